@@ -1,0 +1,72 @@
+#include "base/base.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+static void *or_die(void *block)
+{
+    if (!block) {
+        fputs("cachetest: out of memory\n", stderr);
+        abort();
+    }
+    return block;
+}
+
+void *ct_alloc(size_t count, size_t size)
+{
+    return or_die(calloc(CT_MAX(count, 1), size));
+}
+
+void *ct_resize(void *block, size_t count, size_t size)
+{
+    return or_die(reallocarray(block, CT_MAX(count, 1), size));
+}
+
+void ct_format(char *text, size_t capacity, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    vsnprintf(text, capacity, format, args);
+    va_end(args);
+}
+
+void ct_append(char *text, size_t capacity, const char *format, ...)
+{
+    size_t length = strlen(text);
+    va_list args;
+    va_start(args, format);
+    vsnprintf(text + length, capacity - length, format, args);
+    va_end(args);
+}
+
+int64_t ct_elapsed_us(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * INT64_C(1000000) + now.tv_nsec / 1000;
+}
+
+void ct_sleep_us(int64_t length)
+{
+    struct timespec left = {length / 1000000, length % 1000000 * 1000};
+    while (nanosleep(&left, &left) != 0 && errno == EINTR)
+        continue;
+}
+
+uint64_t ct_random_next(ct_random *random)
+{
+    random->state += UINT64_C(0x9e3779b97f4a7c15);
+    return XXH3_64bits(&random->state, sizeof random->state);
+}
+
+uint64_t ct_random_below(ct_random *random, uint64_t bound)
+{
+    return ct_random_next(random) % bound;
+}

@@ -1,0 +1,48 @@
+/* The few things that every file of the kit needs. */
+#ifndef CT_BASE_H
+#define CT_BASE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define CT_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define CT_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define CT_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define CT_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+
+/* Lengths of time, in milliseconds. */
+#define CT_SECOND INT64_C(1000)
+#define CT_MINUTE (60 * CT_SECOND)
+#define CT_HOUR (60 * CT_MINUTE)
+#define CT_DAY (24 * CT_HOUR)
+#define CT_YEAR (365 * CT_DAY)
+
+#define CT_KIB 1024U
+#define CT_MIB (1024U * CT_KIB)
+
+/* Both end the process if memory runs out. ct_alloc zeroes. */
+void *ct_alloc(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
+void *ct_resize(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
+
+/* Both cut what does not fit. */
+void ct_format(char *text, size_t capacity, const char *format, ...) CT_PRINTF(3);
+void ct_append(char *text, size_t capacity, const char *format, ...) CT_PRINTF(3);
+
+/* The same, into an array. */
+#define CT_FORMAT(array, ...) ct_format(array, sizeof(array), __VA_ARGS__)
+#define CT_APPEND(array, ...) ct_append(array, sizeof(array), __VA_ARGS__)
+
+/* A clock that only moves forward, for measuring. */
+int64_t ct_elapsed_us(void);
+void ct_sleep_us(int64_t length);
+
+/* A seeded generator, with the same sequence on every machine. */
+typedef struct ct_random {
+    uint64_t state;
+} ct_random;
+
+uint64_t ct_random_next(ct_random *random);
+uint64_t ct_random_below(ct_random *random, uint64_t bound);
+
+#endif

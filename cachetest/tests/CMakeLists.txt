@@ -1,0 +1,5 @@
+add_library(cachetest_testing INTERFACE)
+target_include_directories(cachetest_testing INTERFACE support)
+target_link_libraries(cachetest_testing INTERFACE cmocka Threads::Threads)
+
+cachetest_test(abi SOURCES abi_test.c LIBS cachetest::store)

@@ -1,0 +1,1 @@
+# Programs of store calls: generating, running, shrinking and replaying.
