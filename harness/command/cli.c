@@ -1,0 +1,92 @@
+#include "command/cli.h"
+
+#include <string.h>
+#include <unistd.h>
+
+bool cli_parse(const cli_usage *usage, int *argc, char ***argv)
+{
+    g_autoptr(GOptionContext) context = g_option_context_new(usage->operands);
+    g_option_context_set_summary(context, usage->summary);
+    g_option_context_set_description(context, usage->examples);
+    if (usage->more_options)
+        g_option_context_add_main_entries(context, usage->more_options, NULL);
+    if (usage->options)
+        g_option_context_add_main_entries(context, usage->options, NULL);
+
+    g_autoptr(GError) error = NULL;
+    if (g_option_context_parse(context, argc, argv, &error))
+        return true;
+    cli_refuse("%s; see %s --help", error->message, g_get_prgname());
+    return false;
+}
+
+int cli_refuse(const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *message = g_strdup_vprintf(format, args);
+    va_end(args);
+    g_autofree char *printable = cli_printable(message);
+    fprintf(stderr, "cachetest: %s\n", printable);
+    return EXIT_NOT_JUDGED;
+}
+
+bool cli_number(const char *option, const char *text, guint64 least, guint64 most, guint64 *number)
+{
+    if (!text || g_ascii_string_to_unsigned(text, 10, least, most, number, NULL))
+        return true;
+    cli_refuse("%s takes a whole number from %" G_GUINT64_FORMAT " to %" G_GUINT64_FORMAT
+               ", not \"%s\"",
+               option, least, most, text);
+    return false;
+}
+
+bool cli_choice(const char *option, const char *text, const char *const *choices, int *index)
+{
+    if (!text)
+        return true;
+    for (int i = 0; choices[i]; i++) {
+        if (g_ascii_strcasecmp(text, choices[i]) == 0) {
+            *index = i;
+            return true;
+        }
+    }
+    g_autofree char *list = g_strjoinv(", ", (char **)choices);
+    cli_refuse("%s takes one of %s, not \"%s\"", option, list, text);
+    return false;
+}
+
+bool cli_wants_colour(FILE *stream)
+{
+    const char *refusal = g_getenv("NO_COLOR");
+    return isatty(fileno(stream)) && !(refusal && *refusal) &&
+           g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+}
+
+char *cli_printable(const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    GString *safe = g_string_new(NULL);
+    for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
+        gunichar character = g_utf8_get_char(at);
+        if (character == '\n' || g_unichar_isprint(character))
+            g_string_append_unichar(safe, character);
+        else
+            g_string_append_printf(safe, character < 0x100 ? "\\x%02x" : "\\u%04x", character);
+    }
+    return g_string_free(safe, FALSE);
+}
+
+char *cli_shell_word(const char *word)
+{
+    static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-./=:,+@%";
+    return *word && !word[strspn(word, plain)] ? g_strdup(word) : g_shell_quote(word);
+}
+
+char *cli_installed_path(const char *relative)
+{
+    g_autofree char *command = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *bin = g_path_get_dirname(command);
+    g_autofree char *prefix = g_path_get_dirname(bin);
+    return g_build_filename(prefix, relative, NULL);
+}

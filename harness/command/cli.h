@@ -1,0 +1,47 @@
+/* What every subcommand shares: exit statuses, option parsing and talking to a person. */
+#ifndef CT_CLI_H
+#define CT_CLI_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+enum {
+    EXIT_KEPT = 0,
+    EXIT_BROKEN = 1,
+    EXIT_NOT_JUDGED = 2,
+    EXIT_UNDECIDED = 3
+};
+
+typedef struct cli_usage {
+    const char *operands; /* "STORE FILE" */
+    const char *summary;  /* above the options */
+    const char *examples; /* below them, or NULL */
+    const GOptionEntry *options;
+    const GOptionEntry *more_options; /* or NULL */
+} cli_usage;
+
+/* Takes the options out of the arguments, leaving the subcommand's name and its operands. */
+bool cli_parse(const cli_usage *usage, int *argc, char ***argv);
+
+/* Prints "cachetest: ..." to standard error, and returns EXIT_NOT_JUDGED. */
+int cli_refuse(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* Reads an option's whole number, or says what is wrong with it. NULL leaves *number alone. */
+bool cli_number(const char *option, const char *text, guint64 least, guint64 most, guint64 *number);
+
+/* Finds text in a NULL-terminated list, or says what the choices are. NULL leaves *index alone. */
+bool cli_choice(const char *option, const char *text, const char *const *choices, int *index);
+
+bool cli_wants_colour(FILE *stream);
+
+/* Valid UTF-8 in which no character but a newline controls a terminal or upsets XML. */
+char *cli_printable(const char *text);
+
+/* The word as a shell would need it typed: quoted only if it must be. */
+char *cli_shell_word(const char *word);
+
+/* A path under the prefix that the command runs from, such as CACHETEST_DATA_DIR "/bridges". */
+char *cli_installed_path(const char *relative);
+
+#endif

@@ -1,0 +1,59 @@
+#include "command/cli.h"
+#include "command/commands.h"
+
+#include <locale.h>
+#include <string.h>
+
+static const struct command {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *operands;
+    const char *summary; /* NULL for one that only cachetest itself calls */
+} commands[] = {
+    {NULL, NULL, NULL, NULL},
+};
+
+static void print_usage(FILE *out)
+{
+    fputs("cachetest proves a cache store right, or shows the few calls that prove it wrong.\n\n"
+          "Usage:\n",
+          out);
+    for (const struct command *command = commands; command->name; command++) {
+        if (command->summary)
+            fprintf(out, "  cachetest %-7s %-16s %s\n", command->name, command->operands,
+                    command->summary);
+    }
+    fputs("\nSTORE is a bundled name (memory, sqlite, postgres, mysql, redis), the path of a\n"
+          "plug-in, or --exec 'COMMAND' for a store in another language.\n\n"
+          "Exit status: 0 every promise kept, 1 one broken, 2 nothing judged, 3 undecided.\n"
+          "See cachetest COMMAND --help for its options.\n",
+          out);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_usage(stderr);
+        return EXIT_NOT_JUDGED;
+    }
+    const char *word = argv[1];
+    if (!strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "help")) {
+        print_usage(stdout);
+        return EXIT_KEPT;
+    }
+    if (!strcmp(word, "--version")) {
+        puts("cachetest " CACHETEST_VERSION);
+        return EXIT_KEPT;
+    }
+    for (const struct command *command = commands; command->name; command++) {
+        if (strcmp(word, command->name) != 0)
+            continue;
+        /* A store's process keeps the "C" locale that every C program starts with. */
+        if (command->summary)
+            setlocale(LC_CTYPE, "C.UTF-8");
+        g_autofree char *name = g_strconcat("cachetest ", word, NULL);
+        g_set_prgname(name);
+        return command->run(argc - 1, argv + 1);
+    }
+    return cli_refuse("there is no command \"%s\"; see cachetest --help", word);
+}
