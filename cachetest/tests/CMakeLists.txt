@@ -3,3 +3,4 @@ target_include_directories(cachetest_testing INTERFACE support)
 target_link_libraries(cachetest_testing INTERFACE cmocka Threads::Threads)
 
 cachetest_test(abi SOURCES abi_test.c LIBS cachetest::store)
+cachetest_test(exhibit SOURCES exhibit_test.c LIBS cachetest_internal SANITIZE)

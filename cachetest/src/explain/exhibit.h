@@ -38,6 +38,15 @@ typedef struct ct_exhibit {
 /* Prints the calls in aligned columns, indented by two, with bars beside them in a timeline. */
 void ct_exhibit_print(FILE *out, const ct_exhibit *exhibit, bool colour);
 
+/* A line that is neither a call nor part of the timeline, such as "... 40 more calls". */
+bool ct_exhibit_is_note(const ct_exhibit_line *line);
+
+/*
+ * How many distinct starts and ends come before the time. Bars are drawn by rank, so that a call
+ * of a microsecond shows as plainly beside one of a second as beside another like it.
+ */
+size_t ct_exhibit_rank(const ct_exhibit *exhibit, int64_t time);
+
 /*
  * Writes bytes as a quoted string of printable ASCII, with escapes such as \n and \xff. What
  * does not fit is cut, with "..." after the closing quote.
