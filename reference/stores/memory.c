@@ -1,0 +1,440 @@
+/*
+ * A store in the process's memory: a chained hash table, in shards with a lock each.
+ *
+ * Writes pay for sweeping out expired rows, so there is no thread. With max_size the store also
+ * keeps its rows in a heap by expiry, which tells at a glance whether a full table can make room.
+ */
+#include <cachetest/stores.h>
+
+#include <pthread.h>
+#include <stdalign.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+enum {
+    SHARDS = 64,
+    CACHE_LINE = 64,
+    MAX_VALUE_SIZE = 16 << 20,
+    MAX_ROWS = 1000000000,
+    MIN_SWEEP_CREDIT = 4096,
+    RECLAIM_BATCH = 256,
+};
+
+typedef struct row {
+    struct row *next;
+    cache_key key;
+    cache_time expires;
+    uint32_t heap_index;
+    uint32_t size;
+    uint8_t value[];
+} row;
+
+typedef struct shard {
+    alignas(CACHE_LINE) pthread_mutex_t lock;
+    row **buckets;
+    size_t mask;          /* one less than the number of buckets */
+    int64_t sweep_credit; /* bytes that may be written before the next sweep */
+    cache_time soonest;   /* no row expires before this */
+    size_t rows;
+    uint64_t reclaimed;
+    row *first_bucket; /* so that an empty shard allocates nothing */
+} shard;
+
+/* Writers to a bounded store hold its lock, and take it before a shard's. Readers never do. */
+typedef struct expiry_heap {
+    alignas(CACHE_LINE) pthread_mutex_t lock;
+    row **rows;
+    size_t size, room;
+} expiry_heap;
+
+typedef struct memory {
+    size_t max_size;               /* 0 for no bound */
+    _Atomic cache_time recent_now; /* not the greatest: a clock that jumped may come back */
+    expiry_heap heap;
+    shard shards[SHARDS];
+} memory;
+
+static cache_result fail(cache_call *call, const char *why)
+{
+    snprintf(call->error, sizeof call->error, "%s", why);
+    return CACHE_ERROR;
+}
+
+/* The heap */
+
+static void heap_put(expiry_heap *heap, size_t at, row *r)
+{
+    heap->rows[at] = r;
+    r->heap_index = (uint32_t)at;
+}
+
+/* Puts the row where its expiry belongs, starting from a vacant place. */
+static void heap_settle(expiry_heap *heap, size_t at, row *r)
+{
+    for (; at > 0 && r->expires < heap->rows[(at - 1) / 2]->expires; at = (at - 1) / 2)
+        heap_put(heap, at, heap->rows[(at - 1) / 2]);
+    for (size_t child; (child = 2 * at + 1) < heap->size; at = child) {
+        if (child + 1 < heap->size && heap->rows[child + 1]->expires < heap->rows[child]->expires)
+            child++;
+        if (r->expires <= heap->rows[child]->expires)
+            break;
+        heap_put(heap, at, heap->rows[child]);
+    }
+    heap_put(heap, at, r);
+}
+
+static bool heap_reserve(expiry_heap *heap)
+{
+    if (heap->size < heap->room)
+        return true;
+    size_t room = 2 * heap->room + 16;
+    row **rows = realloc(heap->rows, room * sizeof(row *));
+    if (!rows)
+        return false;
+    heap->rows = rows;
+    heap->room = room;
+    return true;
+}
+
+/* The table */
+
+/* Keys are any 32 bytes, not always a digest, so they are hashed again. */
+static uint64_t hash_of(const cache_key *key)
+{
+    return XXH3_64bits(key, sizeof *key);
+}
+
+static row **bucket_of(const shard *s, uint64_t hash)
+{
+    return &s->buckets[(hash / SHARDS) & s->mask];
+}
+
+/* Locks the key's shard, and returns the link to its row, or the NULL that ends its chain. */
+static inline row **lock_row(memory *m, const cache_key *key, shard **locked)
+{
+    uint64_t hash = hash_of(key);
+    shard *s = *locked = &m->shards[hash % SHARDS];
+    pthread_mutex_lock(&s->lock);
+    row **link = bucket_of(s, hash);
+    while (*link && memcmp(&(*link)->key, key, sizeof *key) != 0)
+        link = &(*link)->next;
+    return link;
+}
+
+static void lock_heap(memory *m)
+{
+    if (m->max_size)
+        pthread_mutex_lock(&m->heap.lock);
+}
+
+static void unlock_heap(memory *m)
+{
+    if (m->max_size)
+        pthread_mutex_unlock(&m->heap.lock);
+}
+
+static void remove_row(memory *m, shard *s, row **link)
+{
+    row *r = *link;
+    *link = r->next;
+    s->rows--;
+    if (m->max_size && r->heap_index != --m->heap.size)
+        heap_settle(&m->heap, r->heap_index, m->heap.rows[m->heap.size]);
+    free(r);
+}
+
+/* Gives the shard two to four buckets a row. Without the memory, it keeps the ones it has. */
+static void resize(shard *s)
+{
+    size_t count = 8, old_count = s->mask + 1;
+    while (count < 2 * s->rows)
+        count *= 2;
+    row **old = s->buckets, **buckets = calloc(count, sizeof(row *));
+    if (!buckets)
+        return;
+    s->buckets = buckets;
+    s->mask = count - 1;
+    for (size_t i = 0; i < old_count; i++) {
+        for (row *r = old[i], *next; r; r = next) {
+            row **bucket = bucket_of(s, hash_of(&r->key));
+            next = r->next;
+            r->next = *bucket;
+            *bucket = r;
+        }
+    }
+    if (old != &s->first_bucket)
+        free(old);
+}
+
+/* The next sweep waits until as many bytes are written as survive this one. */
+static void sweep(memory *m, shard *s, cache_time now)
+{
+    if (now < s->soonest)
+        return;
+    s->soonest = INT64_MAX;
+    s->sweep_credit = MIN_SWEEP_CREDIT;
+    for (size_t i = 0; i <= s->mask; i++) {
+        for (row **link = &s->buckets[i], *r; (r = *link);) {
+            if (r->expires <= now) {
+                remove_row(m, s, link);
+                s->reclaimed++;
+                continue;
+            }
+            if (r->expires < s->soonest)
+                s->soonest = r->expires;
+            s->sweep_credit += (int64_t)sizeof *r + r->size;
+            link = &r->next;
+        }
+    }
+    if (s->rows < s->mask / 8)
+        resize(s);
+}
+
+/* Frees the rows that expired first: a batch at most, so that no one write pays for them all. */
+static void reclaim(memory *m, cache_time now)
+{
+    for (int i = 0; i < RECLAIM_BATCH && m->heap.size && m->heap.rows[0]->expires <= now; i++) {
+        shard *s;
+        row **link = lock_row(m, &m->heap.rows[0]->key, &s);
+        remove_row(m, s, link);
+        s->reclaimed++;
+        pthread_mutex_unlock(&s->lock);
+    }
+}
+
+/* Writes at the link that lock_row found. If it fails, the old row is as it was. */
+static cache_result put_row(memory *m, cache_call *call, shard *s, row **link, const cache_key *key,
+                            cache_value value, cache_time expires)
+{
+    row *r = *link;
+    if (!r && m->max_size && m->heap.size == m->max_size)
+        return CACHE_FULL;
+    if (!r) {
+        if ((m->max_size && !heap_reserve(&m->heap)) || !(r = malloc(sizeof *r + value.size)))
+            return fail(call, "out of memory");
+        *r = (row){.key = *key, .heap_index = m->max_size ? (uint32_t)m->heap.size++ : 0};
+        s->rows++;
+    } else if (r->size != value.size && !(r = realloc(r, sizeof *r + value.size))) {
+        return fail(call, "out of memory");
+    }
+    *link = r;
+    r->expires = expires;
+    r->size = (uint32_t)value.size;
+    memcpy(r->value, value.data, value.size);
+
+    if (m->max_size)
+        heap_settle(&m->heap, r->heap_index, r);
+    if (expires < s->soonest)
+        s->soonest = expires;
+    if (2 * s->rows > s->mask + 1 && s->rows > 1)
+        resize(s);
+    return CACHE_OK;
+}
+
+static cache_result write_row(memory *m, cache_call *call, const cache_key *key, cache_value value,
+                              cache_time expires, cache_time now, bool replace_live)
+{
+    if (value.size > MAX_VALUE_SIZE)
+        return fail(call, "the value is larger than 16 MiB");
+    lock_heap(m);
+    if (m->max_size && m->heap.size == m->max_size)
+        reclaim(m, m->recent_now);
+
+    shard *s;
+    row **link = lock_row(m, key, &s);
+    cache_result result = CACHE_NO;
+    if (replace_live || !*link || (*link)->expires <= now)
+        result = put_row(m, call, s, link, key, value, expires);
+
+    /* A set that is born expired hints that the clock came back since now was read. */
+    if (result == CACHE_OK && expires > now) {
+        s->sweep_credit -= (int64_t)(sizeof(row) + value.size);
+        if (s->sweep_credit < 0)
+            sweep(m, s, now);
+    }
+    pthread_mutex_unlock(&s->lock);
+    unlock_heap(m);
+    return result;
+}
+
+/* Removes the row if it holds the value, or whatever it holds if the value is NULL. */
+static bool delete_row(memory *m, const cache_key *key, const cache_value *value)
+{
+    shard *s;
+    lock_heap(m);
+    row **link = lock_row(m, key, &s), *r = *link;
+    bool matches =
+        r && (!value || (r->size == value->size && memcmp(r->value, value->data, r->size) == 0));
+    if (matches)
+        remove_row(m, s, link);
+    pthread_mutex_unlock(&s->lock);
+    unlock_heap(m);
+    return matches;
+}
+
+/* Writes only on a change, so that readers do not fight over the cache line. */
+static void note_now(memory *m, cache_time now)
+{
+    if (m->recent_now != now)
+        m->recent_now = now;
+}
+
+/* The driver */
+
+static cache_result parse_target(cache_call *call, const char *target, size_t *max_size)
+{
+    char digits[11], extra;
+    *max_size = 0;
+    if (!target || sscanf(target, " %c", &extra) != 1)
+        return CACHE_OK;
+    if (sscanf(target, " max_size = %10[0-9] %c", digits, &extra) == 1)
+        *max_size = strtoull(digits, NULL, 10);
+    if (*max_size >= 1 && *max_size <= MAX_ROWS)
+        return CACHE_OK;
+    snprintf(call->error, sizeof call->error,
+             "the target must be max_size=N, with N from 1 to %d, not \"%s\"", MAX_ROWS, target);
+    return CACHE_ERROR;
+}
+
+static cache_result memory_open(cache_call *call, const cache_config *config, void **store)
+{
+    /* Locks are held for less time than a sleep takes, so waiters spin a little first. */
+    static const pthread_mutex_t unlocked = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+
+    size_t max_size;
+    if (parse_target(call, config->target, &max_size) != CACHE_OK)
+        return CACHE_ERROR;
+    memory *m = aligned_alloc(alignof(memory), sizeof *m);
+    if (!m)
+        return fail(call, "out of memory");
+    m->max_size = max_size;
+    atomic_init(&m->recent_now, 0);
+    m->heap = (expiry_heap){.lock = unlocked};
+    for (shard *s = m->shards; s < m->shards + SHARDS; s++)
+        *s = (shard){.lock = unlocked,
+                     .buckets = &s->first_bucket,
+                     .sweep_credit = MIN_SWEEP_CREDIT,
+                     .soonest = INT64_MAX};
+    *store = m;
+    return CACHE_OK;
+}
+
+static void memory_close(void *store)
+{
+    memory *m = store;
+    for (shard *s = m->shards; s < m->shards + SHARDS; s++) {
+        for (size_t i = 0; i <= s->mask; i++) {
+            for (row *r = s->buckets[i], *next; r; r = next) {
+                next = r->next;
+                free(r);
+            }
+        }
+        if (s->buckets != &s->first_bucket)
+            free(s->buckets);
+    }
+    free(m->heap.rows);
+    free(m);
+}
+
+static cache_result memory_get(void *store, cache_call *call, const cache_key *key, cache_time now,
+                               cache_sink sink)
+{
+    (void)call;
+    note_now(store, now);
+    shard *s;
+    const row *r = *lock_row(store, key, &s);
+    bool live = r && now < r->expires;
+    if (live)
+        sink.take(sink.user, r->value, r->size);
+    pthread_mutex_unlock(&s->lock);
+    return live ? CACHE_OK : CACHE_NO;
+}
+
+static cache_result memory_set(void *store, cache_call *call, const cache_key *key,
+                               cache_value value, cache_time expires)
+{
+    memory *m = store;
+    return write_row(m, call, key, value, expires, m->recent_now, true);
+}
+
+static cache_result memory_add(void *store, cache_call *call, const cache_key *key,
+                               cache_value value, cache_time expires, cache_time now)
+{
+    note_now(store, now);
+    return write_row(store, call, key, value, expires, now, false);
+}
+
+static cache_result memory_delete(void *store, cache_call *call, const cache_key *key)
+{
+    (void)call;
+    delete_row(store, key, NULL);
+    return CACHE_OK;
+}
+
+static cache_result memory_delete_if(void *store, cache_call *call, const cache_key *key,
+                                     cache_value value)
+{
+    (void)call;
+    return delete_row(store, key, &value) ? CACHE_OK : CACHE_NO;
+}
+
+static void memory_describe(void *store, cache_traits *traits)
+{
+    const memory *m = store;
+    traits->max_value_size = MAX_VALUE_SIZE;
+    traits->capacity = m->max_size;
+}
+
+static cache_result memory_prune(void *store, cache_call *call, cache_time now)
+{
+    (void)call;
+    memory *m = store;
+    note_now(m, now);
+    for (shard *s = m->shards; s < m->shards + SHARDS; s++) {
+        lock_heap(m);
+        pthread_mutex_lock(&s->lock);
+        sweep(m, s, now);
+        pthread_mutex_unlock(&s->lock);
+        unlock_heap(m);
+    }
+    return CACHE_OK;
+}
+
+cache_memory_usage cache_memory_count(void *store)
+{
+    memory *m = store;
+    cache_memory_usage usage = {0};
+    lock_heap(m);
+    for (shard *s = m->shards; s < m->shards + SHARDS; s++) {
+        pthread_mutex_lock(&s->lock);
+        usage.rows += s->rows;
+        usage.reclaimed += s->reclaimed;
+        pthread_mutex_unlock(&s->lock);
+    }
+    unlock_heap(m);
+    return usage;
+}
+
+const cache_driver cache_memory_driver = {
+    .abi = CACHE_STORE_ABI,
+    .name = "memory",
+    .open = memory_open,
+    .close = memory_close,
+    .get = memory_get,
+    .set = memory_set,
+    .add = memory_add,
+    .delete_key = memory_delete,
+    .delete_if = memory_delete_if,
+    .describe = memory_describe,
+    .prune = memory_prune,
+};
+
+#ifndef CACHE_STORE_LINKED
+CACHE_STORE_EXPORT(cache_memory_driver)
+#endif
