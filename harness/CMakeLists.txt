@@ -20,6 +20,7 @@ install(TARGETS cachetest EXPORT cachetest RUNTIME DESTINATION bin)
 
 if(CACHETEST_TESTS)
   add_subdirectory(tests)
+  add_subdirectory(exec/tests)
 endif()
 if(CACHETEST_BENCHMARKS)
   add_subdirectory(bench)

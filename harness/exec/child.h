@@ -1,0 +1,19 @@
+/* A shell command that takes lines and gives replies. One thread may send while one receives. */
+#ifndef CT_EXEC_CHILD_H
+#define CT_EXEC_CHILD_H
+
+#include "exec/reply.h"
+
+#define EXEC_LINE_LIMIT_MIB 128
+
+typedef struct exec_child exec_child;
+
+/* On failure these set *problem to a new string. */
+exec_child *exec_child_start(const char *command, char **problem);
+bool exec_child_send(exec_child *child, const GString *lines, char **problem);
+bool exec_child_receive(exec_child *child, exec_reply *reply, char **problem);
+
+/* Closes its pipes, kills it unless it exits within the time, and frees it. */
+void exec_child_stop(exec_child *child, int patience_ms);
+
+#endif

@@ -1,0 +1,28 @@
+/* A store in another language, as a cache_driver. docs/protocol.md is the other side's manual. */
+#ifndef CT_EXEC_H
+#define CT_EXEC_H
+
+#include <cachetest/store.h>
+
+/*
+ * Starts the shell command as this process's one child, and greets it. The driver has the
+ * child's name, and NULL for the methods that it lacks; every handle goes to the same child.
+ * Returns NULL, with a message in error, if the child does not start or does not speak the
+ * protocol.
+ *
+ * If the child breaks the protocol later, or dies, one of the calls that wait for it calls fatal,
+ * which must not return. Nothing here times out: a stall is the caller's to notice.
+ *
+ * The child shares the caller's process group, environment and standard error.
+ * The caller ignores SIGPIPE from then on.
+ */
+const cache_driver *exec_driver(const char *command, void (*fatal)(const char *message),
+                                char *error, size_t capacity);
+
+/*
+ * Closes the child's input and waits for it to exit, killing it if it takes two seconds.
+ * No call may be running. Does nothing if there is no child.
+ */
+void exec_stop(void);
+
+#endif
