@@ -1,0 +1,206 @@
+#include "base/base.h"
+#include "checker/steps.h"
+
+#include <stdlib.h>
+
+enum {
+    BASE_BUDGET = 400 * 1000 * 1000,
+    BUDGET_PER_CALL = 2000,
+    FIRST_WIDTH = 16,
+    LAST_WIDTH = 64 * 1024,
+    PROOF_WIDTH = 4096
+};
+
+/* The latest `now` among the calls that had started by some time. */
+typedef struct high_water {
+    int64_t start;
+    cache_time now;
+} high_water;
+
+typedef struct history {
+    const ct_event *events;
+    size_t count;
+    high_water *marks; /* by start */
+    size_t mark_count;
+    size_t *by_key; /* indexes of events */
+    size_t *key_ends;
+    size_t key_count;
+    ct_prunes *prunes;
+} history;
+
+static int by_start(const void *a, const void *b)
+{
+    return CT_COMPARE(((const high_water *)a)->start, ((const high_water *)b)->start);
+}
+
+static void mark_high_water(history *h)
+{
+    high_water *marks = h->marks = ct_alloc(h->count, sizeof *marks);
+    size_t count = 0;
+    for (const ct_event *event = h->events; event < h->events + h->count; event++) {
+        if (ct_method_takes_now(event->op.method))
+            marks[count++] = (high_water){event->start, event->op.now};
+    }
+    qsort(marks, count, sizeof *marks, by_start);
+    for (size_t i = 0; i < count; i++) {
+        if (!h->mark_count || marks[i].now > marks[h->mark_count - 1].now)
+            marks[h->mark_count++] = marks[i];
+    }
+}
+
+static cache_time lapsed_by(const history *h, int64_t time)
+{
+    size_t low = 0;
+    for (size_t high = h->mark_count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (h->marks[middle].start <= time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low ? h->marks[low - 1].now : 0;
+}
+
+/* Failed reads and full writes say nothing of a row, and a failed prune explains nothing. */
+static bool belongs_to_a_key(const ct_op *op)
+{
+    if (!ct_method_may_return(op->method, op->result))
+        return true;
+    return op->method != CT_PRUNE && op->result != CACHE_FULL &&
+           (op->method != CT_GET || op->result != CACHE_ERROR);
+}
+
+static size_t key_of(const ct_event *event)
+{
+    return event->op.method == CT_PRUNE ? 0 : event->key;
+}
+
+static void group_by_key(history *h)
+{
+    for (size_t i = 0; i < h->count; i++)
+        h->key_count = CT_MAX(h->key_count, key_of(&h->events[i]) + 1);
+    size_t *ends = h->key_ends = ct_alloc(h->key_count + 1, sizeof *ends);
+    for (size_t i = 0; i < h->count; i++)
+        ends[key_of(&h->events[i]) + 1] += belongs_to_a_key(&h->events[i].op);
+    for (size_t key = 0; key < h->key_count; key++)
+        ends[key + 1] += ends[key];
+    h->by_key = ct_alloc(h->count, sizeof *h->by_key);
+    for (size_t i = 0; i < h->count; i++) {
+        if (belongs_to_a_key(&h->events[i].op))
+            h->by_key[ends[key_of(&h->events[i])]++] = i;
+    }
+}
+
+static size_t key_begins(const history *h, size_t key)
+{
+    return key ? h->key_ends[key - 1] : 0;
+}
+
+static ct_step step_of(const history *h, size_t index)
+{
+    const ct_event *event = &h->events[index];
+    ct_step step = {event->op, event->start, CT_MAX(event->start, event->end), index, false, false};
+    if (step.op.result == CACHE_ERROR) {
+        step.op.result = CACHE_OK;
+        step.end = CT_NEVER_RETURNED;
+        step.optional = true;
+    }
+    cache_time lapsed = lapsed_by(h, step.end);
+    step.op.lapsed_through = CT_MAX(step.op.lapsed_through, lapsed);
+    return step;
+}
+
+/* Widens the search until it explains the steps, or what stops it proves that nothing can. */
+static ct_ruling judge_steps(const history *h, const ct_steps *steps, int64_t *budget,
+                             ct_witness *witness)
+{
+    ct_ruling ruling = CT_UNDECIDED;
+    ct_steps hastened = {0};
+    size_t width = FIRST_WIDTH;
+    size_t patience = 1;
+    int64_t furthest = INT64_MIN;
+    while (ruling == CT_UNDECIDED && *budget >= 0 && width <= LAST_WIDTH) {
+        bool hasty = ct_hasten_failures(&hastened, steps, h->events, patience);
+        ct_problem problem = {.steps = hasty ? hastened : *steps};
+        ct_finding finding = ct_search(&problem, width, budget);
+        if (finding.outcome != CT_STUCK) {
+            ruling = finding.outcome == CT_EXPLAINED ? CT_LAWFUL : CT_UNDECIDED;
+            break;
+        }
+        size_t last = 0;
+        while (steps->at[last].event != problem.steps.at[finding.step].event)
+            last++;
+        size_t proof_width = CT_MAX(width, PROOF_WIDTH);
+        if (!hasty && !finding.narrowed) {
+            ct_testify(steps, last, proof_width, witness);
+            ruling = CT_UNLAWFUL;
+        } else if (ct_refute(steps, last, proof_width, budget, witness)) {
+            ruling = CT_UNLAWFUL;
+        }
+        if (hasty && (!finding.narrowed || steps->at[last].end <= furthest))
+            patience *= 4;
+        if (finding.narrowed)
+            width *= 4;
+        furthest = CT_MAX(furthest, steps->at[last].end);
+    }
+    free(hastened.at);
+    return ruling;
+}
+
+static ct_ruling judge_key(const history *h, size_t key, int64_t *budget, ct_witness *witness)
+{
+    ct_steps steps = {.capacity = h->key_ends[key] - key_begins(h, key)};
+    if (!steps.capacity)
+        return CT_LAWFUL;
+    steps.at = ct_resize(NULL, steps.capacity, sizeof *steps.at);
+    for (size_t i = key_begins(h, key); i < h->key_ends[key]; i++)
+        ct_steps_add(&steps, step_of(h, h->by_key[i]));
+    if (h->prunes)
+        ct_prunes_add(h->prunes, &steps, budget);
+    ct_steps_sort(&steps);
+    ct_ruling ruling = judge_steps(h, &steps, budget, witness);
+    free(steps.at);
+    return ruling;
+}
+
+/* Each key first gets only its share, so that a hard one cannot hide a plain fault in another. */
+static ct_ruling judge_keys(const history *h, int64_t budget, ct_witness *witness)
+{
+    bool *lawful = ct_alloc(h->key_count, sizeof *lawful);
+    double per_call = (double)budget / 2 / (double)h->count;
+    ct_ruling ruling = CT_UNDECIDED;
+    for (int round = h->key_count > 1 ? 0 : 1; round < 2 && ruling == CT_UNDECIDED; round++) {
+        ruling = CT_LAWFUL;
+        for (size_t key = 0; key < h->key_count && ruling != CT_UNLAWFUL; key++) {
+            if (lawful[key])
+                continue;
+            size_t calls = h->key_ends[key] - key_begins(h, key);
+            int64_t allowance = round ? budget : (int64_t)(per_call * (double)calls);
+            budget -= allowance;
+            ct_ruling own = judge_key(h, key, &allowance, witness);
+            budget += allowance;
+            lawful[key] = own == CT_LAWFUL;
+            ruling = lawful[key] ? ruling : own;
+        }
+    }
+    free(lawful);
+    return ruling;
+}
+
+ct_ruling ct_check_history(const ct_event *events, size_t count, uint64_t budget,
+                           ct_witness *witness)
+{
+    if (!count)
+        return CT_LAWFUL;
+    if (!budget)
+        budget = BASE_BUDGET + (uint64_t)BUDGET_PER_CALL * count;
+    history h = {.events = events, .count = count, .prunes = ct_prunes_index(events, count)};
+    mark_high_water(&h);
+    group_by_key(&h);
+    ct_ruling ruling = judge_keys(&h, (int64_t)CT_MIN(budget, INT64_MAX / 2), witness);
+    ct_prunes_free(h.prunes);
+    free(h.marks);
+    free(h.by_key);
+    free(h.key_ends);
+    return ruling;
+}

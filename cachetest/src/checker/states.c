@@ -1,0 +1,99 @@
+#include "checker/states.h"
+
+#include "base/base.h"
+
+#include <string.h>
+
+enum {
+    COMPARISONS_PER_STEP = 2 /* about what costs as much as a step of the model */
+};
+
+void ct_states_clear(ct_states *states)
+{
+    states->count = 0;
+    memset(states->buckets, 0, sizeof states->buckets);
+}
+
+static ct_state *append(ct_states *states, const ct_state *state)
+{
+    if (states->count == states->capacity) {
+        states->capacity = CT_MAX(2 * states->capacity, 16);
+        states->memory = ct_resize(states->memory, states->capacity, ct_state_size(states));
+    }
+    return memcpy(ct_state_at(states, states->count++), state, ct_state_size(states));
+}
+
+static uint32_t *bucket_of(ct_states *states, const ct_row *row)
+{
+    uint64_t mixed = (row->value + (uint64_t)row->expires) * UINT64_C(0x9e3779b97f4a7c15);
+    return &states->buckets[(mixed >> 40) % CT_STATE_BUCKETS];
+}
+
+static bool outdoes(const ct_state *a, const ct_state *b, size_t words)
+{
+    for (size_t i = 0; i < words; i++) {
+        if (b->bits[i] & ~a->bits[i])
+            return false;
+    }
+    return ct_same_row(&a->row, &b->row);
+}
+
+void ct_states_add(ct_states *states, const ct_state *state, int64_t *budget)
+{
+    uint32_t *bucket = bucket_of(states, &state->row);
+    size_t compared = 0;
+    bool wanted = true;
+    for (uint32_t *link = bucket; *link && wanted; compared++) {
+        ct_state *other = ct_state_at(states, *link - 1);
+        wanted = !outdoes(other, state, states->words);
+        other->outdone = wanted && outdoes(state, other, states->words);
+        if (other->outdone)
+            *link = other->next;
+        else
+            link = &other->next;
+    }
+    *budget -= (int64_t)(states->words * (compared + 1) / 2 / COMPARISONS_PER_STEP);
+    if (wanted) {
+        append(states, state)->next = *bucket;
+        *bucket = (uint32_t)states->count;
+    }
+}
+
+static size_t assets(const ct_states *states, const ct_state *state)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < states->words; i++)
+        count += (size_t)__builtin_popcountll(state->bits[i]);
+    return count;
+}
+
+static bool take_all(ct_states *best, const ct_states *states)
+{
+    for (size_t i = 0; i < states->count; i++) {
+        if (!ct_state_at(states, i)->outdone)
+            append(best, ct_state_at(states, i));
+    }
+    return true;
+}
+
+bool ct_states_take_best(ct_states *best, const ct_states *states, size_t limit)
+{
+    best->count = 0;
+    if (states->count <= limit)
+        return take_all(best, states);
+
+    /* Scores differ by little, so a pass for each costs less than a sort. */
+    for (size_t score = SIZE_MAX, lower = 0; score; score = lower, lower = 0) {
+        for (size_t i = 0; i < states->count; i++) {
+            const ct_state *state = ct_state_at(states, i);
+            size_t own = state->outdone ? 0 : 1 + assets(states, state);
+            if (own == score && best->count == limit)
+                return false;
+            if (own == score)
+                append(best, state);
+            else if (own < score)
+                lower = CT_MAX(lower, own);
+        }
+    }
+    return true;
+}

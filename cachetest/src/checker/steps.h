@@ -1,0 +1,119 @@
+/*
+ * The parts of the checker. Rows are independent, so a history is judged one key at a time.
+ *
+ * Linearizability is NP-hard, so a key is approached from both sides. A search that leaves out
+ * possibilities (search.c, failures.c) can still prove it lawful. One over the last few calls,
+ * which grants the store anything that the others might have done (window.c), can still prove it
+ * unlawful, and is where the witness comes from (witness.c). Both widen until one succeeds.
+ */
+#ifndef CT_STEPS_H
+#define CT_STEPS_H
+
+#include "checker/checker.h"
+
+#define CT_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* A call as it bears on one row, with op.lapsed_through worked out. */
+typedef struct ct_step {
+    ct_op op;
+    int64_t start;
+    int64_t end;
+    size_t event;
+    bool optional; /* it may never take effect; a failed write is one, with no end */
+    bool reusable; /* it stands for several failed writes */
+} ct_step;
+
+/* Steps are kept in order of their ends. */
+typedef struct ct_steps {
+    ct_step *at;
+    size_t count;
+    size_t capacity;
+} ct_steps;
+
+void ct_steps_add(ct_steps *steps, ct_step step);
+void ct_steps_sort(ct_steps *steps);
+
+/* Whether the answer says that the call wrote or removed a row. */
+static inline bool ct_op_writes(const ct_op *op)
+{
+    return op->result == CACHE_OK && op->method != CT_GET && op->method != CT_PRUNE;
+}
+
+/* Whether it says that the call put op->value there. */
+static inline bool ct_op_stores(const ct_op *op)
+{
+    return op->result == CACHE_OK && ct_method_takes_expiry(op->method);
+}
+
+/* Whether it says that the call found op->value there. */
+static inline bool ct_op_finds(const ct_op *op)
+{
+    return op->result == CACHE_OK && (op->method == CT_GET || op->method == CT_DELETE_IF);
+}
+
+/* Whether the call might have removed a lapsed row, or shown that it was gone. */
+static inline bool ct_op_may_discard(const ct_op *op)
+{
+    return op->result == CACHE_NO && (op->method == CT_GET || op->method == CT_DELETE_IF);
+}
+
+/* search.c */
+
+typedef struct ct_problem {
+    ct_steps steps;
+    ct_row *first_rows; /* what the row may be at first, besides absent */
+    size_t first_row_count;
+} ct_problem;
+
+typedef struct ct_finding {
+    enum {
+        CT_EXPLAINED,
+        CT_STUCK,
+        CT_OUT_OF_BUDGET
+    } outcome;
+    size_t step;   /* if stuck: the first whose return no order that was tried explains */
+    bool narrowed; /* some orders were not tried, so being stuck proves nothing */
+} ct_finding;
+
+/* Follows up to width orders at once, and takes its work out of the budget. */
+ct_finding ct_search(const ct_problem *problem, size_t width, int64_t *budget);
+
+/* failures.c */
+
+/*
+ * Copies the steps, with an end for each failed write: when its value is first found or when
+ * `patience` more of its method have failed, whichever is later. Returns whether any got one.
+ */
+bool ct_hasten_failures(ct_steps *hastened, const ct_steps *steps, const ct_event *events,
+                        size_t patience);
+
+/* prunes.c */
+
+typedef struct ct_prunes ct_prunes;
+
+/* Indexes the prunes that succeeded. NULL if there are none. */
+ct_prunes *ct_prunes_index(const ct_event *events, size_t count);
+void ct_prunes_free(ct_prunes *prunes);
+
+/* Adds to one key's steps those of the prunes that can matter to it. */
+void ct_prunes_add(const ct_prunes *prunes, ct_steps *steps, int64_t *budget);
+
+/* window.c */
+
+/*
+ * A problem that asks only for the `size` steps up to `last` to be explained. The other steps
+ * may have taken effect or not, so if nothing explains it, nothing explains the key.
+ */
+ct_problem ct_window(const ct_steps *steps, size_t last, size_t size);
+void ct_problem_free(ct_problem *problem);
+
+/* witness.c */
+
+/* Looks for a proof among the steps up to `last`, and fills in the witness if it finds one. */
+bool ct_refute(const ct_steps *steps, size_t last, size_t width, int64_t *budget,
+               ct_witness *witness);
+
+/* Fills in the witness for steps that are known to have no explanation up to `last`. */
+void ct_testify(const ct_steps *steps, size_t last, size_t width, ct_witness *witness);
+
+#endif
