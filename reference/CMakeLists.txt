@@ -37,3 +37,5 @@ endfunction()
 
 cachetest_bundled_store(memory SOURCES stores/memory.c)
 cachetest_bundled_store(sqlite SOURCES stores/sqlite.c CLIENT sqlite3)
+
+add_subdirectory(cache)

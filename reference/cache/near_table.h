@@ -1,0 +1,47 @@
+/*
+ * L1: a bounded memory store, its sweeper, and its side of coherence.
+ *
+ * Reads go straight to the store. Every change that hangs on a version is made under the flight
+ * table's lock, so that a message falls either before an insert, and stops it, or after it.
+ */
+#ifndef CACHE_NEAR_TABLE_H
+#define CACHE_NEAR_TABLE_H
+
+#include "client.h"
+#include "near_row.h"
+
+typedef struct cache_table {
+    cache_client *cache;
+    void *store;
+    cache_ticker sweeper;
+    pthread_mutex_t sweep_lock; /* keeps the rows that a clear drops out of the count of swept */
+    uint64_t cleared;
+    _Atomic uint64_t full_skips, sweeps, coh_applied, coh_stale;
+} cache_table;
+
+cache_result cache_table_open(cache_table *table, cache_client *cache, cache_request *request,
+                              size_t max_size, int64_t sweep_every_ms);
+void cache_table_close(cache_table *table);
+
+bool cache_table_get(cache_table *table, const cache_key *key, cache_sink sink);
+
+/* Whether a message newer than the version has come while the key was in use. */
+bool cache_table_outdated(cache_table *table, const cache_activity *turn,
+                          const cache_version *version);
+
+/* Replaces the key's row, or adds one if there is room. False if the row is outdated. */
+bool cache_table_insert(cache_table *table, const cache_activity *turn, const cache_buffer *row,
+                        const cache_version *version, cache_time expires);
+
+void cache_table_drop(cache_table *table, const cache_key *key);
+
+/* Takes a message, and says whether it evicted a row. */
+bool cache_table_evict_older(cache_table *table, const cache_key *key,
+                             const cache_version *version);
+
+void cache_table_clear(cache_table *table);
+
+/* Fills in the stats that are the table's. */
+void cache_table_count(cache_table *table, cache_near_stats *stats);
+
+#endif

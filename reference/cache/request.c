@@ -1,0 +1,97 @@
+#include "request.h"
+
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+
+#define LAST_TIME INT64_C(7258118400000) /* the year 2200 */
+
+cache_result cache_fail(cache_request *request, cache_cause cause, const char *message)
+{
+    request->cause = cause;
+    snprintf(request->error, sizeof request->error, "%s", message);
+    return CACHE_ERROR;
+}
+
+cache_result cache_out_of_memory(cache_request *request)
+{
+    return cache_fail(request, CACHE_CAUSE_SYSTEM, "out of memory");
+}
+
+void cache_before_callback(cache_request *request)
+{
+    request->cause = CACHE_CAUSE_CALLBACK;
+    request->error[0] = '\0';
+}
+
+cache_result cache_callback_failed(cache_request *request, const char *default_message)
+{
+    return request->error[0] ? CACHE_ERROR
+                             : cache_fail(request, CACHE_CAUSE_CALLBACK, default_message);
+}
+
+cache_result cache_check_ttl(cache_request *request, int64_t ttl_ms)
+{
+    return ttl_ms > 0 ? CACHE_OK
+                      : cache_fail(request, CACHE_CAUSE_INVALID, "the ttl must be above 0");
+}
+
+cache_result cache_check_request(const cache_hooks *hooks, cache_request *request)
+{
+    if (__atomic_load_n(&request->cancelled, __ATOMIC_ACQUIRE))
+        return cache_fail(request, CACHE_CAUSE_CANCELLED, "the request was cancelled");
+    if (request->deadline && cache_steady_now(hooks) >= request->deadline)
+        return cache_fail(request, CACHE_CAUSE_DEADLINE, "the deadline has passed");
+    return CACHE_OK;
+}
+
+int64_t cache_time_left(const cache_hooks *hooks, const cache_request *request)
+{
+    if (!request->deadline)
+        return 0;
+    int64_t left = request->deadline - cache_steady_now(hooks);
+    return left > 0 ? left : 1;
+}
+
+static int64_t read_ms(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+cache_time cache_now(const cache_hooks *hooks)
+{
+    return hooks->now ? hooks->now(hooks->user) : read_ms(CLOCK_REALTIME);
+}
+
+int64_t cache_steady_now(const cache_hooks *hooks)
+{
+    return hooks->now ? hooks->now(hooks->user) : read_ms(CLOCK_MONOTONIC);
+}
+
+cache_time cache_after(cache_time time, int64_t ms)
+{
+    return ms < LAST_TIME - time ? time + ms : LAST_TIME;
+}
+
+bool cache_random(const cache_hooks *hooks, void *bytes, size_t size)
+{
+    return hooks->random ? hooks->random(hooks->user, bytes, size) : getentropy(bytes, size) == 0;
+}
+
+void cache_log(const cache_hooks *hooks, const char *what, const char *why)
+{
+    if (!hooks->log)
+        return;
+    char message[2 * CACHE_ERROR_SIZE];
+    snprintf(message, sizeof message, "%s: %s", what, why);
+    hooks->log(hooks->user, message);
+}
+
+void cache_wait_for(pthread_cond_t *signal, pthread_mutex_t *lock, int64_t ms)
+{
+    int64_t until = read_ms(CLOCK_MONOTONIC) + ms;
+    struct timespec time = {.tv_sec = until / 1000, .tv_nsec = until % 1000 * 1000000};
+    pthread_cond_clockwait(signal, lock, CLOCK_MONOTONIC, &time);
+}

@@ -1,0 +1,37 @@
+/* A request's errors and its deadline, and the clocks and randomness that hooks can replace. */
+#ifndef CACHE_REQUEST_H
+#define CACHE_REQUEST_H
+
+#include <cachetest/cache.h>
+
+#include <pthread.h>
+
+/* These return CACHE_ERROR. */
+cache_result cache_fail(cache_request *request, cache_cause cause, const char *message);
+cache_result cache_out_of_memory(cache_request *request);
+
+/* Around a callback, so that one which fails in silence still leaves a cause and a message. */
+void cache_before_callback(cache_request *request);
+cache_result cache_callback_failed(cache_request *request, const char *default_message);
+
+cache_result cache_check_ttl(cache_request *request, int64_t ttl_ms);
+cache_result cache_check_request(const cache_hooks *hooks, cache_request *request);
+
+/* Never 0, even once the deadline has passed, unless the request has none. */
+int64_t cache_time_left(const cache_hooks *hooks, const cache_request *request);
+
+cache_time cache_now(const cache_hooks *hooks);
+
+/* For deadlines and schedules: unless injected, a clock that nobody can set. */
+int64_t cache_steady_now(const cache_hooks *hooks);
+
+/* The sum, or the last time that a store takes if that is earlier. */
+cache_time cache_after(cache_time time, int64_t ms);
+
+bool cache_random(const cache_hooks *hooks, void *bytes, size_t size);
+void cache_log(const cache_hooks *hooks, const char *what, const char *why);
+
+/* Waits for a signal, or for ms of real time. */
+void cache_wait_for(pthread_cond_t *signal, pthread_mutex_t *lock, int64_t ms);
+
+#endif

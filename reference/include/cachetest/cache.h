@@ -1,0 +1,165 @@
+/*
+ * A cache of typed values, and locks, on any store.
+ *
+ *     cache_request request = {0};
+ *     cache_client *cache = cache_open(&request, NULL);
+ *     json_t *report;
+ *     if (cache_remember(cache, &request, "report", 60000, &cache_json_object, &report,
+ *                        build_report, NULL) == CACHE_OK) ...
+ *
+ * Threads. Any number may share a client or a lock. None may be used across a fork.
+ * Ownership. What is passed in is lent for the call, unless it says otherwise. A value that a call
+ *     fills in is the caller's, and is filled in only on CACHE_OK.
+ * Errors. CACHE_ERROR, or NULL, leaves a cause and a message in the request. Everything stays
+ *     usable. A write that failed in the store takes effect whole or not at all.
+ */
+#ifndef CACHETEST_CACHE_H
+#define CACHETEST_CACHE_H
+
+#include <cachetest/store.h>
+
+#include <stdbool.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct cache_client cache_client;
+typedef struct cache_lock cache_lock;
+
+typedef enum cache_cause {
+    CACHE_CAUSE_STORE = 1, /* the store failed */
+    CACHE_CAUSE_FULL,      /* the store has no room for another name */
+    CACHE_CAUSE_DEADLINE,
+    CACHE_CAUSE_CANCELLED,
+    CACHE_CAUSE_CALLBACK, /* a load, a publish or the random source failed */
+    CACHE_CAUSE_INVALID,  /* a bad argument, a value that does not encode, or a cycle of loads */
+    CACHE_CAUSE_SYSTEM    /* out of memory or threads */
+} cache_cause;
+
+/* One thread's piece of work, for one call or many. All zeros has no deadline. */
+typedef struct cache_request {
+    int64_t deadline; /* from cache_within */
+    bool cancelled;   /* set by cache_cancel; read it through cache_check */
+    cache_cause cause;
+    char error[CACHE_ERROR_SIZE];
+} cache_request;
+
+/*
+ * How one type becomes bytes. Wherever a call takes a value, it takes the address of a variable
+ * of the codec's type: a json_t ** for a Jansson codec.
+ */
+typedef struct cache_codec {
+    /* Hands the bytes to the sink, in any number of pieces. False if the value does not encode. */
+    bool (*encode)(void *user, const void *value, cache_sink sink);
+    /* CACHE_NO if the bytes are not of this type, and CACHE_ERROR if out of memory. */
+    cache_result (*decode)(void *user, cache_value bytes, void *value);
+    /* Optional: frees a value, decoded or loaded, that will not reach the caller. */
+    void (*release)(void *user, void *value);
+    /* Optional: narrows the type. A value that it turns down does not encode or decode. */
+    bool (*accepts)(void *user, const void *value);
+    void *user;
+} cache_codec;
+
+/* The type of cache_raw. Bytes from the cache are followed by a NUL, and freed with free(). */
+typedef struct cache_bytes {
+    void *data;
+    size_t size;
+} cache_bytes;
+
+extern const cache_codec cache_raw;
+
+/*
+ * Makes a value, on the caller's thread and with no lock held. Any result but CACHE_OK goes to the
+ * caller, with what the load wrote in request->error, and nothing is kept.
+ */
+typedef cache_result cache_load(void *user, cache_request *request, void *value);
+
+/* What a client takes from its surroundings. Each is optional, and is called from any thread. */
+typedef struct cache_hooks {
+    /* Told of errors that fail no call, such as the store's in cache_remember. Holds no names. */
+    void (*log)(void *user, const char *message);
+    cache_time (*now)(void *user); /* for expiry, deadlines and schedules alike */
+    void (*sleep)(void *user, int64_t ms);
+    bool (*random)(void *user, void *bytes, size_t size);
+    void *user;
+} cache_hooks;
+
+/* Zero is the default for every field. */
+typedef struct cache_options {
+    const cache_driver *driver; /* a memory store by default; must outlive the client */
+    cache_config config;        /* for the driver's open; the space is "cache" by default */
+    void *store;                /* instead of config: an open handle, which stays the caller's */
+    int64_t prune_every_ms;     /* hourly by default; negative for never */
+    bool manual_ticks;          /* start no threads: the caller runs cache_tick */
+    cache_hooks hooks;
+} cache_options;
+
+/* Options may be NULL. Single flight covers one client, so a process wants one for each space. */
+cache_client *cache_open(cache_request *request, const cache_options *options);
+
+/* After every call has returned, and its near caches are closed. NULL is allowed. */
+void cache_close(cache_client *cache);
+
+/* Prunes the store if that is due. Needed only with manual_ticks. */
+void cache_tick(cache_client *cache);
+
+/* A request whose deadline is this far from now. */
+cache_request cache_within(const cache_client *cache, int64_t ms);
+
+/* From any thread: ends the request's wait for a flight or a lock, and fails its later calls. */
+void cache_cancel(cache_client *cache, cache_request *request);
+
+/* CACHE_ERROR if the request is cancelled or past its deadline. For a long load to poll. */
+cache_result cache_check(const cache_client *cache, cache_request *request);
+
+/* Values */
+
+/* CACHE_NO if nothing is kept under the name, or if what is kept is not of the codec's type. */
+cache_result cache_get(cache_client *cache, cache_request *request, const char *name,
+                       const cache_codec *codec, void *value);
+
+/* The ttl must be above 0. */
+cache_result cache_set(cache_client *cache, cache_request *request, const char *name,
+                       int64_t ttl_ms, const cache_codec *codec, const void *value);
+
+/* CACHE_OK whether or not anything was kept. */
+cache_result cache_delete(cache_client *cache, cache_request *request, const char *name);
+
+/*
+ * Gives the kept value, or loads one and keeps it for the ttl. Callers that miss on one name share
+ * one load. A failing store counts as a miss. A set or delete during the load wins over it.
+ */
+cache_result cache_remember(cache_client *cache, cache_request *request, const char *name,
+                            int64_t ttl_ms, const cache_codec *codec, void *value, cache_load *load,
+                            void *user);
+
+/* Locks */
+
+/* A contender for the named lock, with an owner of its own. It holds nothing yet. */
+cache_lock *cache_lock_new(cache_client *cache, cache_request *request, const char *name,
+                           int64_t ttl_ms);
+
+/* Does not release it. NULL is allowed. */
+void cache_lock_free(cache_lock *lock);
+
+/*
+ * Takes the lock for its ttl, or answers CACHE_NO if anyone holds it, this contender included.
+ * After an error from the store it may have been taken: release it, or let the ttl pass.
+ */
+cache_result cache_lock_try(cache_lock *lock, cache_request *request);
+
+/* Tries every 250 ms until CACHE_OK or an error, such as the deadline. */
+cache_result cache_lock_wait(cache_lock *lock, cache_request *request);
+
+/*
+ * CACHE_NO if this contender was no longer the holder. It works on a request that is cancelled or
+ * past its deadline, and always gives the store at least a second.
+ */
+cache_result cache_lock_release(cache_lock *lock, cache_request *request);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
