@@ -39,3 +39,4 @@ cachetest_bundled_store(memory SOURCES stores/memory.c)
 cachetest_bundled_store(sqlite SOURCES stores/sqlite.c CLIENT sqlite3)
 
 add_subdirectory(cache)
+include(stores/server/stores.cmake)

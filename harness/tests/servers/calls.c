@@ -1,0 +1,103 @@
+#include "calls.h"
+
+_Thread_local cache_call latest_call = {.timeout_ms = PATIENT_MS};
+
+static cache_call *new_call(void)
+{
+    latest_call.error[0] = '\0';
+    return &latest_call;
+}
+
+bool server_is(const char *kind)
+{
+    return g_str_equal(the_server()->kind, kind);
+}
+
+const char *console(const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *input = g_strdup_vprintf(format, args);
+    va_end(args);
+    write_file("console-input", input);
+    return expect_exit(0, "%s < console-input", the_server()->console)->out;
+}
+
+cache_result try_open(const char *target, const char *space, void **store)
+{
+    return the_server()->driver->open(new_call(), &(cache_config){target, space, ".", NULL}, store);
+}
+
+void *open_store(const char *target, const char *space)
+{
+    void *store = NULL;
+    latest_call.timeout_ms = PATIENT_MS;
+    assert_answer(try_open(target, space, &store), CACHE_OK);
+    return store;
+}
+
+void close_store(void *store)
+{
+    the_server()->driver->close(store);
+}
+
+cache_traits traits_of(void *store)
+{
+    cache_traits traits = {0};
+    the_server()->driver->describe(store, &traits);
+    return traits;
+}
+
+cache_key key_named(const char *name)
+{
+    cache_key key = {{0}};
+    g_strlcpy((char *)key.bytes, name, sizeof key.bytes);
+    return key;
+}
+
+static cache_value value_of(const char *text)
+{
+    return (cache_value){(const uint8_t *)text, strlen(text)};
+}
+
+cache_result set_bytes(void *store, const char *key, const void *data, size_t size)
+{
+    cache_key padded = key_named(key);
+    return the_server()->driver->set(store, new_call(), &padded, (cache_value){data, size}, LATER);
+}
+
+cache_result set_text(void *store, const char *key, const char *text)
+{
+    return set_bytes(store, key, text, strlen(text));
+}
+
+cache_result add_text(void *store, const char *key, const char *text)
+{
+    cache_key padded = key_named(key);
+    return the_server()->driver->add(store, new_call(), &padded, value_of(text), LATER, NOW);
+}
+
+cache_result delete_if_text(void *store, const char *key, const char *text)
+{
+    cache_key padded = key_named(key);
+    return the_server()->driver->delete_if(store, new_call(), &padded, value_of(text));
+}
+
+static void append(void *value, const void *data, size_t size)
+{
+    g_string_append_len(value, data, (gssize)size);
+}
+
+cache_result get_text(void *store, const char *key, GString *value)
+{
+    cache_key padded = key_named(key);
+    g_string_truncate(value, 0);
+    return the_server()->driver->get(store, new_call(), &padded, NOW, (cache_sink){append, value});
+}
+
+void assert_holds(void *store, const char *key, const char *text)
+{
+    g_autoptr(GString) value = g_string_new(NULL);
+    assert_answer(get_text(store, key, value), CACHE_OK);
+    assert_string_equal(value->str, text);
+}

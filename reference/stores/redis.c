@@ -1,0 +1,148 @@
+/*
+ * A store in Redis that honours the caller's clock.
+ *
+ * A row is one string: its expiry in 20 digits, and then its value. Redis's own expiry only
+ * clears rows away, some time after they have lapsed. What must compare and then write is a
+ * script, which Redis runs as one step.
+ */
+#include "server/redis_link.h"
+
+#include <cachetest/stores.h>
+
+#include <stdlib.h>
+#include <string.h>
+
+#define KIND "v1"
+#define ROW "%020lld%b"
+
+enum {
+    EXPIRY_SIZE = 20,
+    LINGER_MS = 60 * 1000 /* for an instance whose clock is behind the writer's */
+};
+
+/* Relative, so the server's clock need not agree with ours. */
+static long long keep_for(cache_time expires)
+{
+    cache_time now = cache_redis_now();
+    return (expires > now ? expires - now : 0) + LINGER_MS;
+}
+
+static cache_result redis_open(cache_call *call, const cache_config *config, void **store)
+{
+    return cache_pool_open(&cache_redis_client, cache_redis_survey, call, config, store);
+}
+
+static cache_result get_row(void *link, cache_attempt *attempt, const void *request)
+{
+    const cache_redis_args *args = request;
+    cache_redis_name name = cache_redis_name_of(link, KIND, args->key);
+    const redisReply *row = cache_redis_command(link, attempt, "GET %s", name.text);
+    if (!row)
+        return CACHE_ERROR;
+    if (row->type == REDIS_REPLY_NIL)
+        return CACHE_NO;
+    if (row->len < EXPIRY_SIZE)
+        return cache_attempt_fail(attempt, CACHE_REFUSED, "%s is not a cache row", name.text);
+
+    char expiry[EXPIRY_SIZE + 1] = {0};
+    if (strtoll(memcpy(expiry, row->str, EXPIRY_SIZE), NULL, 10) <= args->now)
+        return CACHE_NO;
+    args->sink.take(args->sink.user, row->str + EXPIRY_SIZE, row->len - EXPIRY_SIZE);
+    return CACHE_OK;
+}
+
+static cache_result redis_get(void *store, cache_call *call, const cache_key *key, cache_time now,
+                              cache_sink sink)
+{
+    return cache_pool_run(store, call, get_row, &(cache_redis_args){key, .now = now, .sink = sink});
+}
+
+static cache_result set_row(void *link, cache_attempt *attempt, const void *request)
+{
+    const cache_redis_args *args = request;
+    cache_redis_name name = cache_redis_name_of(link, KIND, args->key);
+    return cache_redis_done(cache_redis_command(link, attempt, "SET %s " ROW " PX %lld", name.text,
+                                                (long long)args->expires, args->value.data,
+                                                args->value.size, keep_for(args->expires)));
+}
+
+static cache_result redis_set(void *store, cache_call *call, const cache_key *key,
+                              cache_value value, cache_time expires)
+{
+    return cache_pool_run(store, call, set_row,
+                          &(cache_redis_args){key, value, .expires = expires});
+}
+
+static cache_result add_row(void *link, cache_attempt *attempt, const void *request)
+{
+    static const char script[] =
+        "local expires = tonumber(redis.call('GETRANGE', KEYS[1], 0, 19))\n"
+        "if expires and expires > tonumber(ARGV[2]) then return 0 end\n"
+        "redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[3])\n"
+        "return 1";
+    const cache_redis_args *args = request;
+    cache_redis_name name = cache_redis_name_of(link, KIND, args->key);
+    /* A lock gets its whole term, even from a caller whose clock is far behind this machine's. */
+    long long term = args->expires - args->now, keep = keep_for(args->expires);
+    return cache_redis_script(link, attempt, script, "%s " ROW " %lld %lld", name.text,
+                              (long long)args->expires, args->value.data, args->value.size,
+                              (long long)args->now, keep > term ? keep : term);
+}
+
+static cache_result redis_add(void *store, cache_call *call, const cache_key *key,
+                              cache_value value, cache_time expires, cache_time now)
+{
+    return cache_pool_run(store, call, add_row,
+                          &(cache_redis_args){key, value, .expires = expires, .now = now});
+}
+
+static cache_result delete_row(void *link, cache_attempt *attempt, const void *key)
+{
+    cache_redis_name name = cache_redis_name_of(link, KIND, key);
+    return cache_redis_done(cache_redis_command(link, attempt, "DEL %s", name.text));
+}
+
+static cache_result redis_delete(void *store, cache_call *call, const cache_key *key)
+{
+    return cache_pool_run(store, call, delete_row, key);
+}
+
+static cache_result delete_row_if(void *link, cache_attempt *attempt, const void *request)
+{
+    static const char script[] = "local row = redis.call('GET', KEYS[1])\n"
+                                 "if not row or string.sub(row, 21) ~= ARGV[1] then return 0 end\n"
+                                 "return redis.call('DEL', KEYS[1])";
+    const cache_redis_args *args = request;
+    cache_redis_name name = cache_redis_name_of(link, KIND, args->key);
+    return cache_redis_script(link, attempt, script, "%s %b", name.text, args->value.data,
+                              args->value.size);
+}
+
+static cache_result redis_delete_if(void *store, cache_call *call, const cache_key *key,
+                                    cache_value value)
+{
+    return cache_pool_run(store, call, delete_row_if, &(cache_redis_args){key, .value = value});
+}
+
+static cache_result redis_drop(cache_call *call, const cache_config *config)
+{
+    return cache_pool_run_once(&cache_redis_client, call, config, cache_redis_drop, KIND);
+}
+
+const cache_driver cache_redis_driver = {
+    .abi = CACHE_STORE_ABI,
+    .name = "redis",
+    .open = redis_open,
+    .close = cache_pool_close,
+    .get = redis_get,
+    .set = redis_set,
+    .add = redis_add,
+    .delete_key = redis_delete,
+    .delete_if = redis_delete_if,
+    .describe = cache_pool_describe,
+    .drop = redis_drop,
+};
+
+#ifndef CACHE_STORE_LINKED
+CACHE_STORE_EXPORT(cache_redis_driver)
+#endif

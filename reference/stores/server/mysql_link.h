@@ -1,0 +1,17 @@
+/* Runs statements through MariaDB Connector/C, within a deadline. */
+#ifndef CACHE_SERVER_MYSQL_LINK_H
+#define CACHE_SERVER_MYSQL_LINK_H
+
+#include "statement.h"
+
+#define CACHE_MEDIUMBLOB_SIZE ((1U << 24) - 1)
+
+extern const cache_client cache_mysql_client;
+
+/* An exchange whose request is a cache_statement. */
+cache_result cache_mysql_execute(void *link, cache_attempt *attempt, const void *request);
+
+/* What fits both a MEDIUMBLOB and this server's max_allowed_packet. */
+size_t cache_mysql_largest_value(const void *link);
+
+#endif

@@ -1,0 +1,56 @@
+/*
+ * A few links to one space on one server, which any number of threads take in turn.
+ * A pool is the whole handle of a server store.
+ */
+#ifndef CACHE_SERVER_POOL_H
+#define CACHE_SERVER_POOL_H
+
+#include "attempt.h"
+
+#define CACHE_POOL_SIZE 8
+#define CACHE_SPACE_SIZE 33
+
+typedef struct cache_pool cache_pool;
+
+/* What a pool needs of a client library. A link is one connection, used by one thread at a time. */
+typedef struct cache_client {
+    /* Reads a target into one block from malloc, or fails the attempt and returns NULL. */
+    void *(*parse)(cache_attempt *attempt, const char *target);
+    /* Returns a link, which may keep the space's name, or fails the attempt and returns NULL. */
+    void *(*connect)(cache_attempt *attempt, const void *address, const char *space);
+    /* Never waits for the server. */
+    void (*disconnect)(void *link);
+    int (*socket)(void *link);
+} cache_client;
+
+/* Talks to the server. It is called again if it fails as CACHE_BUSY, while time is left. */
+typedef cache_result cache_exchange(void *link, cache_attempt *attempt, const void *request);
+
+/* The first exchange of a pool: readies the space and fills in the traits. */
+typedef cache_result cache_greeting(void *link, cache_attempt *attempt, cache_traits *traits);
+
+/* These three are a driver's open, close and describe. */
+cache_result cache_pool_open(const cache_client *client, cache_greeting *greeting, cache_call *call,
+                             const cache_config *config, void **store);
+void cache_pool_close(void *store);
+void cache_pool_describe(void *store, cache_traits *traits);
+
+/* Runs an exchange on a free link, within the call's timeout. */
+cache_result cache_pool_run(cache_pool *pool, cache_call *call, cache_exchange *exchange,
+                            const void *request);
+
+/* Runs an exchange on a link of its own, for a space that is not open. */
+cache_result cache_pool_run_once(const cache_client *client, cache_call *call,
+                                 const cache_config *config, cache_exchange *exchange,
+                                 const void *request);
+
+/* Whether a name is a space's, and so safe in SQL and in a pattern. Fails the attempt if not. */
+bool cache_space_check(cache_attempt *attempt, const char *space);
+
+/* For a method that has no "no" among its answers. */
+static inline cache_result cache_no_is_ok(cache_result result)
+{
+    return result == CACHE_NO ? CACHE_OK : result;
+}
+
+#endif
