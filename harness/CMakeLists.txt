@@ -18,7 +18,10 @@ set_target_properties(cachetest PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BI
 add_executable(cachetest::cachetest ALIAS cachetest)
 install(TARGETS cachetest EXPORT cachetest RUNTIME DESTINATION bin)
 
+add_subdirectory(bridges)
+
 if(CACHETEST_TESTS)
+  add_subdirectory(libraries)
   add_subdirectory(tests)
   add_subdirectory(exec/tests)
 endif()

@@ -10,6 +10,7 @@ static const struct command {
     const char *operands;
     const char *summary; /* NULL for one that only cachetest itself calls */
 } commands[] = {
+    {"new", command_new, "DIR", "write a small working store to start from"},
     {NULL, NULL, NULL, NULL},
 };
 

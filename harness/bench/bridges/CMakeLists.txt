@@ -1,0 +1,4 @@
+add_executable(bench_bridges bridges.c)
+target_link_libraries(bench_bridges PRIVATE harness)
+set_target_properties(bench_bridges PROPERTIES OUTPUT_NAME bridges)
+add_dependencies(bench_bridges cachetest)

@@ -1,0 +1,297 @@
+// Package cachetest lets `cachetest run --exec` test a store written in Go.
+//
+// A store is any value with these methods, of which the last two are optional:
+//
+//	Get(ctx context.Context, key []byte, now time.Time) ([]byte, bool, error)
+//	Set(ctx context.Context, key, value []byte, expires time.Time) error
+//	Add(ctx context.Context, key, value []byte, expires, now time.Time) (bool, error)
+//	Delete(ctx context.Context, key []byte) error
+//	DeleteIf(ctx context.Context, key, value []byte) (bool, error)
+//	Prune(ctx context.Context, now time.Time) error
+//	Close() error
+//
+// Keys and values are lent for the length of a call, and overwritten after it.
+// Importing the package sends standard output to standard error.
+package cachetest
+
+import (
+	"bufio"
+	"context"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"math/rand"
+	"os"
+	"reflect"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+)
+
+// ErrFull is what Set and Add return, or wrap, when there is no room for another key.
+var ErrFull = errors.New("the store is full")
+
+// Space says which data to open.
+type Space struct {
+	Name   string `json:"space"`  // a space not used before is empty
+	Dir    string `json:"dir"`    // a folder for its files, the same at each open
+	Target string `json:"target"` // the text of --target
+}
+
+// Traits are what a store claims. Each claim is checked.
+type Traits struct {
+	Shared       bool  `json:"shared"`         // handles on a space see the same rows, from any process
+	Durable      bool  `json:"durable"`        // a write outlives the process
+	Evicts       bool  `json:"evicts"`         // past its capacity it may drop live rows
+	OwnClock     bool  `json:"own_clock"`      // it ignores now
+	ClockGrainMs int64 `json:"clock_grain_ms"` // with OwnClock: how long a row may outlive its time
+	MaxValueSize int64 `json:"max_value_size"` // 0 stands for 1 MiB
+	Capacity     int64 `json:"capacity"`       // live rows it is sure to hold; 0 for no bound
+}
+
+// Options are the rest of what Serve may be told.
+type Options struct {
+	Name   string                             // for reports; the store's type by default
+	Traits Traits                             // claims nothing by default
+	Drop   func(context.Context, Space) error // removes a space that nobody has open
+}
+
+type (
+	getter interface {
+		Get(ctx context.Context, key []byte, now time.Time) ([]byte, bool, error)
+	}
+	setter interface {
+		Set(ctx context.Context, key, value []byte, expires time.Time) error
+	}
+	adder interface {
+		Add(ctx context.Context, key, value []byte, expires, now time.Time) (bool, error)
+	}
+	deleter interface {
+		Delete(ctx context.Context, key []byte) error
+	}
+	releaser interface {
+		DeleteIf(ctx context.Context, key, value []byte) (bool, error)
+	}
+	pruner interface {
+		Prune(ctx context.Context, now time.Time) error
+	}
+)
+
+type request struct {
+	Space
+	ID        int64  `json:"id"`
+	Op        string `json:"op"`
+	Handle    int64  `json:"handle"`
+	TimeoutMs int64  `json:"timeout_ms"`
+	Key       string `json:"key"`
+	Value     []byte `json:"value"`
+	Expires   int64  `json:"expires"`
+	Now       int64  `json:"now"`
+	Racing    bool   `json:"racing"`
+}
+
+type reply struct {
+	ID         int64    `json:"id"`
+	Result     string   `json:"result"`
+	Error      string   `json:"error,omitempty"`
+	Value      *[]byte  `json:"value,omitempty"`
+	Traits     *Traits  `json:"traits,omitempty"`
+	Protocol   int      `json:"protocol,omitempty"`
+	Name       string   `json:"name,omitempty"`
+	Methods    []string `json:"methods,omitempty"`
+	Concurrent bool     `json:"concurrent,omitempty"`
+}
+
+type bridge struct {
+	Options
+	open    func(context.Context, Space) (any, error)
+	methods []string
+	stores  sync.Map // by handle
+	racers  uint32   // how many racing calls have come
+}
+
+var replies = takeStandardOutput()
+
+func takeStandardOutput() *os.File {
+	private, err := syscall.Dup(1)
+	if err == nil {
+		syscall.CloseOnExec(private)
+		err = syscall.Dup3(2, 1, 0)
+	}
+	if err != nil {
+		log.Fatal("cachetest: standard output: ", err)
+	}
+	return os.NewFile(uintptr(private), "replies")
+}
+
+// Serve answers the kit's calls until it hangs up. The methods of S are the ones that are
+// tested; if S is any, the store must have all five.
+func Serve[S any](open func(context.Context, Space) (S, error), options Options) {
+	store := reflect.TypeOf((*S)(nil)).Elem()
+	b := &bridge{Options: options, methods: methodsOf(store)}
+	b.open = func(ctx context.Context, space Space) (any, error) { return open(ctx, space) }
+	if b.Name == "" {
+		b.Name = strings.TrimPrefix(store.String(), "*")
+	}
+	if b.Drop != nil {
+		b.methods = append(b.methods, "drop")
+	}
+
+	// Waiting in Go's poller frees this thread to run the call that it has just read.
+	if err := syscall.SetNonblock(0, true); err == nil {
+		defer syscall.SetNonblock(0, false)
+	}
+	lines := bufio.NewReaderSize(os.NewFile(0, "requests"), 64<<10)
+	var calls sync.WaitGroup
+	for {
+		line, err := lines.ReadBytes('\n')
+		if err != nil {
+			break
+		}
+		calls.Add(1)
+		go func() {
+			b.serve(line)
+			calls.Done()
+		}()
+	}
+	waitAtMost(&calls, time.Second)
+}
+
+func waitAtMost(calls *sync.WaitGroup, patience time.Duration) {
+	done, finish := context.WithTimeout(context.Background(), patience)
+	go func() {
+		calls.Wait()
+		finish()
+	}()
+	<-done.Done()
+}
+
+func methodsOf(store reflect.Type) (ops []string) {
+	if store.Kind() == reflect.Interface && store.NumMethod() == 0 {
+		return []string{"get", "set", "add", "delete", "delete_if"}
+	}
+	for op, pointer := range map[string]any{
+		"get": new(getter), "set": new(setter), "add": new(adder), "delete": new(deleter),
+		"delete_if": new(releaser), "prune": new(pruner),
+	} {
+		wanted := reflect.TypeOf(pointer).Elem()
+		method := wanted.Method(0)
+		if store.Implements(wanted) {
+			ops = append(ops, op)
+		} else if _, named := store.MethodByName(method.Name); named {
+			log.Printf("cachetest: %s is left out, as it is not a %s", method.Name, method.Type)
+		}
+	}
+	return ops
+}
+
+func (b *bridge) serve(line []byte) {
+	var call request
+	if err := json.Unmarshal(line, &call); err != nil {
+		log.Fatal("cachetest: this program is for cachetest run --exec: ", err)
+	}
+	ctx := context.Background()
+	if call.TimeoutMs > 0 {
+		var cancel func()
+		ctx, cancel = context.WithTimeout(ctx, time.Duration(call.TimeoutMs)*time.Millisecond)
+		defer cancel()
+	}
+
+	answer := reply{ID: call.ID, Result: "ok"}
+	switch yes, err := b.perform(ctx, &call, &answer); {
+	case errors.Is(err, ErrFull):
+		answer.Result = "full"
+	case err != nil:
+		answer.Result, answer.Error = "error", err.Error()
+	case !yes:
+		answer.Result = "no"
+	}
+	// A File lets one Write finish before the next begins.
+	if err := json.NewEncoder(replies).Encode(answer); err != nil {
+		os.Exit(1)
+	}
+}
+
+func (b *bridge) perform(ctx context.Context, call *request, answer *reply) (bool, error) {
+	switch call.Op {
+	case "hello":
+		answer.Protocol, answer.Name, answer.Methods, answer.Concurrent = 1, b.Name, b.methods, true
+		return true, nil
+	case "open":
+		store, err := b.open(ctx, call.Space)
+		if err == nil {
+			b.stores.Store(call.Handle, store)
+			answer.Traits = &b.Traits
+		}
+		return true, err
+	case "close":
+		switch store, _ := b.stores.LoadAndDelete(call.Handle); store := store.(type) {
+		case io.Closer:
+			return true, store.Close()
+		case interface{ Close() }:
+			store.Close()
+		}
+		return true, nil
+	case "drop":
+		return true, b.Drop(ctx, call.Space)
+	}
+	return b.callStore(ctx, call, answer)
+}
+
+func (b *bridge) callStore(ctx context.Context, call *request, answer *reply) (bool, error) {
+	store, _ := b.stores.Load(call.Handle)
+	key, _ := hex.DecodeString(call.Key)
+	expires, now := time.UnixMilli(call.Expires), time.UnixMilli(call.Now)
+	defer takeBack(key)
+	defer takeBack(call.Value)
+	if call.Racing {
+		b.meetRival()
+	}
+	switch call.Op {
+	case "get":
+		value, found, err := store.(getter).Get(ctx, key, now)
+		if found {
+			value = append([]byte{}, value...) // nil would be written as null
+			answer.Value = &value
+		}
+		return found, err
+	case "set":
+		return true, store.(setter).Set(ctx, key, call.Value, expires)
+	case "add":
+		return store.(adder).Add(ctx, key, call.Value, expires, now)
+	case "delete":
+		return true, store.(deleter).Delete(ctx, key)
+	case "delete_if":
+		return store.(releaser).DeleteIf(ctx, key, call.Value)
+	case "prune":
+		return true, store.(pruner).Prune(ctx, now)
+	}
+	return false, fmt.Errorf("the bridge has no op %q", call.Op)
+}
+
+// takeBack overwrites lent bytes, so that a store that kept them is found out.
+func takeBack(lent []byte) {
+	for done := copy(lent, "<only lent>"); done < len(lent); {
+		done += copy(lent[done:], lent[:done])
+	}
+}
+
+// meetRival lets racing calls go in pairs, nanoseconds apart. The pipe alone parts them by
+// microseconds, which is longer than most windows stay open.
+func (b *bridge) meetRival() {
+	skew := rand.Intn(1 << rand.Intn(10))
+	turn := atomic.AddUint32(&b.racers, 1)
+	for start := time.Now(); turn%2 == 1 && atomic.LoadUint32(&b.racers) == turn; {
+		if time.Since(start) > 200*time.Microsecond {
+			atomic.CompareAndSwapUint32(&b.racers, turn, turn+1)
+		}
+	}
+	for ; skew > 0; skew-- {
+		atomic.LoadUint32(&b.racers)
+	}
+}

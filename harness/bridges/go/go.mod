@@ -1,0 +1,3 @@
+module cachetest
+
+go 1.18

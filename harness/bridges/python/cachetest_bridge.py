@@ -1,0 +1,275 @@
+"""Lets `cachetest run --exec` test a store written in Python.
+
+A store is any object with these methods, plain or async, of which the last two are optional.
+Keys and values are bytes, and times are Unix milliseconds.
+
+    get(key, now) -> bytes | None
+    set(key, value, expires)
+    add(key, value, expires, now) -> bool
+    delete(key)
+    delete_if(key, value) -> bool
+    prune(now)
+    close()
+
+Import this module first: from then on, standard output goes to standard error.
+"""
+
+from __future__ import annotations
+
+import base64
+import collections
+import contextvars
+import dataclasses
+import inspect
+import json
+import os
+import random
+import sys
+import threading
+import traceback
+import typing
+from types import FrameType
+from typing import Any, Awaitable, Callable, Dict, Sequence
+
+__all__ = ["Full", "Space", "Traits", "serve", "timeout"]
+
+_Message = Dict[str, Any]
+
+_PARAMETERS = {
+    "get": ("key", "now"),
+    "set": ("key", "value", "expires"),
+    "add": ("key", "value", "expires", "now"),
+    "delete": ("key",),
+    "delete_if": ("key", "value"),
+    "prune": ("now",),
+}
+_THREADS = 16
+_PAUSE_SECONDS = 0.001
+
+_timeout_ms = contextvars.ContextVar("timeout_ms", default=0)
+_replies = os.fdopen(os.dup(1), "wb")
+os.dup2(2, 1)
+sys.stdout = sys.stderr
+
+
+class Full(Exception):
+    """What set and add raise when there is no room for another key."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Space:
+    """Which data to open."""
+
+    name: str  # a space not used before is empty
+    dir: str  # a folder for its files, the same at each open
+    target: str | None  # the text of --target
+
+
+@dataclasses.dataclass(frozen=True)
+class Traits:
+    """What a store claims. Each claim is checked."""
+
+    shared: bool = False  # handles on a space see the same rows, from any process
+    durable: bool = False  # a write outlives the process
+    evicts: bool = False  # past its capacity it may drop live rows
+    own_clock: bool = False  # it ignores now
+    clock_grain_ms: int = 0  # with own_clock: how long a row may outlive its time
+    max_value_size: int = 0  # 0 stands for 1 MiB
+    capacity: int = 0  # live rows it is sure to hold; 0 for no bound
+
+
+def timeout() -> float | None:
+    """The seconds that the running call may wait on anything outside the store, if limited."""
+    return _timeout_ms.get() / 1000 or None
+
+
+def serve(
+    open_space: Callable[[Space], object],
+    traits: Traits = Traits(),
+    *,
+    name: str | None = None,
+    methods: Sequence[str] | None = None,
+    drop: Callable[[Space], object] | None = None,
+    concurrent: bool = True,
+) -> None:
+    """Answers the kit's calls until it hangs up.
+
+    open_space is the store's class, or a function that returns a store. The methods tested are
+    those of the class, or of the function's annotated return type, or else the five.
+    drop removes a space that nobody has open. Unless concurrent, calls come one at a time, all
+    on this thread, and no race inside the process is tried.
+    """
+    kind = _class_returned_by(open_space)
+    if methods is None:
+        methods = [op for op in _PARAMETERS if (hasattr(kind, op) if kind else op != "prune")]
+    greeting = {
+        "protocol": 1,
+        "name": name or (kind.__name__ if kind else os.path.basename(sys.argv[0])),
+        "methods": [*methods, "drop"] if drop else list(methods),
+        "concurrent": concurrent,
+    }
+    bridge = _Bridge(open_space, drop, traits, greeting)
+    for _ in range(_THREADS - 1 if concurrent else 0):
+        threading.Thread(target=bridge.work, daemon=True).start()
+    bridge.work()
+    # A thread that the store left running would keep the process alive.
+    last_resort = threading.Timer(1, os._exit, [0])
+    last_resort.daemon = True
+    last_resort.start()
+
+
+def _class_returned_by(function: Callable[[Space], object]) -> type | None:
+    try:
+        kind = function if inspect.isclass(function) else typing.get_type_hints(function)["return"]
+    except (KeyError, NameError, TypeError):
+        return None
+    return kind if inspect.isclass(kind) and hasattr(kind, "get") else None
+
+
+def _describe(error: BaseException) -> str:
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    text = f"{type(error).__name__}: {error} ({os.path.basename(place.filename)}:{place.lineno})"
+    return text.encode(errors="replace").decode()
+
+
+class _Bridge:
+    def __init__(
+        self,
+        open_space: Callable[[Space], object],
+        drop: Callable[[Space], object] | None,
+        traits: Traits,
+        greeting: _Message,
+    ) -> None:
+        self.open_space = open_space
+        self.drop = drop
+        self.traits = traits
+        self.greeting = greeting
+        self.stores: dict[int, Any] = {}
+        self.requests = os.fdopen(os.dup(0), "rb")
+        self.reading = threading.Lock()
+        self.writing = threading.Lock()
+        self.racetrack = _Racetrack()
+        self.loop = _Loop()
+
+    def work(self) -> None:
+        """Each thread runs the call that it read, so no call waits for a thread to wake."""
+        try:
+            while True:
+                with self.reading:
+                    line = self.requests.readline()
+                if not line.endswith(b"\n"):
+                    return
+                reply = json.dumps(self.answer(json.loads(line))).encode() + b"\n"
+                with self.writing:
+                    _replies.write(reply)
+                    _replies.flush()
+        except BaseException:
+            # Such as sys.exit in a store, which would end one thread and leave its call hanging.
+            traceback.print_exc()
+            os._exit(1)
+
+    def answer(self, call: _Message) -> _Message:
+        _timeout_ms.set(call.get("timeout_ms", 0))
+        try:
+            return {"id": call["id"], "result": "ok", **self.perform(call)}
+        except Full:
+            return {"id": call["id"], "result": "full"}
+        except Exception as error:
+            return {"id": call["id"], "result": "error", "error": _describe(error)}
+
+    def perform(self, call: _Message) -> _Message:
+        op = call["op"]
+        if op in _PARAMETERS:
+            return self.call_store(op, call)
+        if op == "hello":
+            return self.greeting
+        if op == "close":
+            store = self.stores.pop(call["handle"])
+            if hasattr(store, "close"):
+                self.loop.settle(store.close())
+            return {}
+        space = Space(call["space"], call["dir"], call["target"])
+        if op == "drop" and self.drop:
+            self.loop.settle(self.drop(space))
+            return {}
+        store = self.loop.settle(self.open_space(space))
+        for method in self.greeting["methods"]:
+            if method != "drop" and not hasattr(store, method):
+                raise TypeError(f"the store has no {method}; give serve the methods that it has")
+        self.stores[call["handle"]] = store
+        return {"traits": dataclasses.asdict(self.traits)}
+
+    def call_store(self, op: str, call: _Message) -> _Message:
+        call["key"] = bytes.fromhex(call.get("key", ""))
+        call["value"] = base64.b64decode(call.get("value", ""))
+        method = getattr(self.stores[call["handle"]], op)
+        arguments = [call[name] for name in _PARAMETERS[op]]
+        if call.get("racing"):
+            outcome = self.racetrack.run(op, lambda: self.loop.settle(method(*arguments)))
+        else:
+            outcome = self.loop.settle(method(*arguments))
+
+        if op == "get" and outcome is not None:
+            if not isinstance(outcome, (bytes, bytearray, memoryview)):
+                raise TypeError(f"get returned {type(outcome).__name__}, not bytes or None")
+            return {"value": base64.b64encode(outcome).decode()}
+        return {"result": "no"} if op in ("get", "add", "delete_if") and not outcome else {}
+
+
+class _Racetrack:
+    """Pauses a racing call at a random line, until a rival has finished.
+
+    Left alone, the interpreter would run most calls whole, and hide the races between them.
+    """
+
+    def __init__(self) -> None:
+        self.finished = threading.Condition()
+        self.lengths: dict[str, int] = collections.defaultdict(int)  # in lines, lately, by op
+
+    def run(self, op: str, call: Callable[[], object]) -> object:
+        pause_at = random.randint(1, self.lengths[op] + 1)
+        lines = 0
+
+        def trace(frame: FrameType, event: str, argument: object) -> Any:
+            nonlocal lines
+            if frame.f_globals is globals():
+                return None
+            if event == "line":
+                lines += 1
+                if lines == pause_at:
+                    with self.finished:
+                        self.finished.wait(_PAUSE_SECONDS)
+            return trace
+
+        debugger = sys.gettrace()
+        sys.settrace(trace)
+        try:
+            return call()
+        finally:
+            sys.settrace(debugger)
+            self.lengths[op] = max(lines, self.lengths[op] * 7 // 8)
+            with self.finished:
+                self.finished.notify_all()
+
+
+class _Loop:
+    """One event loop for an async store, started when it is first needed."""
+
+    def __init__(self) -> None:
+        self.starting = threading.Lock()
+        self.loop: Any = None
+
+    def settle(self, outcome: object) -> object:
+        if not inspect.isawaitable(outcome):
+            return outcome
+        import asyncio  # slow to load, and most stores do without it
+
+        with self.starting:
+            if not self.loop:
+                self.loop = asyncio.new_event_loop()
+                threading.Thread(target=self.loop.run_forever, daemon=True).start()
+
+        async def wait(awaitable: Awaitable[object]) -> object:
+            return await awaitable
+
+        return asyncio.run_coroutine_threadsafe(wait(outcome), self.loop).result()

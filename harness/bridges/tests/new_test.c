@@ -1,0 +1,111 @@
+#include "shell.h"
+
+static char *prefix;
+
+static int install_the_kit(void **state G_GNUC_UNUSED)
+{
+    prefix = g_dir_make_tmp("ct-prefix-XXXXXX", NULL);
+    char *argv[] = {"cmake", "--install", BUILD_DIR, "--prefix", prefix, NULL};
+    int status = -1;
+    g_spawn_sync(NULL, argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL,
+                 NULL, NULL, &status, NULL);
+    return status;
+}
+
+static int remove_the_kit(void **state G_GNUC_UNUSED)
+{
+    char *argv[] = {"rm", "-rf", prefix, NULL};
+    g_spawn_sync(NULL, argv, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL, NULL, NULL);
+    g_free(prefix);
+    return 0;
+}
+
+/* Runs the command that new prints, with the installed kit. The CI job must run the same one. */
+static void start_a_store(const char *language)
+{
+    expect_exit(
+        0,
+        "set -e; PATH='%s/bin':$PATH; cachetest new \"My \\\"first' store\" --lang %s >said;"
+        "next=$(tail -n 1 said);"
+        "grep -qF \"run: ${next#*&& }\" My*/.github/workflows/cachetest.yml;"
+        "(eval \"$next --depth quick --format json --output ../report\" >&2); cat report",
+        prefix, language);
+    assert_string_equal(json_string_value(json_object_get(shell_json(), "verdict")), "pass");
+    json_t *store = json_object_get(shell_json(), "store");
+    assert_string_equal(json_string_value(json_object_get(store, "name")), "my-first-store");
+}
+
+TEST(a_c_store_works)
+{
+    start_a_store("c");
+}
+
+TEST(a_go_store_works)
+{
+    start_a_store("go");
+}
+
+TEST(a_python_store_works)
+{
+    start_a_store("python");
+}
+
+TEST(a_node_store_works)
+{
+    start_a_store("Node");
+}
+
+TEST(the_c_store_builds_with_cmake)
+{
+    expect_exit(0,
+                "cachetest new s && cmake -S s -B b -DCMAKE_PREFIX_PATH='%s' && cmake --build b &&"
+                "cachetest run b/store.so --only 'add/*' && ctest --test-dir b -N -V | "
+                "grep 'bin/cachetest.*run.*store.so'",
+                prefix);
+}
+
+TEST(a_file_is_never_overwritten_and_nothing_is_left_half_made)
+{
+    expect_exit(0, "mkdir -p s/.github/workflows && echo mine >s/.github/workflows/cachetest.yml");
+    assert_contains(expect_exit(2, "cachetest new s")->err, "cachetest.yml already exists");
+    assert_string_equal(shell("ls -A s; cat s/.github/*/*")->out, ".github\nmine\n");
+}
+
+TEST(a_link_to_nowhere_is_not_written_through)
+{
+    expect_exit(2, "mkdir s && ln -s ../elsewhere s/store.c && cachetest new s");
+    expect_exit(0, "test -L s/store.c && test ! -e elsewhere");
+}
+
+TEST(other_files_in_the_folder_are_no_obstacle)
+{
+    expect_exit(0, "echo mine >notes && cachetest new . && test -s store.c && grep mine notes");
+    expect_exit(0, "cachetest new a/b/c/ && test -s a/b/c/store.c");
+    assert_contains(expect_exit(0, "cachetest new -- -odd")->out, "cd ./-odd &&");
+}
+
+TEST(bad_usage_is_refused)
+{
+    assert_contains(expect_exit(2, "cachetest new")->err, "one folder");
+    assert_contains(expect_exit(2, "cachetest new a b")->err, "one folder");
+    assert_contains(expect_exit(2, "cachetest new ''")->err, "one folder");
+    assert_contains(expect_exit(2, "cachetest new a --lang php")->err, "c, go, python, node");
+    assert_contains(expect_exit(2, "touch f && cachetest new f")->err, "cannot make the folder f");
+    expect_exit(0, "test ! -e a");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        SHELL_TEST(a_c_store_works),
+        SHELL_TEST(a_go_store_works),
+        SHELL_TEST(a_python_store_works),
+        SHELL_TEST(a_node_store_works),
+        SHELL_TEST(the_c_store_builds_with_cmake),
+        SHELL_TEST(a_file_is_never_overwritten_and_nothing_is_left_half_made),
+        SHELL_TEST(a_link_to_nowhere_is_not_written_through),
+        SHELL_TEST(other_files_in_the_folder_are_no_obstacle),
+        SHELL_TEST(bad_usage_is_refused),
+    };
+    return cmocka_run_group_tests(tests, install_the_kit, remove_the_kit);
+}

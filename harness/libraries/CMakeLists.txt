@@ -1,0 +1,5 @@
+pkg_check_modules(MEMCACHED IMPORTED_TARGET libmemcached)
+if(MEMCACHED_FOUND)
+  cachetest_plugin(memcached_plugin libraries/memcached memcached_store.c)
+  target_link_libraries(memcached_plugin PRIVATE PkgConfig::MEMCACHED)
+endif()

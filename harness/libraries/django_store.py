@@ -1,0 +1,120 @@
+"""Django's caches, with their default options: python3 django_store.py locmem|file|database"""
+
+from __future__ import annotations
+
+from cachetest_bridge import Space, Traits, serve, timeout
+
+import fcntl
+import os
+import sys
+import time
+from typing import Any
+
+import django
+from django.conf import settings
+from django.core.cache.backends.db import DatabaseCache
+from django.core.cache.backends.filebased import FileBasedCache
+from django.core.cache.backends.locmem import LocMemCache
+from django.core.management import call_command
+from django.db import connections
+
+
+class Store:
+    """Django has nothing to build delete_if from."""
+
+    cache: Any
+
+    def seconds_until(self, expires: int) -> float:
+        return max(expires / 1000 - time.time(), 0)
+
+    def call(self, method: str, key: bytes, *arguments: object) -> Any:
+        return getattr(self.cache, method)(key.hex(), *arguments)
+
+    def get(self, key: bytes, now: int) -> Any:
+        return self.call("get", key)
+
+    def set(self, key: bytes, value: bytes, expires: int) -> None:
+        self.call("set", key, value, self.seconds_until(expires))
+
+    def add(self, key: bytes, value: bytes, expires: int, now: int) -> Any:
+        return self.call("add", key, value, self.seconds_until(expires))
+
+    def delete(self, key: bytes) -> None:
+        self.call("delete", key)
+
+
+class LocalMemory(Store):
+    traits = Traits(evicts=True, own_clock=True, clock_grain_ms=1)
+
+    def __init__(self, space: Space) -> None:
+        self.cache = LocMemCache(space.name, {})
+
+    def close(self) -> None:
+        # Django keeps each named cache for the life of the process.
+        self.cache.clear()
+
+
+class Files(Store):
+    traits = Traits(shared=True, durable=True, evicts=True, own_clock=True, clock_grain_ms=1)
+
+    def __init__(self, space: Space) -> None:
+        self.cache = FileBasedCache(space.dir, {})
+
+
+class Database(Store):
+    """On SQLite, in a database of the space's own."""
+
+    # The table holds whole seconds, and add takes a row over a second later than get drops it.
+    traits = Traits(shared=True, durable=True, evicts=True, own_clock=True, clock_grain_ms=2000)
+
+    def __init__(self, space: Space) -> None:
+        self.alias = space.name
+        self.cache = DatabaseCache(space.name, {})
+        connections.databases.setdefault(self.alias, {
+            "ENGINE": "django.db.backends.sqlite3",
+            "NAME": os.path.join(space.dir, "cache.sqlite3"),
+        })
+        # Making the table is a step of deployment, which nobody runs twice at once.
+        with open(os.path.join(space.dir, "deploying"), "w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            try:
+                call_command("createcachetable", space.name, database=self.alias)
+            finally:
+                self.hang_up()
+
+    def seconds_until(self, expires: int) -> float:
+        # Django rounds the expiry down, so it is asked for a second more.
+        seconds = super().seconds_until(expires)
+        return seconds and seconds + 1
+
+    def call(self, method: str, key: bytes, *arguments: object) -> Any:
+        connection = connections[self.alias]
+        connection.settings_dict = {
+            **connection.settings_dict, "OPTIONS": {"timeout": timeout() or 3600}
+        }
+        try:
+            return super().call(method, key, *arguments)
+        finally:
+            self.hang_up()
+
+    def hang_up(self) -> None:
+        """As Django does at the end of each request."""
+        connections[self.alias].close()
+        del connections[self.alias]
+
+
+class Router:
+    """Each space's table is in the database of the same name."""
+
+    def db_for_read(self, model: Any) -> Any:
+        return model._meta.db_table
+
+    db_for_write = db_for_read
+
+
+if __name__ == "__main__":
+    settings.configure(USE_TZ=True, TIME_ZONE="UTC", DATABASE_ROUTERS=[Router()])
+    django.setup()
+    kinds: dict[str, Any] = {"locmem": LocalMemory, "file": Files, "database": Database}
+    kind = kinds[sys.argv[1]]
+    serve(kind, kind.traits, name=f"Django {django.__version__} {sys.argv[1]}")
