@@ -142,33 +142,20 @@ func Serve[S any](open func(context.Context, Space) (S, error), options Options)
 		b.methods = append(b.methods, "drop")
 	}
 
-	// Waiting in Go's poller frees this thread to run the call that it has just read.
-	if err := syscall.SetNonblock(0, true); err == nil {
-		defer syscall.SetNonblock(0, false)
-	}
-	lines := bufio.NewReaderSize(os.NewFile(0, "requests"), 64<<10)
-	var calls sync.WaitGroup
-	for {
-		line, err := lines.ReadBytes('\n')
-		if err != nil {
-			break
-		}
-		calls.Add(1)
-		go func() {
-			b.serve(line)
-			calls.Done()
-		}()
-	}
-	waitAtMost(&calls, time.Second)
+	hungUp := make(chan struct{})
+	go b.serveNext(bufio.NewReaderSize(os.Stdin, 64<<10), hungUp)
+	<-hungUp
 }
 
-func waitAtMost(calls *sync.WaitGroup, patience time.Duration) {
-	done, finish := context.WithTimeout(context.Background(), patience)
-	go func() {
-		calls.Wait()
-		finish()
-	}()
-	<-done.Done()
+// serveNext runs the call that it reads, so that no call waits for a thread to wake.
+func (b *bridge) serveNext(lines *bufio.Reader, hungUp chan<- struct{}) {
+	line, err := lines.ReadBytes('\n')
+	if err != nil {
+		close(hungUp)
+		return
+	}
+	go b.serveNext(lines, hungUp)
+	b.serve(line)
 }
 
 func methodsOf(store reflect.Type) (ops []string) {

@@ -205,7 +205,7 @@ class _Bridge:
         method = getattr(self.stores[call["handle"]], op)
         arguments = [call[name] for name in _PARAMETERS[op]]
         if call.get("racing"):
-            outcome = self.racetrack.run(op, lambda: self.loop.settle(method(*arguments)))
+            outcome = self.loop.settle(self.racetrack.run(op, method, arguments), racing=True)
         else:
             outcome = self.loop.settle(method(*arguments))
 
@@ -226,14 +226,12 @@ class _Racetrack:
         self.finished = threading.Condition()
         self.lengths: dict[str, int] = collections.defaultdict(int)  # in lines, lately, by op
 
-    def run(self, op: str, call: Callable[[], object]) -> object:
+    def run(self, op: str, method: Callable[..., object], arguments: Sequence[object]) -> object:
         pause_at = random.randint(1, self.lengths[op] + 1)
         lines = 0
 
         def trace(frame: FrameType, event: str, argument: object) -> Any:
             nonlocal lines
-            if frame.f_globals is globals():
-                return None
             if event == "line":
                 lines += 1
                 if lines == pause_at:
@@ -244,7 +242,7 @@ class _Racetrack:
         debugger = sys.gettrace()
         sys.settrace(trace)
         try:
-            return call()
+            return method(*arguments)
         finally:
             sys.settrace(debugger)
             self.lengths[op] = max(lines, self.lengths[op] * 7 // 8)
@@ -258,8 +256,9 @@ class _Loop:
     def __init__(self) -> None:
         self.starting = threading.Lock()
         self.loop: Any = None
+        self.racers = 0
 
-    def settle(self, outcome: object) -> object:
+    def settle(self, outcome: object, racing: bool = False) -> object:
         if not inspect.isawaitable(outcome):
             return outcome
         import asyncio  # slow to load, and most stores do without it
@@ -270,6 +269,14 @@ class _Loop:
                 threading.Thread(target=self.loop.run_forever, daemon=True).start()
 
         async def wait(awaitable: Awaitable[object]) -> object:
+            if racing:  # go with a rival, a few awaits apart
+                self.racers += 1
+                deadline = self.loop.time() + _PAUSE_SECONDS
+                while self.racers < 2 and self.loop.time() < deadline:
+                    await asyncio.sleep(0)
+                for _ in range(random.randint(1, 4)):
+                    await asyncio.sleep(0)
+                self.racers -= 1
             return await awaitable
 
         return asyncio.run_coroutine_threadsafe(wait(outcome), self.loop).result()

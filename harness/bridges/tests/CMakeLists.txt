@@ -22,3 +22,4 @@ set_tests_properties(bridge.python PROPERTIES
                      ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/${CACHETEST_DATA_DIR}/bridges/python)
 
 cachetest_test(new SOURCES new_test.c LIBS harness_testing)
+cachetest_test(protocol_page SOURCES protocol_page_test.c LIBS harness_testing)

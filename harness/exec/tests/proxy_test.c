@@ -34,7 +34,8 @@ static void start(const char *script)
     driver = exec_driver(script, leave_a_note, error, sizeof error);
     if (!driver)
         fail_msg("%s", error);
-    assert_int_equal(driver->open(&(cache_call){0}, &config, &store), CACHE_OK);
+    else
+        assert_int_equal(driver->open(&(cache_call){0}, &config, &store), CACHE_OK);
 }
 
 static void stop(void)
