@@ -4,3 +4,5 @@ target_link_libraries(cachetest_testing INTERFACE cmocka Threads::Threads)
 
 cachetest_test(abi SOURCES abi_test.c LIBS cachetest::store)
 cachetest_test(exhibit SOURCES exhibit_test.c LIBS cachetest_internal SANITIZE)
+cachetest_test(checker_random SOURCES checker_random_test.c support/histories.c
+               LIBS cachetest_internal SANITIZE)

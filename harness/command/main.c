@@ -11,6 +11,7 @@ static const struct command {
     const char *summary; /* NULL for one that only cachetest itself calls */
 } commands[] = {
     {"new", command_new, "DIR", "write a small working store to start from"},
+    {"check", command_check, "HISTORY", "judge a recorded history of concurrent calls"},
     {NULL, NULL, NULL, NULL},
 };
 

@@ -39,7 +39,7 @@ static void mark_high_water(history *h)
     size_t count = 0;
     for (const ct_event *event = h->events; event < h->events + h->count; event++) {
         if (ct_method_takes_now(event->op.method))
-            marks[count++] = (high_water){event->start, event->op.now};
+            marks[count++] = (high_water){event->start, event->op.now + event->op.drift};
     }
     qsort(marks, count, sizeof *marks, by_start);
     for (size_t i = 0; i < count; i++) {

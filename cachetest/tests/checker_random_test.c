@@ -1,0 +1,98 @@
+/* The checker, and the model under it, against brute force. */
+#include "testing.h"
+
+#include "histories.h"
+
+#include <stdlib.h>
+
+static void require(bool condition, const history *h, const char *complaint)
+{
+    if (condition)
+        return;
+    print_history(h);
+    fail_msg("%s", complaint);
+}
+
+static void check_witness(const history *h, const ct_witness *witness)
+{
+    if (witness->omitted)
+        return;
+    history alone = {.count = witness->count};
+    history among_the_rest = *h;
+    among_the_rest.optional = UINT64_MAX;
+    for (size_t i = 0; i < witness->count; i++) {
+        alone.events[i] = h->events[witness->events[i]];
+        among_the_rest.optional &= ~(UINT64_C(1) << witness->events[i]);
+        require(!i || alone.events[i - 1].start <= alone.events[i].start, h,
+                "witness out of order");
+    }
+    require(!(among_the_rest.optional >> witness->culprit & 1), h, "the culprit is not shown");
+    require(!some_order_explains(&alone, BY_THE_MODEL), h, "the witness alone is lawful");
+    require(!some_order_explains(&among_the_rest, BY_THE_MODEL), h,
+            "a call that is not shown explains the witness");
+}
+
+static void compare_with_brute_force(uint64_t seed, size_t rounds, size_t shortest, size_t longest)
+{
+    ct_random random = {seed};
+    size_t unlawful = 0;
+    size_t small = 0;
+    for (size_t round = 0; round < rounds; round++) {
+        size_t count = shortest + ct_random_below(&random, longest - shortest + 1);
+        history h = random_history(&random, count, (int)(round % 4));
+        ct_witness witness;
+        ct_ruling ruling = ct_check_history(h.events, h.count, 0, &witness);
+        require(ruling != CT_UNDECIDED, &h, "undecided");
+        require((ruling == CT_LAWFUL) == some_order_explains(&h, BY_THE_MODEL), &h,
+                ruling == CT_LAWFUL ? "a fault was missed" : "a false alarm");
+        require(ruling == CT_LAWFUL || round % 4, &h, "a lawful store was failed");
+        if (ruling == CT_UNLAWFUL) {
+            check_witness(&h, &witness);
+            unlawful++;
+            small += witness.count <= 5;
+        }
+    }
+    assert_in_range(unlawful, rounds / 10, rounds * 9 / 10);
+    assert_in_range(small, unlawful * 95 / 100, unlawful);
+}
+
+TEST(short_histories_are_judged_as_by_brute_force)
+{
+    compare_with_brute_force(1, 40000, 2, 12);
+}
+
+TEST(histories_longer_than_a_window_are_too)
+{
+    compare_with_brute_force(2, 1500, 20, 40);
+}
+
+/*
+ * The two readings differ only where a row is discarded before the call that lapses it has begun,
+ * which a history cannot always rule out. The model must lie between them.
+ */
+TEST(the_model_agrees_with_the_contract)
+{
+    ct_random random = {3};
+    size_t rounds = 30000;
+    size_t open = 0;
+    for (size_t round = 0; round < rounds; round++) {
+        history h = random_history(&random, 2 + round % 9, (int)(round % 4));
+        bool must = some_order_explains(&h, BY_THE_CONTRACT);
+        bool may = some_order_explains(&h, BY_THE_CONTRACT_AT_ITS_LOOSEST);
+        bool does = some_order_explains(&h, BY_THE_MODEL);
+        require(does || !must, &h, "the model forbids what the contract allows");
+        require(may || !does, &h, "the model allows what the contract forbids");
+        open += must != may;
+    }
+    assert_in_range(open, 0, rounds / 50);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(short_histories_are_judged_as_by_brute_force),
+        cmocka_unit_test(histories_longer_than_a_window_are_too),
+        cmocka_unit_test(the_model_agrees_with_the_contract),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

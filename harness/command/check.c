@@ -1,0 +1,160 @@
+#include "command/cli.h"
+#include "command/commands.h"
+#include "history/history.h"
+#include "report/html.h"
+
+#include <errno.h>
+#include <jansson.h>
+#include <sys/stat.h>
+
+typedef struct judgement {
+    const char *subject;
+    const history *calls;
+    ct_ruling ruling;
+    ct_witness witness;
+    ct_exhibit exhibit;
+} judgement;
+
+static const struct {
+    const char *verdict;
+    const char *heading;
+    const char *message;
+    int status;
+} rulings[] = {
+    [CT_LAWFUL] = {"pass", "PASS", "some order of the calls explains every answer", EXIT_KEPT},
+    [CT_UNLAWFUL] = {"fail", "FAIL",
+                     "promise \"atomic\": no order explains these calls, whatever the others did",
+                     EXIT_BROKEN},
+    [CT_UNDECIDED] =
+        {"undecided", "UNDECIDED",
+         "too many orders to try; raise --budget, or record fewer calls at once on a key",
+         EXIT_UNDECIDED},
+};
+
+static char *totals(const history *calls)
+{
+    guint count = calls->events->len;
+    guint keys = names_count(calls->keys);
+    return g_strdup_printf("%u call%s by %u client%s on %u key%s", count, count == 1 ? "" : "s",
+                           calls->clients, calls->clients == 1 ? "" : "s", keys,
+                           keys == 1 ? "" : "s");
+}
+
+static void print_text(const judgement *j)
+{
+    g_autofree char *subject = cli_printable(j->subject);
+    g_autofree char *size = totals(j->calls);
+    printf("%s %s   %s\n", rulings[j->ruling].heading, subject, rulings[j->ruling].message);
+    ct_exhibit_print(stdout, &j->exhibit, cli_wants_colour(stdout));
+    printf("  %s%s\n", size, j->exhibit.count ? "; those above are numbered by line" : "");
+}
+
+static json_t *line_of(const history *calls, size_t index)
+{
+    return json_integer((json_int_t)g_array_index(calls->sources, history_source, index).line);
+}
+
+static void print_json(const judgement *j)
+{
+    json_t *report =
+        json_pack("{s:s, s:s, s:I, s:I, s:I}", "verdict", rulings[j->ruling].verdict, "message",
+                  rulings[j->ruling].message, "calls", (json_int_t)j->calls->events->len, "clients",
+                  (json_int_t)j->calls->clients, "keys", (json_int_t)names_count(j->calls->keys));
+    if (j->ruling == CT_UNLAWFUL) {
+        json_t *lines = json_array();
+        for (size_t i = 0; i < j->witness.count; i++)
+            json_array_append_new(lines, line_of(j->calls, j->witness.events[i]));
+        json_object_set_new(report, "promise", json_string("atomic"));
+        json_object_set_new(report, "witness",
+                            json_pack("{s:o, s:o, s:I}", "lines", lines, "culprit",
+                                      line_of(j->calls, j->witness.culprit), "omitted",
+                                      (json_int_t)j->witness.omitted));
+    }
+    json_dumpf(report, stdout, 0);
+    putchar('\n');
+    json_decref(report);
+}
+
+static bool save_html(const judgement *j, const char *path)
+{
+    FILE *out = fopen(path, "we");
+    if (!out)
+        return false;
+    g_autofree char *size = totals(j->calls);
+    GString *page = html_begin(rulings[j->ruling].verdict, j->subject);
+    html_add(page, "<p class=\"faint\">%s</p>\n<p>%s</p>\n", size, rulings[j->ruling].message);
+    html_exhibit(page, &j->exhibit, "line");
+    html_end(page, out);
+    bool written = !ferror(out);
+    return fclose(out) == 0 && written;
+}
+
+static bool is_same_file(FILE *in, const char *path)
+{
+    struct stat a;
+    struct stat b;
+    return fstat(fileno(in), &a) == 0 && stat(path, &b) == 0 && S_ISREG(a.st_mode) &&
+           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+static int check(FILE *in, const char *subject, guint64 budget, bool json, const char *html)
+{
+    if (html && is_same_file(in, html))
+        return cli_refuse("--html %s would overwrite the history", html);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(history) calls = history_read(in, &error);
+    if (!calls)
+        return cli_refuse("%s: %s", subject, error->message);
+
+    judgement j = {.subject = subject, .calls = calls};
+    j.ruling = ct_check_history(&g_array_index(calls->events, ct_event, 0), calls->events->len,
+                                budget, &j.witness);
+    if (j.ruling == CT_UNLAWFUL)
+        history_exhibit(calls, &j.witness, &j.exhibit);
+    (json ? print_json : print_text)(&j);
+    if (fflush(stdout) != 0)
+        return cli_refuse("cannot write the verdict: %s", g_strerror(errno));
+    if (html && !save_html(&j, html))
+        return cli_refuse("cannot write %s: %s", html, g_strerror(errno));
+    return rulings[j.ruling].status;
+}
+
+int command_check(int argc, char **argv)
+{
+    static const char *const formats[] = {"text", "json", NULL};
+    g_autofree char *html = NULL;
+    g_autofree char *format_text = NULL;
+    g_autofree char *budget_text = NULL;
+    const GOptionEntry options[] = {
+        {"html", 0, 0, G_OPTION_ARG_FILENAME, &html, "Also write the verdict as a page", "FILE"},
+        {"format", 0, 0, G_OPTION_ARG_STRING, &format_text, "text (the default) or json", "FORMAT"},
+        {"budget", 0, 0, G_OPTION_ARG_STRING, &budget_text,
+         "Give up after so many steps (400000000, and 2000 for each call)", "STEPS"},
+        G_OPTION_ENTRY_NULL};
+    const cli_usage usage = {
+        .operands = "HISTORY",
+        .summary = "Decides whether some order of a history's calls explains their answers.\n"
+                   "HISTORY is a file with one JSON object for each call, or - for standard input.",
+        .examples =
+            "A line of a history:\n"
+            "  {\"client\":1,\"op\":\"add\",\"key\":\"job\",\"value\":\"a\",\"expires\":2000,"
+            "\"now\":1000,\"start\":5,\"end\":9,\"result\":\"ok\"}\n",
+        .options = options};
+    int format = 0;
+    guint64 budget = 0;
+    if (!cli_parse(&usage, &argc, &argv) ||
+        !cli_choice("--format", format_text, formats, &format) ||
+        !cli_number("--budget", budget_text, 1, G_MAXINT64, &budget))
+        return EXIT_NOT_JUDGED;
+    if (argc != 2)
+        return cli_refuse("check takes one HISTORY: a file, or - for standard input");
+
+    if (strcmp(argv[1], "-") == 0)
+        return check(stdin, "standard input", budget, format == 1, html);
+    FILE *in = fopen(argv[1], "re");
+    if (!in)
+        return cli_refuse("cannot open %s: %s", argv[1], g_strerror(errno));
+    int status = check(in, argv[1], budget, format == 1, html);
+    fclose(in);
+    return status;
+}

@@ -1,0 +1,136 @@
+#include "history/call.h"
+
+#include <errno.h>
+#include <string.h>
+
+typedef struct splitter {
+    history *calls;
+    GString *partial; /* the line so far */
+    guint64 line;
+} splitter;
+
+static bool end_line(splitter *s, GError **error)
+{
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    const char *text = s->partial->str;
+    const char *end = text + s->partial->len;
+    if (g_str_has_prefix(text, "\xff\xfe") || g_str_has_prefix(text, "\xfe\xff"))
+        return history_refuse(error, s->line, "this is UTF-16 or UTF-32; save it as UTF-8");
+    if (g_str_has_prefix(text, byte_order_mark))
+        text += strlen(byte_order_mark);
+    if (text + strspn(text, " \t\r") == end)
+        return true;
+    if (s->calls->events->len == HISTORY_CALL_LIMIT)
+        return history_refuse(error, s->line, "a history may hold at most %d calls",
+                              HISTORY_CALL_LIMIT);
+    return history_add_call(s->calls, s->line, text, (size_t)(end - text), error);
+}
+
+static bool split(splitter *s, const char *bytes, size_t size, GError **error)
+{
+    for (const char *end = bytes + size; bytes < end;) {
+        const char *newline = memchr(bytes, '\n', (size_t)(end - bytes));
+        gssize length = (newline ? newline : end) - bytes;
+        if (s->partial->len + (gsize)length > HISTORY_LINE_LIMIT)
+            return history_refuse(error, s->line, "a line may be at most %d MiB long",
+                                  HISTORY_LINE_LIMIT >> 20);
+        g_string_append_len(s->partial, bytes, length);
+        if (!newline)
+            break;
+        if (!end_line(s, error))
+            return false;
+        g_string_truncate(s->partial, 0);
+        s->line++;
+        bytes = newline + 1;
+    }
+    return true;
+}
+
+typedef struct turn {
+    history_source source;
+    int64_t start;
+    int64_t end;
+} turn;
+
+static int by_client_then_time(const void *left, const void *right)
+{
+    const turn *a = left;
+    const turn *b = right;
+    if (a->source.client != b->source.client)
+        return a->source.client < b->source.client ? -1 : 1;
+    if (a->start != b->start)
+        return a->start < b->start ? -1 : 1;
+    return (a->end > b->end) - (a->end < b->end);
+}
+
+/* A client may go on after a call that it gave up on, and start as its last call ends. */
+static bool count_clients(history *calls, GError **error)
+{
+    guint count = calls->events->len;
+    g_autofree turn *turns = g_new(turn, count);
+    for (guint i = 0; i < count; i++) {
+        const ct_event *event = &g_array_index(calls->events, ct_event, i);
+        turns[i] = (turn){g_array_index(calls->sources, history_source, i), event->start,
+                          event->end == CT_NEVER_RETURNED ? event->start : event->end};
+    }
+    qsort(turns, count, sizeof *turns, by_client_then_time);
+    for (guint i = 0; i < count; i++) {
+        if (!i || turns[i].source.client != turns[i - 1].source.client)
+            calls->clients++;
+        else if (turns[i].start < turns[i - 1].end)
+            return history_refuse(error, turns[i].source.line,
+                                  "client %" G_GINT64_FORMAT " starts this call before its call on "
+                                  "line %" G_GUINT64_FORMAT
+                                  " ends; give each thread its own number",
+                                  turns[i].source.client, turns[i - 1].source.line);
+    }
+    return true;
+}
+
+static splitter begin(void)
+{
+    history *calls = g_new(history, 1);
+    *calls = (history){.events = g_array_new(FALSE, FALSE, sizeof(ct_event)),
+                       .sources = g_array_new(FALSE, FALSE, sizeof(history_source)),
+                       .keys = names_new(),
+                       .values = names_new()};
+    return (splitter){calls, g_string_new(NULL), 1};
+}
+
+static history *finish(splitter *s, bool good, GError **error)
+{
+    g_autoptr(history) calls = s->calls;
+    good = good && end_line(s, error);
+    g_string_free(s->partial, TRUE);
+    if (good && !calls->events->len)
+        good = history_refuse(error, 1, "the history is empty, so there is nothing to judge");
+    return good && count_clients(calls, error) ? g_steal_pointer(&calls) : NULL;
+}
+
+history *history_parse(const void *data, size_t size, GError **error)
+{
+    splitter s = begin();
+    return finish(&s, split(&s, data, size, error), error);
+}
+
+history *history_read(FILE *in, GError **error)
+{
+    splitter s = begin();
+    bool good = true;
+    while (good && !feof(in)) {
+        char block[64 * 1024];
+        size_t size = fread(block, 1, sizeof block, in);
+        good = ferror(in) ? history_refuse(error, s.line, "cannot read it: %s", g_strerror(errno))
+                          : split(&s, block, size, error);
+    }
+    return finish(&s, good, error);
+}
+
+void history_free(history *calls)
+{
+    g_array_unref(calls->events);
+    g_array_unref(calls->sources);
+    names_free(calls->keys);
+    names_free(calls->values);
+    g_free(calls);
+}
