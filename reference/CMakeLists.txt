@@ -40,3 +40,4 @@ cachetest_bundled_store(sqlite SOURCES stores/sqlite.c CLIENT sqlite3)
 
 add_subdirectory(cache)
 include(stores/server/stores.cmake)
+add_subdirectory(coherence)

@@ -28,7 +28,7 @@ static cache_result find_table(void *link, cache_attempt *attempt, cache_traits 
 
 static cache_result mysql_open(cache_call *call, const cache_config *config, void **store)
 {
-    return cache_pool_open(&cache_mysql_client, find_table, call, config, store);
+    return cache_pool_open(&cache_mysql_connector, find_table, call, config, store);
 }
 
 static cache_result mysql_get(void *store, cache_call *call, const cache_key *key, cache_time now,
@@ -105,7 +105,7 @@ static cache_result mysql_drop(cache_call *call, const cache_config *config)
 {
     static const cache_statement drop = {.sql = "DROP TABLE IF EXISTS `%s`"};
     return cache_no_is_ok(
-        cache_pool_run_once(&cache_mysql_client, call, config, cache_mysql_execute, &drop));
+        cache_pool_run_once(&cache_mysql_connector, call, config, cache_mysql_execute, &drop));
 }
 
 const cache_driver cache_mysql_driver = {

@@ -32,7 +32,7 @@ static cache_result find_table(void *link, cache_attempt *attempt, cache_traits 
 
 static cache_result postgres_open(cache_call *call, const cache_config *config, void **store)
 {
-    return cache_pool_open(&cache_postgres_client, find_table, call, config, store);
+    return cache_pool_open(&cache_postgres_connector, find_table, call, config, store);
 }
 
 static cache_result postgres_get(void *store, cache_call *call, const cache_key *key,
@@ -103,8 +103,8 @@ static cache_result postgres_prune(void *store, cache_call *call, cache_time now
 static cache_result postgres_drop(cache_call *call, const cache_config *config)
 {
     static const cache_statement drop = {.sql = "DROP TABLE IF EXISTS \"%s\""};
-    return cache_no_is_ok(
-        cache_pool_run_once(&cache_postgres_client, call, config, cache_postgres_execute, &drop));
+    return cache_no_is_ok(cache_pool_run_once(&cache_postgres_connector, call, config,
+                                              cache_postgres_execute, &drop));
 }
 
 const cache_driver cache_postgres_driver = {

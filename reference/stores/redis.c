@@ -29,7 +29,7 @@ static long long keep_for(cache_time expires)
 
 static cache_result redis_open(cache_call *call, const cache_config *config, void **store)
 {
-    return cache_pool_open(&cache_redis_client, cache_redis_survey, call, config, store);
+    return cache_pool_open(&cache_redis_connector, cache_redis_survey, call, config, store);
 }
 
 static cache_result get_row(void *link, cache_attempt *attempt, const void *request)
@@ -126,7 +126,7 @@ static cache_result redis_delete_if(void *store, cache_call *call, const cache_k
 
 static cache_result redis_drop(cache_call *call, const cache_config *config)
 {
-    return cache_pool_run_once(&cache_redis_client, call, config, cache_redis_drop, KIND);
+    return cache_pool_run_once(&cache_redis_connector, call, config, cache_redis_drop, KIND);
 }
 
 const cache_driver cache_redis_driver = {

@@ -18,7 +18,7 @@ static cache_result survey(void *link, cache_attempt *attempt, cache_traits *tra
 
 static cache_result recipe_open(cache_call *call, const cache_config *config, void **store)
 {
-    return cache_pool_open(&cache_redis_client, survey, call, config, store);
+    return cache_pool_open(&cache_redis_connector, survey, call, config, store);
 }
 
 static cache_result get_row(void *link, cache_attempt *attempt, const void *request)
@@ -103,7 +103,7 @@ static cache_result recipe_delete_if(void *store, cache_call *call, const cache_
 
 static cache_result recipe_drop(cache_call *call, const cache_config *config)
 {
-    return cache_pool_run_once(&cache_redis_client, call, config, cache_redis_drop, KIND);
+    return cache_pool_run_once(&cache_redis_connector, call, config, cache_redis_drop, KIND);
 }
 
 static const cache_driver driver = {

@@ -1,16 +1,16 @@
 # Tests against real servers. A missing client library or server is a failure, not a skip.
 
 set(kinds postgres mysql redis)
-foreach(kind IN LISTS kinds)
-  if(NOT TARGET cachetest_${kind})
-    add_test(NAME servers.${kind}.is-built COMMAND ${CMAKE_COMMAND} -E false)
+foreach(library ${kinds} coherence)
+  if(NOT TARGET cachetest_${library})
+    add_test(NAME servers.${library}.is-built COMMAND ${CMAKE_COMMAND} -E false)
     return()
   endif()
 endforeach()
 
 add_library(server_testing STATIC calls.c relay.c server.c)
 target_link_libraries(server_testing PUBLIC harness_testing cachetest::postgres cachetest::mysql
-                                            cachetest::redis)
+                                            cachetest::redis cachetest::coherence)
 
 # server_test(<name> <kind>... [SANITIZE]) runs <name>_test.c once with each kind of server.
 function(server_test name)
@@ -30,6 +30,7 @@ endfunction()
 server_test(backend ${kinds})
 server_test(connection ${kinds} SANITIZE)
 server_test(restart ${kinds})
+server_test(coherence redis SANITIZE)
 
 cachetest_test(servers.target SOURCES target_test.c LIBS server_testing SANITIZE)
 target_include_directories(test_servers.target PRIVATE ${PROJECT_SOURCE_DIR}/reference/stores/server

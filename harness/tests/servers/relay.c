@@ -16,6 +16,7 @@ enum {
 
 typedef struct session {
     relay *owner;
+    int number;
     struct pollfd ends[2];
     int last_speaker;
 } session;
@@ -39,7 +40,7 @@ static void *serve(void *opaque)
 {
     session *talk = opaque;
     bool open = true;
-    while (open && !talk->owner->stopping) {
+    while (open && talk->number > talk->owner->hung_up) {
         if (poll(talk->ends, 2, TICK_MS) <= 0)
             continue;
         if (talk->owner->mode == RELAY_DEAF)
@@ -62,8 +63,7 @@ static GThread *admit(relay *self)
     g_strlcpy(address.sun_path, self->path, sizeof address.sun_path);
     if (connect(server, (struct sockaddr *)&address, sizeof address) != 0)
         g_error("cannot reach %s", self->path);
-    self->connections++;
-    session talk = {self, {{client, POLLIN, 0}, {server, POLLIN, 0}}, SERVER};
+    session talk = {self, ++self->connections, {{client, POLLIN, 0}, {server, POLLIN, 0}}, SERVER};
     return g_thread_new("session", serve, g_memdup2(&talk, sizeof talk));
 }
 
@@ -74,6 +74,7 @@ static void *listen_until_stopped(void *opaque)
     while (!self->stopping)
         if (poll(&(struct pollfd){self->listener, POLLIN, 0}, 1, TICK_MS) > 0)
             sessions = g_slist_prepend(sessions, admit(self));
+    relay_hang_up(self);
     for (GSList *each = sessions; each; each = each->next)
         g_thread_join(each->data);
     g_slist_free(sessions);
@@ -102,4 +103,9 @@ void relay_stop(relay *stopped)
     g_thread_join(stopped->thread);
     close(stopped->listener);
     g_free(stopped);
+}
+
+void relay_hang_up(relay *self)
+{
+    self->hung_up = self->connections;
 }

@@ -20,10 +20,14 @@ typedef struct relay {
     int listener;
     GThread *thread;
     _Atomic gboolean stopping;
+    _Atomic int hung_up; /* sessions up to this number are to end */
 } relay;
 
 /* The path must outlast the relay. */
 relay *relay_start(const char *path);
 void relay_stop(relay *stopped);
+
+/* Ends the connections made so far, and loses what they hold. */
+void relay_hang_up(relay *self);
 
 #endif

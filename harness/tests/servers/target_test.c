@@ -5,22 +5,22 @@
 #include "shell.h"
 #include "target.h"
 
-static const cache_client *const mysql = &cache_mysql_client;
-static const cache_client *const postgres = &cache_postgres_client;
-static const cache_client *const redis = &cache_redis_client;
+static const cache_connector *const mysql = &cache_mysql_connector;
+static const cache_connector *const postgres = &cache_postgres_connector;
+static const cache_connector *const redis = &cache_redis_connector;
 
 static cache_call call;
 
-static void *parse(const cache_client *client, const char *text)
+static void *parse(const cache_connector *connector, const char *text)
 {
     call = (cache_call){0};
     cache_attempt attempt = cache_attempt_begin(&call);
-    return client->parse(&attempt, text);
+    return connector->parse(&attempt, text);
 }
 
-static void expect(const cache_client *client, const char *text, const char *settings)
+static void expect(const cache_connector *connector, const char *text, const char *settings)
 {
-    cache_target *target = parse(client, text);
+    cache_target *target = parse(connector, text);
     if (!target) {
         fail_msg("%s: %s", text, call.error);
         return;
@@ -34,9 +34,9 @@ static void expect(const cache_client *client, const char *text, const char *set
     free(target);
 }
 
-static void expect_refusal(const cache_client *client, const char *text, const char *cause)
+static void expect_refusal(const cache_connector *connector, const char *text, const char *cause)
 {
-    assert_null(parse(client, text));
+    assert_null(parse(connector, text));
     assert_contains(call.error, cause);
     assert_lacks(call.error, "hush");
 }
@@ -64,12 +64,12 @@ TEST(pairs_may_have_braces_and_stray_spaces)
 
 TEST(there_is_no_default_address)
 {
-    const cache_client *clients[] = {postgres, mysql, redis};
-    for (size_t i = 0; i < G_N_ELEMENTS(clients); i++) {
-        expect_refusal(clients[i], NULL, "no default");
-        expect_refusal(clients[i], " \n", "no default");
-        expect_refusal(clients[i], "password=hush", "no default");
-        expect_refusal(clients[i], "host=", "no default");
+    const cache_connector *connectors[] = {postgres, mysql, redis};
+    for (size_t i = 0; i < G_N_ELEMENTS(connectors); i++) {
+        expect_refusal(connectors[i], NULL, "no default");
+        expect_refusal(connectors[i], " \n", "no default");
+        expect_refusal(connectors[i], "password=hush", "no default");
+        expect_refusal(connectors[i], "host=", "no default");
     }
     expect_refusal(postgres, "postgresql:///shop", "no default");
     expect_refusal(postgres, "host=db,", "no default");
@@ -125,13 +125,13 @@ TEST(any_jumble_is_read_or_refused_with_a_message)
     const char *bits[] = {"mysql://", "unix://", "host=", "password=", "db",   "1", ":", "@",
                           "/",        "?",       "&",     "=",         ";",    "{", "}", "%",
                           "%41",      "[",       "]",     " ",         "\xff", ","};
-    const cache_client *clients[] = {postgres, mysql, redis};
+    const cache_connector *connectors[] = {postgres, mysql, redis};
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int round = 0; round < 6000; round++) {
         g_autoptr(GString) text = g_string_new(bits[g_rand_int_range(random, 0, 4)]);
         for (int left = g_rand_int_range(random, 0, 9); left > 0; left--)
             g_string_append(text, bits[g_rand_int_range(random, 0, G_N_ELEMENTS(bits))]);
-        void *address = parse(clients[round % 3], text->str);
+        void *address = parse(connectors[round % 3], text->str);
         assert_int_equal(address == NULL, g_str_has_prefix(call.error, "bad target: "));
         free(address);
     }

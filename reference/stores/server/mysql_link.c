@@ -149,7 +149,7 @@ static int socket_of(void *opaque)
     return mysql_get_socket(link->connection);
 }
 
-const cache_client cache_mysql_client = {parse_target, connect_link, disconnect, socket_of};
+const cache_connector cache_mysql_connector = {parse_target, connect_link, disconnect, socket_of};
 
 size_t cache_mysql_largest_value(const void *opaque)
 {

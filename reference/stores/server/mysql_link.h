@@ -6,7 +6,7 @@
 
 #define CACHE_MEDIUMBLOB_SIZE ((1U << 24) - 1)
 
-extern const cache_client cache_mysql_client;
+extern const cache_connector cache_mysql_connector;
 
 /* An exchange whose request is a cache_statement. */
 cache_result cache_mysql_execute(void *link, cache_attempt *attempt, const void *request);

@@ -27,7 +27,7 @@ typedef struct waiter {
 } waiter;
 
 struct cache_pool {
-    const cache_client *client;
+    const cache_connector *connector;
     void *address;
     char space[CACHE_SPACE_SIZE];
     cache_traits traits;
@@ -82,7 +82,7 @@ static void free_slot(cache_pool *pool, slot *freed)
 static void disconnect(cache_pool *pool, slot *held)
 {
     if (held->link)
-        pool->client->disconnect(held->link);
+        pool->connector->disconnect(held->link);
     held->link = NULL;
 }
 
@@ -93,7 +93,7 @@ static bool is_stale(cache_pool *pool, const slot *held)
     if (held->losses_seen != pool->losses)
         return true;
     /* All that a server says unasked is goodbye. */
-    struct pollfd news = {.fd = pool->client->socket(held->link), .events = POLLIN};
+    struct pollfd news = {.fd = pool->connector->socket(held->link), .events = POLLIN};
     return cache_steady_ms() - held->used_at > FRESH_MS && poll(&news, 1, 0) > 0;
 }
 
@@ -103,7 +103,7 @@ static bool ensure_link(cache_pool *pool, slot *held, cache_attempt *attempt)
         disconnect(pool, held);
     if (!held->link) {
         held->losses_seen = pool->losses;
-        held->link = pool->client->connect(attempt, pool->address, pool->space);
+        held->link = pool->connector->connect(attempt, pool->address, pool->space);
     }
     return held->link;
 }
@@ -154,12 +154,13 @@ bool cache_space_check(cache_attempt *attempt, const char *space)
     return false;
 }
 
-static cache_pool *create(const cache_client *client, cache_call *call, const cache_config *config)
+static cache_pool *create(const cache_connector *connector, cache_call *call,
+                          const cache_config *config)
 {
     cache_attempt attempt = cache_attempt_begin(call);
     if (!cache_space_check(&attempt, config->space))
         return NULL;
-    void *address = client->parse(&attempt, config->target);
+    void *address = connector->parse(&attempt, config->target);
     if (!address)
         return NULL;
     cache_pool *pool = malloc(sizeof *pool);
@@ -168,7 +169,8 @@ static cache_pool *create(const cache_client *client, cache_call *call, const ca
         cache_attempt_fail(&attempt, CACHE_REFUSED, "out of memory");
         return NULL;
     }
-    *pool = (cache_pool){.client = client, .address = address, .mutex = PTHREAD_MUTEX_INITIALIZER};
+    *pool = (cache_pool){
+        .connector = connector, .address = address, .mutex = PTHREAD_MUTEX_INITIALIZER};
     memcpy(pool->space, config->space, strlen(config->space) + 1);
     TAILQ_INIT(&pool->waiters);
     for (int i = 0; i < CACHE_POOL_SIZE; i++)
@@ -187,10 +189,10 @@ static cache_result greet(void *link, cache_attempt *attempt, const void *reques
     return open->greeting(link, attempt, open->traits);
 }
 
-cache_result cache_pool_open(const cache_client *client, cache_greeting *greeting, cache_call *call,
-                             const cache_config *config, void **store)
+cache_result cache_pool_open(const cache_connector *connector, cache_greeting *greeting,
+                             cache_call *call, const cache_config *config, void **store)
 {
-    cache_pool *pool = create(client, call, config);
+    cache_pool *pool = create(connector, call, config);
     if (!pool)
         return CACHE_ERROR;
     if (cache_pool_run(pool, call, greet, &(opening){greeting, &pool->traits}) == CACHE_ERROR) {
@@ -217,11 +219,11 @@ void cache_pool_describe(void *store, cache_traits *traits)
     *traits = pool->traits;
 }
 
-cache_result cache_pool_run_once(const cache_client *client, cache_call *call,
+cache_result cache_pool_run_once(const cache_connector *connector, cache_call *call,
                                  const cache_config *config, cache_exchange *exchange,
                                  const void *request)
 {
-    cache_pool *pool = create(client, call, config);
+    cache_pool *pool = create(connector, call, config);
     if (!pool)
         return CACHE_ERROR;
     cache_result result = cache_pool_run(pool, call, exchange, request);

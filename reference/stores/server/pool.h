@@ -13,7 +13,7 @@
 typedef struct cache_pool cache_pool;
 
 /* What a pool needs of a client library. A link is one connection, used by one thread at a time. */
-typedef struct cache_client {
+typedef struct cache_connector {
     /* Reads a target into one block from malloc, or fails the attempt and returns NULL. */
     void *(*parse)(cache_attempt *attempt, const char *target);
     /* Returns a link, which may keep the space's name, or fails the attempt and returns NULL. */
@@ -21,7 +21,7 @@ typedef struct cache_client {
     /* Never waits for the server. */
     void (*disconnect)(void *link);
     int (*socket)(void *link);
-} cache_client;
+} cache_connector;
 
 /* Talks to the server. It is called again if it fails as CACHE_BUSY, while time is left. */
 typedef cache_result cache_exchange(void *link, cache_attempt *attempt, const void *request);
@@ -30,8 +30,8 @@ typedef cache_result cache_exchange(void *link, cache_attempt *attempt, const vo
 typedef cache_result cache_greeting(void *link, cache_attempt *attempt, cache_traits *traits);
 
 /* These three are a driver's open, close and describe. */
-cache_result cache_pool_open(const cache_client *client, cache_greeting *greeting, cache_call *call,
-                             const cache_config *config, void **store);
+cache_result cache_pool_open(const cache_connector *connector, cache_greeting *greeting,
+                             cache_call *call, const cache_config *config, void **store);
 void cache_pool_close(void *store);
 void cache_pool_describe(void *store, cache_traits *traits);
 
@@ -40,7 +40,7 @@ cache_result cache_pool_run(cache_pool *pool, cache_call *call, cache_exchange *
                             const void *request);
 
 /* Runs an exchange on a link of its own, for a space that is not open. */
-cache_result cache_pool_run_once(const cache_client *client, cache_call *call,
+cache_result cache_pool_run_once(const cache_connector *connector, cache_call *call,
                                  const cache_config *config, cache_exchange *exchange,
                                  const void *request);
 

@@ -147,7 +147,8 @@ static int socket_of(void *opaque)
     return PQsocket(link->connection);
 }
 
-const cache_client cache_postgres_client = {parse_target, connect_link, disconnect, socket_of};
+const cache_connector cache_postgres_connector = {parse_target, connect_link, disconnect,
+                                                  socket_of};
 
 /* Sends what is queued and reads until a result can be taken without blocking. */
 static bool await_result(cache_attempt *attempt, PGconn *connection)

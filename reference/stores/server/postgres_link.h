@@ -4,7 +4,7 @@
 
 #include "statement.h"
 
-extern const cache_client cache_postgres_client;
+extern const cache_connector cache_postgres_connector;
 
 /* An exchange whose request is a cache_statement. */
 cache_result cache_postgres_execute(void *link, cache_attempt *attempt, const void *request);

@@ -225,7 +225,7 @@ static int socket_of(void *opaque)
     return link->context->fd;
 }
 
-const cache_client cache_redis_client = {parse_target, connect_link, disconnect, socket_of};
+const cache_connector cache_redis_connector = {parse_target, connect_link, disconnect, socket_of};
 
 cache_redis_name cache_redis_name_of(const cache_redis_link *link, const char *kind,
                                      const cache_key *key)

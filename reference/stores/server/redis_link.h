@@ -8,7 +8,7 @@
 
 typedef struct cache_redis_link cache_redis_link;
 
-extern const cache_client cache_redis_client;
+extern const cache_connector cache_redis_connector;
 
 /* A method's arguments, as the request of an exchange. */
 typedef struct cache_redis_args {
