@@ -35,3 +35,7 @@ server_test(coherence redis SANITIZE)
 cachetest_test(servers.target SOURCES target_test.c LIBS server_testing SANITIZE)
 target_include_directories(test_servers.target PRIVATE ${PROJECT_SOURCE_DIR}/reference/stores/server
                                                        ${redis_client_INCLUDE_DIRS})
+
+if(NOT CACHETEST_SANITIZE)
+  add_subdirectory(${PROJECT_SOURCE_DIR}/harness/stores/server broken)
+endif()

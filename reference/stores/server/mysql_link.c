@@ -115,9 +115,9 @@ static bool settle_in(mysql_link *link)
     return packet > 0;
 }
 
-static void disconnect(void *opaque)
+static void disconnect(void *handle)
 {
-    mysql_link *link = opaque;
+    mysql_link *link = handle;
     mysql_close(link->connection);
     for (int i = 0; link->prepared[i]; i++)
         mysql_stmt_close(link->statements[i]);
@@ -143,17 +143,17 @@ static void *connect_link(cache_attempt *attempt, const void *target, const char
     return NULL;
 }
 
-static int socket_of(void *opaque)
+static int socket_of(void *handle)
 {
-    const mysql_link *link = opaque;
+    const mysql_link *link = handle;
     return mysql_get_socket(link->connection);
 }
 
 const cache_connector cache_mysql_connector = {parse_target, connect_link, disconnect, socket_of};
 
-size_t cache_mysql_largest_value(const void *opaque)
+size_t cache_mysql_largest_value(const void *handle)
 {
-    const mysql_link *link = opaque;
+    const mysql_link *link = handle;
     return link->largest_value;
 }
 
@@ -258,9 +258,9 @@ static cache_result run(mysql_link *link, cache_attempt *attempt, const cache_st
     return result;
 }
 
-cache_result cache_mysql_execute(void *opaque, cache_attempt *attempt, const void *request)
+cache_result cache_mysql_execute(void *handle, cache_attempt *attempt, const void *request)
 {
-    mysql_link *link = opaque;
+    mysql_link *link = handle;
     const cache_statement *statement = request;
     link->error = 0;
     waiting = attempt;

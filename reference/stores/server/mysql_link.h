@@ -9,9 +9,9 @@
 extern const cache_connector cache_mysql_connector;
 
 /* An exchange whose request is a cache_statement. */
-cache_result cache_mysql_execute(void *link, cache_attempt *attempt, const void *request);
+cache_result cache_mysql_execute(void *handle, cache_attempt *attempt, const void *request);
 
 /* What fits both a MEDIUMBLOB and this server's max_allowed_packet. */
-size_t cache_mysql_largest_value(const void *link);
+size_t cache_mysql_largest_value(const void *handle);
 
 #endif

@@ -119,9 +119,9 @@ static bool finish_connecting(cache_attempt *attempt, PGconn *connection)
     return PQsetnonblocking(connection, 1) == 0 || lost(attempt, connection);
 }
 
-static void disconnect(void *opaque)
+static void disconnect(void *handle)
 {
-    postgres_link *link = opaque;
+    postgres_link *link = handle;
     PQfinish(link->connection);
     free(link);
 }
@@ -141,9 +141,9 @@ static void *connect_link(cache_attempt *attempt, const void *conninfo, const ch
     return NULL;
 }
 
-static int socket_of(void *opaque)
+static int socket_of(void *handle)
 {
-    const postgres_link *link = opaque;
+    const postgres_link *link = handle;
     return PQsocket(link->connection);
 }
 
@@ -250,9 +250,9 @@ static PGresult *run(postgres_link *link, cache_attempt *attempt, const char *sq
                                        bound->sizes, bound->formats, BINARY));
 }
 
-cache_result cache_postgres_execute(void *opaque, cache_attempt *attempt, const void *request)
+cache_result cache_postgres_execute(void *handle, cache_attempt *attempt, const void *request)
 {
-    postgres_link *link = opaque;
+    postgres_link *link = handle;
     const cache_statement *statement = request;
     bound_params bound = {0};
     if (!bind_params(&bound, statement->params))

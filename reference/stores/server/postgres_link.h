@@ -7,6 +7,6 @@
 extern const cache_connector cache_postgres_connector;
 
 /* An exchange whose request is a cache_statement. */
-cache_result cache_postgres_execute(void *link, cache_attempt *attempt, const void *request);
+cache_result cache_postgres_execute(void *handle, cache_attempt *attempt, const void *request);
 
 #endif

@@ -197,9 +197,9 @@ static bool dial(cache_redis_link *link, cache_attempt *attempt, const cache_tar
            (!target->database || cache_redis_command(link, attempt, "SELECT %s", target->database));
 }
 
-static void disconnect(void *opaque)
+static void disconnect(void *handle)
 {
-    cache_redis_link *link = opaque;
+    cache_redis_link *link = handle;
     freeReplyObject(link->reply);
     redisFree(link->context);
     free(link);
@@ -219,9 +219,9 @@ static void *connect_link(cache_attempt *attempt, const void *target, const char
     return NULL;
 }
 
-static int socket_of(void *opaque)
+static int socket_of(void *handle)
 {
-    const cache_redis_link *link = opaque;
+    const cache_redis_link *link = handle;
     return link->context->fd;
 }
 
