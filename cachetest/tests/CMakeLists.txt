@@ -6,3 +6,5 @@ cachetest_test(abi SOURCES abi_test.c LIBS cachetest::store)
 cachetest_test(exhibit SOURCES exhibit_test.c LIBS cachetest_internal SANITIZE)
 cachetest_test(checker_random SOURCES checker_random_test.c support/histories.c
                LIBS cachetest_internal SANITIZE)
+cachetest_test(checker SOURCES checker_test.c LIBS cachetest_internal SANITIZE)
+cachetest_test(model SOURCES model_test.c LIBS cachetest_internal)

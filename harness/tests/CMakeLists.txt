@@ -4,3 +4,4 @@ target_link_libraries(harness_testing PUBLIC cachetest_testing PkgConfig::GLIB P
 target_compile_definitions(harness_testing PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                                   BUILD_DIR="${PROJECT_BINARY_DIR}")
 add_subdirectory(servers)
+cachetest_test(check SOURCES check_test.c LIBS harness_testing)

@@ -1,3 +1,4 @@
+/* Splits a history by key, works out what has lapsed for each call, and shares out the budget. */
 #include "base/base.h"
 #include "checker/steps.h"
 
@@ -5,10 +6,7 @@
 
 enum {
     BASE_BUDGET = 400 * 1000 * 1000,
-    BUDGET_PER_CALL = 2000,
-    FIRST_WIDTH = 16,
-    LAST_WIDTH = 64 * 1024,
-    PROOF_WIDTH = 4096
+    BUDGET_PER_CALL = 2000
 };
 
 /* The latest `now` among the calls that had started by some time. */
@@ -110,43 +108,6 @@ static ct_step step_of(const history *h, size_t index)
     return step;
 }
 
-/* Widens the search until it explains the steps, or what stops it proves that nothing can. */
-static ct_ruling judge_steps(const history *h, const ct_steps *steps, int64_t *budget,
-                             ct_witness *witness)
-{
-    ct_ruling ruling = CT_UNDECIDED;
-    ct_steps hastened = {0};
-    size_t width = FIRST_WIDTH;
-    size_t patience = 1;
-    int64_t furthest = INT64_MIN;
-    while (ruling == CT_UNDECIDED && *budget >= 0 && width <= LAST_WIDTH) {
-        bool hasty = ct_hasten_failures(&hastened, steps, h->events, patience);
-        ct_problem problem = {.steps = hasty ? hastened : *steps};
-        ct_finding finding = ct_search(&problem, width, budget);
-        if (finding.outcome != CT_STUCK) {
-            ruling = finding.outcome == CT_EXPLAINED ? CT_LAWFUL : CT_UNDECIDED;
-            break;
-        }
-        size_t last = 0;
-        while (steps->at[last].event != problem.steps.at[finding.step].event)
-            last++;
-        size_t proof_width = CT_MAX(width, PROOF_WIDTH);
-        if (!hasty && !finding.narrowed) {
-            ct_testify(steps, last, proof_width, witness);
-            ruling = CT_UNLAWFUL;
-        } else if (ct_refute(steps, last, proof_width, budget, witness)) {
-            ruling = CT_UNLAWFUL;
-        }
-        if (hasty && (!finding.narrowed || steps->at[last].end <= furthest))
-            patience *= 4;
-        if (finding.narrowed)
-            width *= 4;
-        furthest = CT_MAX(furthest, steps->at[last].end);
-    }
-    free(hastened.at);
-    return ruling;
-}
-
 static ct_ruling judge_key(const history *h, size_t key, int64_t *budget, ct_witness *witness)
 {
     ct_steps steps = {.capacity = h->key_ends[key] - key_begins(h, key)};
@@ -158,7 +119,7 @@ static ct_ruling judge_key(const history *h, size_t key, int64_t *budget, ct_wit
     if (h->prunes)
         ct_prunes_add(h->prunes, &steps, budget);
     ct_steps_sort(&steps);
-    ct_ruling ruling = judge_steps(h, &steps, budget, witness);
+    ct_ruling ruling = ct_judge(&steps, h->events, budget, witness);
     free(steps.at);
     return ruling;
 }

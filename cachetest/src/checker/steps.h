@@ -4,7 +4,7 @@
  * Linearizability is NP-hard, so a key is approached from both sides. A search that leaves out
  * possibilities (search.c, failures.c) can still prove it lawful. One over the last few calls,
  * which grants the store anything that the others might have done (window.c), can still prove it
- * unlawful, and is where the witness comes from (witness.c). Both widen until one succeeds.
+ * unlawful, and is where the witness comes from (witness.c). judge.c widens both in turn.
  */
 #ifndef CT_STEPS_H
 #define CT_STEPS_H
@@ -57,6 +57,12 @@ static inline bool ct_op_may_discard(const ct_op *op)
     return op->result == CACHE_NO && (op->method == CT_GET || op->method == CT_DELETE_IF);
 }
 
+/* judge.c */
+
+/* Every function that is given a budget takes its work out of it, and stops once it is negative. */
+ct_ruling ct_judge(const ct_steps *steps, const ct_event *events, int64_t *budget,
+                   ct_witness *witness);
+
 /* search.c */
 
 typedef struct ct_problem {
@@ -75,7 +81,7 @@ typedef struct ct_finding {
     bool narrowed; /* some orders were not tried, so being stuck proves nothing */
 } ct_finding;
 
-/* Follows up to width orders at once, and takes its work out of the budget. */
+/* Follows up to width orders at once. */
 ct_finding ct_search(const ct_problem *problem, size_t width, int64_t *budget);
 
 /* failures.c */

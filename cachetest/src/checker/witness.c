@@ -8,7 +8,8 @@
 #include <stdlib.h>
 
 enum {
-    FIRST_WINDOW = 16,
+    SHORTEST_WINDOW = 16,
+    LONGEST_FIRST_WINDOW = 4096,
     CUTTING_BUDGET = 20 * 1000 * 1000
 };
 
@@ -133,11 +134,21 @@ static void write_witness(proof *p, const ct_steps *steps, ct_witness *witness)
     free(p->needed);
 }
 
+/* Reaches back past the latest write, however many calls have been waiting on it. */
+static size_t first_window(const ct_steps *steps, size_t last)
+{
+    size_t reads = 0;
+    while (reads < CT_MIN(last, LONGEST_FIRST_WINDOW) &&
+           !ct_op_stores(&steps->at[last - reads - 1].op))
+        reads++;
+    return CT_MAX(SHORTEST_WINDOW, reads + 2);
+}
+
 bool ct_refute(const ct_steps *steps, size_t last, size_t width, int64_t *budget,
                ct_witness *witness)
 {
     bool proved = false;
-    for (size_t size = FIRST_WINDOW; !proved && *budget >= 0; size *= 4) {
+    for (size_t size = first_window(steps, last); !proved && *budget >= 0; size *= 4) {
         proof p = {.problem = ct_window(steps, last, size), .width = width};
         *budget -= (int64_t)steps->count;
         proved = holds(&p, budget);

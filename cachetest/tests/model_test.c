@@ -1,0 +1,104 @@
+/* The model, a sentence of the contract at a time. */
+#include "testing.h"
+
+#include "base/base.h"
+#include "model/model.h"
+
+enum {
+    A = 1,
+    B = 2
+};
+
+typedef enum effect {
+    UNLAWFUL,
+    KEPT,
+    GONE,
+    WRITTEN
+} effect;
+
+/* Each call meets a row that holds A until 100, written with no grace unless one is given. */
+static const struct {
+    const char *rule;
+    ct_op op;
+    effect effect;
+    int64_t grace;
+} table[] = {
+    {"a live row is hit", {CT_GET, CACHE_OK, A, .now = 99}, KEPT, 0},
+    {"with its own value", {CT_GET, CACHE_OK, B, .now = 99}, UNLAWFUL, 0},
+    {"and never missed", {CT_GET, CACHE_NO, .now = 99, .lapsed_through = 99}, UNLAWFUL, 0},
+    {"an expired row is not hit", {CT_GET, CACHE_OK, A, .now = 100}, UNLAWFUL, 0},
+    {"missing it proves nothing", {CT_GET, CACHE_NO, .now = 100}, KEPT, 0},
+    {"a lapsed row may be hit", {CT_GET, CACHE_OK, A, .now = 99, .lapsed_through = 100}, KEPT, 0},
+    {"or proved gone", {CT_GET, CACHE_NO, .now = 99, .lapsed_through = 100}, GONE, 0},
+
+    {"set takes an earlier expiry", {CT_SET, CACHE_OK, B, .expires = 1}, WRITTEN, 0},
+    {"set never says no", {CT_SET, CACHE_NO, B, .expires = 200}, UNLAWFUL, 0},
+    {"a full set changes nothing", {CT_SET, CACHE_FULL, B, .expires = 200}, KEPT, 0},
+    {"get is never full", {CT_GET, CACHE_FULL, .now = 99}, UNLAWFUL, 0},
+
+    {"add loses to a live row", {CT_ADD, CACHE_NO, B, 200, .now = 99}, KEPT, 0},
+    {"even with its value", {CT_ADD, CACHE_OK, A, 200, .now = 99}, UNLAWFUL, 0},
+    {"add wins at the expiry", {CT_ADD, CACHE_OK, B, 200, .now = 100}, WRITTEN, 0},
+    {"and must", {CT_ADD, CACHE_NO, B, 200, .now = 100}, UNLAWFUL, 0},
+    {"add may beat a lapsed row",
+     {CT_ADD, CACHE_OK, B, 200, 99, .lapsed_through = 100},
+     WRITTEN,
+     0},
+    {"or lose to it", {CT_ADD, CACHE_NO, B, 200, 99, .lapsed_through = 100}, KEPT, 0},
+
+    {"delete removes", {CT_DELETE, .result = CACHE_OK}, GONE, 0},
+    {"the owner releases", {CT_DELETE_IF, CACHE_OK, .value = A}, GONE, 0},
+    {"and is not refused", {CT_DELETE_IF, CACHE_NO, A, .lapsed_through = 99}, UNLAWFUL, 0},
+    {"unless the row lapsed", {CT_DELETE_IF, CACHE_NO, A, .lapsed_through = 100}, GONE, 0},
+    {"a stranger is refused", {CT_DELETE_IF, CACHE_NO, B, .lapsed_through = 100}, KEPT, 0},
+    {"always", {CT_DELETE_IF, CACHE_OK, B, .lapsed_through = 100}, UNLAWFUL, 0},
+
+    {"prune keeps a live row", {CT_PRUNE, CACHE_OK, .now = 99}, KEPT, 0},
+    {"and removes an expired one", {CT_PRUNE, CACHE_OK, .now = 100}, GONE, 0},
+
+    {"an own clock may be read late", {CT_GET, CACHE_NO, .now = 98, .drift = 2}, KEPT, 0},
+    {"but no row dies early", {CT_GET, CACHE_NO, .now = 98, .drift = 1}, UNLAWFUL, 5},
+    {"a row may use its grace", {CT_GET, CACHE_OK, A, .now = 104}, KEPT, 5},
+    {"need not", {CT_ADD, CACHE_OK, B, 200, .now = 100}, WRITTEN, 5},
+    {"and gets no more", {CT_ADD, CACHE_NO, B, 200, .now = 105}, UNLAWFUL, 5},
+};
+
+static effect effect_of(const ct_op *op, int64_t grace)
+{
+    ct_row row = {A, 100, 100 + grace};
+    if (!ct_model_step(&row, op))
+        return UNLAWFUL;
+    if (!row.value)
+        return GONE;
+    if (row.value == A && row.expires == 100 && row.dead_by == 100 + grace)
+        return KEPT;
+    assert_int_equal(row.value, op->value);
+    assert_int_equal(row.expires, op->expires);
+    return WRITTEN;
+}
+
+TEST(each_rule_holds_on_a_row)
+{
+    for (size_t i = 0; i < CT_COUNT(table); i++) {
+        if (effect_of(&table[i].op, table[i].grace) != table[i].effect)
+            fail_msg("row %zu: %s", i + 1, table[i].rule);
+    }
+}
+
+TEST(no_row_is_never_found)
+{
+    ct_row row = {0};
+    assert_false(ct_model_step(&row, &(ct_op){CT_GET, CACHE_OK, A, .now = 1}));
+    assert_false(ct_model_step(&row, &(ct_op){CT_ADD, CACHE_NO, A, 2, .now = 1}));
+    assert_false(ct_model_step(&row, &(ct_op){CT_DELETE_IF, CACHE_OK, .value = A}));
+    assert_true(ct_model_step(&row, &(ct_op){CT_DELETE, .result = CACHE_OK}));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_rule_holds_on_a_row),
+        cmocka_unit_test(no_row_is_never_found),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,5 @@
+add_executable(bench_histories histories.c workload.c)
+set_target_properties(bench_histories PROPERTIES OUTPUT_NAME histories)
+target_link_libraries(bench_histories PRIVATE harness)
+target_compile_definitions(bench_histories PRIVATE COMMAND="$<TARGET_FILE:cachetest>")
+add_dependencies(bench_histories cachetest)
