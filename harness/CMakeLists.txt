@@ -20,6 +20,9 @@ install(TARGETS cachetest EXPORT cachetest RUNTIME DESTINATION bin)
 
 add_subdirectory(bridges)
 
+if(CACHETEST_TESTS OR CACHETEST_BENCHMARKS)
+  add_subdirectory(stores)
+endif()
 if(CACHETEST_TESTS)
   add_subdirectory(libraries)
   add_subdirectory(tests)

@@ -1,0 +1,75 @@
+/* The plug-in's entry point: picks the specimen that CACHETEST_SPECIMEN names. */
+#include "bases/memory.h"
+
+specimen self;
+static cache_driver driver;
+
+#define INHERIT(field) (self.field = self.field ? self.field : base->field)
+
+static void inherit(const specimen *base)
+{
+    INHERIT(traits.flags), INHERIT(traits.clock_grain_ms);
+    INHERIT(traits.max_value_size), INHERIT(traits.capacity);
+    INHERIT(lacks_prune), INHERIT(detail), INHERIT(state_size);
+    INHERIT(key), INHERIT(value), INHERIT(expiry), INHERIT(now), INHERIT(around);
+    INHERIT(open), INHERIT(close), INHERIT(start), INHERIT(stop);
+    INHERIT(get), INHERIT(set), INHERIT(add);
+    INHERIT(delete_key), INHERIT(delete_if), INHERIT(prune);
+    INHERIT(attach), INHERIT(detach), INHERIT(lock), INHERIT(observe);
+    INHERIT(load), INHERIT(save), INHERIT(erase), INHERIT(sweep);
+}
+
+static void describe(void *store UNUSED, cache_traits *traits)
+{
+    *traits = self.traits;
+}
+
+static void become(const specimen *chosen)
+{
+    self = *chosen;
+    for (const specimen *base = chosen->base; base; base = base->base)
+        inherit(base);
+    inherit(&memory_store);
+
+    driver = (cache_driver){
+        .abi = CACHE_STORE_ABI,
+        .name = self.name,
+        .open = self.open,
+        .close = self.close,
+        .get = self.get,
+        .set = self.set,
+        .add = self.add,
+        .delete_key = self.delete_key,
+        .delete_if = self.delete_if,
+        .describe = describe,
+        .prune = self.prune,
+    };
+    if (self.key || self.value || self.expiry || self.now || self.around)
+        intercept(&driver);
+    if (self.lacks_prune)
+        driver.prune = NULL;
+}
+
+static cache_result refuse_to_open(cache_call *call, const cache_config *config UNUSED,
+                                   void **store UNUSED)
+{
+    return fail(call, "set CACHETEST_SPECIMEN to a name that zoo/list prints");
+}
+
+static void choose(void)
+{
+    static const specimen unknown = {.name = "zoo", .open = refuse_to_open};
+    const specimen *chosen = &unknown;
+    const char *name = getenv("CACHETEST_SPECIMEN");
+    for (const specimen *const *each = __start_specimens; name && each < __stop_specimens; each++)
+        if (strcmp((*each)->name, name) == 0)
+            chosen = *each;
+    become(chosen);
+}
+
+const cache_driver *cache_store_driver(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, choose);
+    return &driver;
+}
