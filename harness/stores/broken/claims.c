@@ -62,36 +62,51 @@ SPACE("one-while-any-is-open", BY_NAME(0), .close = close_by_name);
 SPACE("name-cut-to-16-characters", BY_NAME(16), .close = close_by_name);
 SPACE("name-loses-its-32nd-character", BY_NAME(31), .close = close_by_name);
 
-static void *_Atomic opened_last;
+enum {
+    MOST_NOTED = 16
+};
+static void *open_handles[MOST_NOTED];
+
+static void replace_handle(const void *old, void *new)
+{
+    pthread_mutex_lock(&registry_lock);
+    size_t i = 0;
+    while (i < MOST_NOTED - 1 && open_handles[i] != old)
+        i++;
+    if (!old || open_handles[i] == old)
+        open_handles[i] = new;
+    pthread_mutex_unlock(&registry_lock);
+}
 
 static START(note_the_handle)
 {
-    opened_last = store;
+    replace_handle(NULL, store);
     return CACHE_OK;
 }
 
 static void forget_the_handle(void *store)
 {
-    atomic_compare_exchange_strong(&opened_last, &store, NULL);
+    replace_handle(store, NULL);
 }
 
 #define NOTED .start = note_the_handle, .stop = forget_the_handle
 
-/* A statement that lacks its "AND space = ?" reaches into another space. */
-static AROUND(also_in_the_latest_space)
+/* A statement that lacks its "AND space = ?" reaches into every other space. */
+static AROUND(in_every_space)
 {
     request stray = *r;
-    stray.store = opened_last;
-    if (r->method == *(const method *)self.detail && stray.store && stray.store != r->store)
-        proceed(&stray);
+    pthread_mutex_lock(&registry_lock);
+    for (size_t i = 0; r->method == *(const method *)self.detail && i < MOST_NOTED; i++)
+        if ((stray.store = open_handles[i]) && stray.store != r->store)
+            proceed(&stray);
+    pthread_mutex_unlock(&registry_lock);
     return proceed(r);
 }
-SPACE("delete-reaches-across", NOTED, .around = also_in_the_latest_space,
+SPACE("delete-reaches-across", NOTED, .around = in_every_space,
       .detail = &(const method){DO_DELETE});
-SPACE("delete-if-reaches-across", NOTED, .around = also_in_the_latest_space,
+SPACE("delete-if-reaches-across", NOTED, .around = in_every_space,
       .detail = &(const method){DO_DELETE_IF});
-SPACE("prune-reaches-across", NOTED, .around = also_in_the_latest_space,
-      .detail = &(const method){DO_PRUNE});
+SPACE("prune-reaches-across", NOTED, .around = in_every_space, .detail = &(const method){DO_PRUNE});
 
 static _Atomic cache_time latest_anywhere;
 

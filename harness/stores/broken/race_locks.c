@@ -36,9 +36,6 @@ static GET(get_unguarded)
 }
 FAULT("get-takes-no-lock", .get = get_unguarded);
 
-/* Unlinking is one step, so it seemed safe. But it can land inside a delete_if. */
-FAULT("delete-takes-no-lock", .base = &file_store, .delete_key = file_erase);
-
 static ENTER(test_then_set)
 {
     while (atomic_load_explicit(&guard_of(store)->busy, memory_order_acquire))

@@ -106,7 +106,7 @@ static ADD(add_then_expire)
 }
 FAULT("add-then-expire", .add = add_then_expire);
 
-/* A write in between makes the winner say that it lost, though others have seen its row. */
+/* A delete in between makes the winner say that it lost, though nobody held the lock. */
 static ADD(insert_then_read_back)
 {
     if (plain_add(store, call, key, value, expires, now) == CACHE_NO)

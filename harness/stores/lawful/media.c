@@ -22,6 +22,9 @@ static GET(get_without_the_lock)
 }
 LAWFUL("files-read-without-a-lock", .base = &file_store, .get = get_without_the_lock);
 
+/* A deletion that lands inside another call can always be ordered before it or after it. */
+LAWFUL("files-deleted-without-a-lock", .base = &file_store, .delete_key = file_erase);
+
 static ENTER(poll_the_lock_file)
 {
     int64_t deadline = deadline_of(call);
