@@ -32,6 +32,7 @@ server_test(connection ${kinds} SANITIZE)
 server_test(restart ${kinds})
 server_test(coherence redis SANITIZE)
 
+cachetest_test(servers.script SOURCES script_test.c LIBS harness_testing)
 cachetest_test(servers.target SOURCES target_test.c LIBS server_testing SANITIZE)
 target_include_directories(test_servers.target PRIVATE ${PROJECT_SOURCE_DIR}/reference/stores/server
                                                        ${redis_client_INCLUDE_DIRS})

@@ -9,6 +9,7 @@ enum {
 };
 
 static relay *wire;
+static bool with_tls;
 static char *url;
 static void *store;
 
@@ -17,7 +18,8 @@ static int set_up(void **state)
     static int spaces;
     g_autofree char *space = g_strdup_printf("connection_%d", spaces++);
     wire = relay_start(the_server()->socket);
-    url = g_strdup_printf(the_server()->loopback_url, wire->port);
+    g_autofree char *plain = g_strdup_printf(the_server()->loopback_url, wire->port);
+    url = g_strdup_printf(with_tls ? "%s?ssl_ca=%s/cert.pem" : "%s", plain, the_server()->folder);
     store = open_store(url, space);
     return shell_setup(state);
 }
@@ -104,6 +106,25 @@ TEST(a_silent_server_times_open_out)
     assert_timed_out(try_open(url, "silent", &never), started_us);
 }
 
+static void *wake_the_relay_soon(void *unused G_GNUC_UNUSED)
+{
+    g_usleep(2 * SHORT_MS * 1000);
+    wire->mode = RELAY_PASS;
+    return NULL;
+}
+
+TEST(a_server_that_is_slow_to_read_gets_all_of_a_large_write)
+{
+    size_t size = traits_of(store).max_value_size;
+    g_autofree void *zeros = g_malloc0(size);
+    call_each_method();
+    wire->mode = RELAY_DEAF;
+    GThread *waker = g_thread_new("waker", wake_the_relay_soon, NULL);
+    cache_result result = set_bytes(store, "large", zeros, size);
+    g_thread_join(waker);
+    assert_answer(result, CACHE_OK);
+}
+
 static void *race_for_the_lock(void *unused G_GNUC_UNUSED)
 {
     return GINT_TO_POINTER(add_text(store, "lock", "mine"));
@@ -143,7 +164,11 @@ int main(void)
         CONNECTION_TEST(a_silent_server_times_a_call_out_and_its_late_reply_answers_nothing),
         CONNECTION_TEST(a_server_that_stops_reading_times_a_large_write_out),
         CONNECTION_TEST(a_silent_server_times_open_out),
+        CONNECTION_TEST(a_server_that_is_slow_to_read_gets_all_of_a_large_write),
         CONNECTION_TEST(a_crowd_of_threads_shares_a_few_connections),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    int failed = cmocka_run_group_tests(tests, NULL, NULL);
+    /* The mysql store waits in another way under TLS. */
+    with_tls = server_is("mysql");
+    return failed + (with_tls ? cmocka_run_group_tests_name("tls", tests, NULL, NULL) : 0);
 }

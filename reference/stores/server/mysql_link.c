@@ -9,9 +9,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 
 enum {
-    STANDARD_PORT = 3306
+    STANDARD_PORT = 3306,
+    TICK_US = 50 * 1000
 };
 
 typedef struct mysql_link {
@@ -21,18 +23,34 @@ typedef struct mysql_link {
     const char *prepared[CACHE_MAX_STATEMENTS];
     MYSQL_STMT *statements[CACHE_MAX_STATEMENTS];
     unsigned error; /* the number of the latest failure */
+    cache_attempt *attempt;
+    bool ticking;
 } mysql_link;
 
 /*
  * The library's own timeouts are whole seconds and fixed at connect. It does let us do its
- * waiting, but passes the hook no context. With no attempt at hand, nothing is waited for.
+ * waiting, but passes the hook no context. With no link at work, nothing is waited for.
  */
-static _Thread_local cache_attempt *waiting;
+static _Thread_local mysql_link *at_work;
 
 static int wait_for_socket(my_socket socket, my_bool is_read, int timeout)
 {
     (void)timeout;
-    return waiting && cache_attempt_wait(waiting, socket, is_read ? POLLIN : POLLOUT);
+    if (at_work && at_work->ticking)
+        return cache_steady_ms() < at_work->attempt->deadline;
+    return at_work && cache_attempt_wait(at_work->attempt, socket, is_read ? POLLIN : POLLOUT);
+}
+
+/*
+ * Under TLS the library blocks inside OpenSSL, and asks to wait for a read when a write is held
+ * up. So there the socket does the waiting, a tick at a time, and the hook only reads the clock.
+ */
+static void wait_in_ticks(mysql_link *link)
+{
+    struct timeval tick = {.tv_usec = TICK_US};
+    setsockopt(mysql_get_socket(link->connection), SOL_SOCKET, SO_RCVTIMEO, &tick, sizeof tick);
+    setsockopt(mysql_get_socket(link->connection), SOL_SOCKET, SO_SNDTIMEO, &tick, sizeof tick);
+    link->ticking = true;
 }
 
 static cache_failure failure_of(unsigned error)
@@ -56,7 +74,8 @@ static cache_result fail(mysql_link *link, cache_attempt *attempt, unsigned erro
                          const char *message)
 {
     link->error = error;
-    bool cut_off = error == CR_SERVER_LOST || error == CR_SERVER_GONE_ERROR;
+    bool cut_off = error == CR_SERVER_LOST || error == CR_SERVER_GONE_ERROR ||
+                   error == CR_SSL_CONNECTION_ERROR;
     if (cut_off && cache_steady_ms() >= attempt->deadline)
         return cache_attempt_expire(attempt);
     return cache_attempt_fail(attempt, failure_of(error), "%s (error %u)", message, error);
@@ -102,6 +121,9 @@ static bool log_in(MYSQL *connection, const cache_target *target, int64_t timeou
 static bool settle_in(mysql_link *link)
 {
     MYSQL *connection = link->connection;
+    fcntl(mysql_get_socket(connection), F_SETFD, FD_CLOEXEC);
+    if (mysql_get_ssl_cipher(connection))
+        wait_in_ticks(link);
     if (mysql_query(connection, "SET autocommit = 1, sql_mode = 'STRICT_ALL_TABLES'") ||
         mysql_query(connection, "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED") ||
         mysql_query(connection, "SELECT @@max_allowed_packet"))
@@ -111,7 +133,6 @@ static bool settle_in(mysql_link *link)
     size_t packet = row && row[0] ? strtoul(row[0], NULL, 10) : 0;
     link->largest_value = packet < CACHE_MEDIUMBLOB_SIZE ? packet : CACHE_MEDIUMBLOB_SIZE;
     mysql_free_result(result);
-    fcntl(mysql_get_socket(connection), F_SETFD, FD_CLOEXEC);
     return packet > 0;
 }
 
@@ -133,9 +154,10 @@ static void *connect_link(cache_attempt *attempt, const void *target, const char
         return NULL;
     }
     link->table = space;
-    waiting = attempt;
+    link->attempt = attempt;
+    at_work = link;
     bool connected = log_in(link->connection, target, attempt->call->timeout_ms) && settle_in(link);
-    waiting = NULL;
+    at_work = NULL;
     if (connected)
         return link;
     connection_failed(link, attempt);
@@ -263,10 +285,11 @@ cache_result cache_mysql_execute(void *handle, cache_attempt *attempt, const voi
     mysql_link *link = handle;
     const cache_statement *statement = request;
     link->error = 0;
-    waiting = attempt;
+    link->attempt = attempt;
+    at_work = link;
     cache_result result = run(link, attempt, statement);
     if (statement->if_no_table && link->error == ER_NO_SUCH_TABLE)
         result = run(link, attempt, &(cache_statement){.sql = statement->if_no_table});
-    waiting = NULL;
+    at_work = NULL;
     return result;
 }

@@ -113,12 +113,13 @@ static cache_result exchange_until_done(void *link, cache_attempt *attempt,
 {
     for (int pause_ms = 0;; pause_ms += pause_ms < LONGEST_PAUSE_MS) {
         cache_result result = exchange(link, attempt, request);
+        if (result != CACHE_ERROR)
+            attempt->call->error[0] = '\0'; /* of a failure that was overcome */
         if (result != CACHE_ERROR || attempt->failure != CACHE_BUSY)
             return result;
         poll(NULL, 0, pause_ms);
         if (cache_steady_ms() >= attempt->deadline)
             return CACHE_ERROR;
-        attempt->call->error[0] = '\0';
     }
 }
 
