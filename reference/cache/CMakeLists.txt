@@ -11,3 +11,7 @@ target_link_libraries(cachetest_cache PUBLIC cachetest::memory ${cache_needs_LDF
 cachetest_public(cachetest_cache cache)
 cachetest_pkgconfig(cachetest-cache "A cache, locks and a near cache on any store"
                     LIBS -lcachetest_cache REQUIRES cachetest-memory nettle jansson)
+
+if(CACHETEST_TESTS)
+  add_subdirectory(tests)
+endif()

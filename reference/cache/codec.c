@@ -2,6 +2,7 @@
 
 #include "request.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,9 +20,13 @@ void cache_discard(const cache_codec *codec, void *value)
 cache_result cache_encode(cache_request *request, const cache_codec *codec, const void *value,
                           cache_buffer *bytes)
 {
-    if (!accepted(codec, value) || !codec->encode(codec->user, value, cache_buffer_sink(bytes)))
-        return cache_fail(request, CACHE_CAUSE_INVALID, "the value does not encode as its type");
-    return bytes->out_of_memory ? cache_out_of_memory(request) : CACHE_OK;
+    errno = 0;
+    bool encoded =
+        accepted(codec, value) && codec->encode(codec->user, value, cache_buffer_sink(bytes));
+    if (bytes->out_of_memory || (!encoded && errno == ENOMEM))
+        return cache_out_of_memory(request);
+    return encoded ? CACHE_OK
+                   : cache_fail(request, CACHE_CAUSE_INVALID, "the value does not encode as its type");
 }
 
 cache_result cache_decode(cache_request *request, const cache_codec *codec,

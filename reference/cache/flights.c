@@ -11,13 +11,6 @@ enum {
     POLL_MS = 10
 };
 
-/* A thread that is waiting for a flight. It lives on that thread's stack. */
-typedef struct cache_waiter {
-    struct cache_waiter *next;
-    pthread_t thread;
-    const cache_flight *flight;
-} cache_waiter;
-
 void cache_flights_init(cache_flights *flights, const cache_hooks *hooks)
 {
     *flights = (cache_flights){.hooks = hooks};

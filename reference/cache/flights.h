@@ -41,10 +41,17 @@ typedef struct cache_activity {
     bool missed_messages;         /* one may have been lost since the flight or write began */
 } cache_activity;
 
+/* A thread that is waiting for a flight. It lives on that thread's stack. */
+typedef struct cache_waiter {
+    struct cache_waiter *next;
+    pthread_t thread;
+    const cache_flight *flight;
+} cache_waiter;
+
 typedef struct cache_flights {
     const cache_hooks *hooks;
     pthread_mutex_t lock; /* never held across a call to the store or to a load */
-    struct cache_waiter *waiters;
+    cache_waiter *waiters;
     struct {
         cache_activity *first;
         pthread_cond_t changed;

@@ -50,7 +50,7 @@ typedef struct cache_request {
  * of the codec's type: a json_t ** for a Jansson codec.
  */
 typedef struct cache_codec {
-    /* Hands the bytes to the sink, in any number of pieces. False if the value does not encode. */
+    /* Hands the bytes to the sink, in any pieces. False if it cannot; errno may say ENOMEM. */
     bool (*encode)(void *user, const void *value, cache_sink sink);
     /* CACHE_NO if the bytes are not of this type, and CACHE_ERROR if out of memory. */
     cache_result (*decode)(void *user, cache_value bytes, void *value);

@@ -1,0 +1,13 @@
+# cache_example(<name> <expected output> <argument>...) builds an example and runs it as a test.
+function(cache_example name expected)
+  add_executable(example_${name} ${name}.c)
+  target_link_libraries(example_${name} PRIVATE cachetest::cache cachetest::sqlite)
+  add_test(NAME example_${name} COMMAND example_${name} ${ARGN})
+  set_tests_properties(example_${name} PROPERTIES PASS_REGULAR_EXPRESSION "${expected}"
+                                                  FAIL_REGULAR_EXPRESSION "error|Sanitizer")
+endfunction()
+
+cache_example(dashboard "visitors: 8, reports built: 1\n")
+cache_example(import "importing\ndone\n" import.db)
+cache_example(sessions "hello, admin\nhello, stranger\n" sessions.db)
+cache_example(pressure "rate 0.90\n.*rate 0.50\n.*rate 0.00\n")

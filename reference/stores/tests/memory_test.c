@@ -1,0 +1,163 @@
+/* What the memory store does beyond the contract, which the kit checks. */
+#include "handle.h"
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdlib.h>
+
+static handle h = {.driver = &cache_memory_driver};
+
+static cache_result open_with(const char *target)
+{
+    if (h.store)
+        h.driver->close(h.store);
+    h.store = NULL;
+    return h.driver->open(&h.call, &(cache_config){.target = target, .space = "s"}, &h.store);
+}
+
+static uint64_t rows(void)
+{
+    return cache_memory_count(h.store).rows;
+}
+
+static uint64_t capacity_of(const char *target)
+{
+    cache_traits traits = {0};
+    assert_int_equal(open_with(target), CACHE_OK);
+    h.driver->describe(h.store, &traits);
+    return traits.capacity;
+}
+
+TEST(the_target_is_read_as_people_type_it)
+{
+    assert_int_equal(capacity_of(NULL), 0);
+    assert_int_equal(capacity_of(" \r\n"), 0);
+    assert_int_equal(capacity_of("max_size=1"), 1);
+    assert_int_equal(capacity_of(" MAX_SIZE = 010\r\n"), 10);
+    assert_int_equal(capacity_of("max_size=1000000000"), 1000000000);
+}
+
+TEST(a_bad_target_is_named_in_the_error)
+{
+    const char *bad[] = {"max_size",     "max_size=",           "max_size=0",
+                         "max_size=-1",  "max_size=1k",         "max_size=1 2",
+                         "size=5",       "max_size=1000000001", "max_size=18446744073709551617",
+                         "max_sizes=5"};
+    for (size_t i = 0; i < sizeof bad / sizeof *bad; i++) {
+        assert_int_equal(open_with(bad[i]), CACHE_ERROR);
+        assert_non_null(strstr(h.call.error, bad[i]));
+    }
+}
+
+TEST(writes_shed_expired_rows)
+{
+    const char *targets[] = {NULL, "max_size=1000000"};
+    for (int t = 0; t < 2; t++) {
+        open_with(targets[t]);
+        for (int i = 0; i < 30000; i++) {
+            get(&h, i, T + i);
+            set(&h, i, 100, T + i + 100);
+        }
+        assert_in_range(rows(), 100, 3000);
+        assert_int_equal(cache_memory_count(h.store).reclaimed, 30000 - rows());
+        for (int i = 29900; i < 30000; i++)
+            assert_int_equal(get(&h, i, T + 29999), CACHE_OK);
+    }
+}
+
+TEST(a_burst_that_has_expired_is_shed_by_overwrites_too)
+{
+    open_with(NULL);
+    for (int i = 0; i < 20000; i++)
+        add(&h, i, T + 1, T);
+    get(&h, 0, T + 1);
+    for (int i = 0; i < 5000; i++)
+        set(&h, i % 1000, 8, T + 2);
+    assert_int_equal(rows(), 1000);
+}
+
+TEST(it_recovers_from_a_clock_that_jumped_ahead)
+{
+    open_with(NULL);
+    assert_recovers_from_a_jump(&h, 5000);
+    open_with("max_size=10000");
+    assert_recovers_from_a_jump(&h, 5000);
+}
+
+enum {
+    KEYS = 200,
+    BOUND = 50
+};
+
+static int count_live(const cache_time expires[KEYS], cache_time now)
+{
+    int live = 0;
+    for (int key = 0; key < KEYS; key++)
+        live += expires[key] > now;
+    return live;
+}
+
+TEST(it_is_full_exactly_when_its_bound_of_rows_is_live)
+{
+    cache_time expires[KEYS] = {0}, now = T;
+    unsigned seed = 1;
+    int refusals = 0;
+    open_with("max_size=50");
+    for (int step = 0; step < 20000; step++) {
+        int key = rand_r(&seed) % KEYS;
+        now += rand_r(&seed) % 2;
+        assert_int_equal(get(&h, key, now), expires[key] > now ? CACHE_OK : CACHE_NO);
+        if (step % 1000 == 0) {
+            h.driver->prune(h.store, &h.call, now);
+            assert_int_equal(rows(), count_live(expires, now));
+        }
+        if (rand_r(&seed) % 8 == 0) {
+            delete_key(&h, key);
+            expires[key] = 0;
+            continue;
+        }
+        bool full = expires[key] <= now && count_live(expires, now) == BOUND;
+        cache_time until = now + 1 + rand_r(&seed) % 100;
+        assert_int_equal(set(&h, key, (size_t)rand_r(&seed) % 64, until), full ? CACHE_FULL : CACHE_OK);
+        expires[key] = full ? 0 : until;
+        refusals += full;
+    }
+    assert_in_range(refusals, 1000, 15000);
+}
+
+static void *fill(void *first_key)
+{
+    handle mine = {.driver = h.driver, .store = h.store};
+    for (int i = 0; i < 2000; i++) {
+        add(&mine, *(int *)first_key + i, T + i / 100 + 1, T + i / 100);
+        get(&mine, i, T + i / 100);
+        set(&mine, *(int *)first_key + i, 8, T + 1000);
+    }
+    return NULL;
+}
+
+TEST(threads_fill_it_to_its_bound_and_no_further)
+{
+    pthread_t threads[4];
+    int first_keys[] = {0, 10000, 20000, 30000};
+    open_with("max_size=3000");
+    for (int i = 0; i < 4; i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, fill, &first_keys[i]), 0);
+    for (int i = 0; i < 4; i++)
+        pthread_join(threads[i], NULL);
+    assert_int_equal(rows(), 3000);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_target_is_read_as_people_type_it),
+        cmocka_unit_test(a_bad_target_is_named_in_the_error),
+        cmocka_unit_test(writes_shed_expired_rows),
+        cmocka_unit_test(a_burst_that_has_expired_is_shed_by_overwrites_too),
+        cmocka_unit_test(it_recovers_from_a_clock_that_jumped_ahead),
+        cmocka_unit_test(it_is_full_exactly_when_its_bound_of_rows_is_live),
+        cmocka_unit_test(threads_fill_it_to_its_bound_and_no_further),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

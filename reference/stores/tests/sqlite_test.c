@@ -1,0 +1,231 @@
+/* What the SQLite store does beyond the contract, which the kit checks. */
+#include "handle.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <sqlite3.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define WITH_STORE(name) cmocka_unit_test_setup_teardown(name, enter_new_folder, remove_folder)
+
+static char dir[32];
+static handle h;
+static sqlite3 *other; /* another program's connection to app.db */
+
+static cache_result open_with(const char *target, const char *space)
+{
+    if (h.store)
+        h.driver->close(h.store);
+    h = (handle){.driver = &cache_sqlite_driver};
+    return h.driver->open(&h.call, &(cache_config){target, space, dir, NULL}, &h.store);
+}
+
+static int enter_new_folder(void **state)
+{
+    (void)state;
+    strcpy(dir, "/tmp/cache-sqlite-XXXXXX");
+    return !mkdtemp(dir) || chdir(dir) != 0;
+}
+
+static int remove_files(void)
+{
+    int count = 0;
+    DIR *folder = opendir(dir);
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        count += unlinkat(dirfd(folder), entry->d_name, 0) == 0;
+    closedir(folder);
+    return count;
+}
+
+static void close_all(void)
+{
+    sqlite3_close(other);
+    other = NULL;
+    if (h.store)
+        h.driver->close(h.store);
+    h.store = NULL;
+}
+
+static int remove_folder(void **state)
+{
+    (void)state;
+    close_all();
+    remove_files();
+    return rmdir(dir);
+}
+
+/* Returns the first column of the first row, or -1 if there is none. */
+static int64_t other_runs(const char *sql)
+{
+    sqlite3_stmt *statement;
+    if (!other)
+        assert_int_equal(sqlite3_open("app.db", &other), SQLITE_OK);
+    assert_int_equal(sqlite3_prepare_v2(other, sql, -1, &statement, NULL), SQLITE_OK);
+    int64_t first = sqlite3_step(statement) == SQLITE_ROW ? sqlite3_column_int64(statement, 0) : -1;
+    assert_int_equal(sqlite3_finalize(statement), SQLITE_OK);
+    return first;
+}
+
+static void assert_error_says(cache_result result, const char *words)
+{
+    assert_int_equal(result, CACHE_ERROR);
+    if (!strstr(h.call.error, words))
+        fail_msg("\"%s\" does not say \"%s\"", h.call.error, words);
+}
+
+TEST(it_shares_a_table_that_another_program_made)
+{
+    other_runs("CREATE TABLE cache (key_hash BLOB PRIMARY KEY, value BLOB, expires_at INTEGER)");
+    other_runs("INSERT INTO cache VALUES (zeroblob(32), x'010203', 4000000000001)");
+    assert_int_equal(open_with("app.db", "cache"), CACHE_OK);
+    assert_int_equal(get(&h, 0, T), CACHE_OK);
+    assert_int_equal(h.size_read, 3);
+    assert_int_equal(add(&h, 0, T + 5, T), CACHE_NO);
+    assert_int_equal(add(&h, 0, T + 5, T + 1), CACHE_OK);
+    assert_int_equal(other_runs("SELECT expires_at FROM cache WHERE value = x'00'"), T + 5);
+}
+
+TEST(another_program_can_use_the_table_that_it_makes)
+{
+    open_with("app.db", "cache");
+    set(&h, 0, 0, T);
+    assert_int_equal(other_runs("SELECT expires_at FROM cache WHERE key_hash = zeroblob(32)"
+                                " AND typeof(value) = 'blob'"), T);
+    assert_int_equal(other_runs("SELECT journal_mode = 'wal' FROM pragma_journal_mode"), 1);
+}
+
+TEST(a_space_may_be_named_like_a_keyword)
+{
+    assert_int_equal(open_with(NULL, "order"), CACHE_OK);
+    assert_int_equal(set(&h, 1, 1, T), CACHE_OK);
+}
+
+TEST(a_bad_target_is_refused_with_the_cause)
+{
+    assert_error_says(open_with("no/such.db", "cache"), "No such file or directory (no/such.db)");
+    assert_error_says(open_with(dir, "cache"), "Is a directory");
+    assert_error_says(open_with(":memory:", "cache"), "must be a file");
+    assert_error_says(h.driver->open(&h.call, &(cache_config){.space = "cache"}, &h.store),
+                      "must name a database file");
+
+    FILE *notes = fopen("notes.txt", "w");
+    fprintf(notes, "%1000s", "not a database");
+    fclose(notes);
+    assert_error_says(open_with("notes.txt", "cache"), "not a database (notes.txt)");
+
+    other_runs("CREATE TABLE cache (name, data)");
+    assert_error_says(open_with("app.db", "cache"), "no column named key_hash");
+}
+
+TEST(drop_removes_its_own_space_and_nothing_else)
+{
+    open_with(NULL, "scratch");
+    close_all();
+    assert_int_equal(h.driver->drop(&h.call, &(cache_config){NULL, "scratch", dir, NULL}), CACHE_OK);
+    assert_int_equal(remove_files(), 0);
+
+    open_with("app.db", "first");
+    open_with("app.db", "second");
+    assert_int_equal(h.driver->drop(&h.call, &(cache_config){"app.db", "first", dir, NULL}), CACHE_OK);
+    assert_int_equal(other_runs("SELECT group_concat(name) = 'second' FROM sqlite_schema"
+                                " WHERE type = 'table'"), 1);
+}
+
+TEST(a_write_that_is_locked_out_ends_at_its_timeout_and_reads_go_on)
+{
+    open_with("app.db", "cache");
+    set(&h, 1, 1, T + 1);
+    other_runs("BEGIN IMMEDIATE");
+    h.call.timeout_ms = 20;
+    assert_error_says(add(&h, 2, T + 1, T), "locked");
+    assert_int_equal(get(&h, 1, T), CACHE_OK);
+    other_runs("COMMIT");
+    assert_int_equal(add(&h, 2, T + 1, T), CACHE_OK);
+}
+
+TEST(after_a_failure_it_finds_its_file_again_from_another_folder)
+{
+    open_with("app.db", "cache");
+    set(&h, 1, 1, T + 1);
+    other_runs("ALTER TABLE cache RENAME TO away");
+    assert_int_equal(mkdir("elsewhere", 0700) | chdir("elsewhere"), 0);
+    assert_error_says(get(&h, 1, T), "no such table");
+    other_runs("ALTER TABLE away RENAME TO cache");
+    assert_int_equal(get(&h, 1, T), CACHE_OK);
+    assert_int_equal(chdir("..") | rmdir("elsewhere"), 0);
+}
+
+TEST(it_recovers_from_a_clock_that_jumped_ahead)
+{
+    open_with(NULL, "cache");
+    assert_recovers_from_a_jump(&h, 20);
+}
+
+/* The disk. SQLite lets a program replace its system calls, so this one has a quota of bytes. */
+
+static int64_t free_bytes;
+
+static ssize_t write_within_quota(int fd, const void *data, size_t size, off_t offset)
+{
+    struct stat file;
+    fstat(fd, &file);
+    if (offset + (off_t)size - file.st_size > free_bytes)
+        size = file.st_size + free_bytes > offset ? (size_t)(file.st_size + free_bytes - offset) : 0;
+    if (size == 0) {
+        errno = ENOSPC;
+        return -1;
+    }
+    if (offset + (off_t)size > file.st_size)
+        free_bytes -= offset + (off_t)size - file.st_size;
+    return pwrite(fd, data, size, offset);
+}
+
+static void limit_disk(int64_t bytes)
+{
+    sqlite3_vfs *vfs = sqlite3_vfs_find(NULL);
+    sqlite3_syscall_ptr replacement = bytes < 0 ? NULL : (sqlite3_syscall_ptr)write_within_quota;
+    free_bytes = bytes;
+    vfs->xSetSystemCall(vfs, "pwrite", replacement);
+    vfs->xSetSystemCall(vfs, "pwrite64", replacement);
+}
+
+TEST(a_full_disk_is_an_error_that_loses_nothing_and_passes)
+{
+    open_with("app.db", "cache");
+    limit_disk(300000);
+    int kept = 0;
+    while (kept < 1000 && set(&h, kept, 5000, T + 1) == CACHE_OK)
+        kept++;
+    assert_in_range(kept, 5, 60);
+    assert_error_says(add(&h, kept, T + 1, T), "disk is full");
+    assert_error_says(set(&h, 0, 100000, T + 1), "disk is full");
+    for (int i = 0; i < kept; i++) {
+        assert_int_equal(get(&h, i, T), CACHE_OK);
+        assert_int_equal(h.size_read, 5000);
+    }
+
+    limit_disk(-1);
+    assert_int_equal(add(&h, kept, T + 1, T), CACHE_OK);
+    close_all();
+    assert_int_equal(other_runs("SELECT count(*) FROM cache"), kept + 1);
+    assert_int_equal(other_runs("SELECT integrity_check = 'ok' FROM pragma_integrity_check"), 1);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        WITH_STORE(it_shares_a_table_that_another_program_made),
+        WITH_STORE(another_program_can_use_the_table_that_it_makes),
+        WITH_STORE(a_space_may_be_named_like_a_keyword),
+        WITH_STORE(a_bad_target_is_refused_with_the_cause),
+        WITH_STORE(drop_removes_its_own_space_and_nothing_else),
+        WITH_STORE(a_write_that_is_locked_out_ends_at_its_timeout_and_reads_go_on),
+        WITH_STORE(after_a_failure_it_finds_its_file_again_from_another_folder),
+        WITH_STORE(it_recovers_from_a_clock_that_jumped_ahead),
+        WITH_STORE(a_full_disk_is_an_error_that_loses_nothing_and_passes),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
