@@ -41,3 +41,11 @@ cachetest_bundled_store(sqlite SOURCES stores/sqlite.c CLIENT sqlite3)
 add_subdirectory(cache)
 include(stores/server/stores.cmake)
 add_subdirectory(coherence)
+
+if(CACHETEST_TESTS)
+  foreach(name memory sqlite)
+    cachetest_test(store_${name} SOURCES stores/tests/${name}_test.c LIBS cachetest::${name}
+                   SANITIZE MEMCHECK)
+  endforeach()
+  add_subdirectory(examples)
+endif()

@@ -25,8 +25,9 @@ cache_result cache_encode(cache_request *request, const cache_codec *codec, cons
         accepted(codec, value) && codec->encode(codec->user, value, cache_buffer_sink(bytes));
     if (bytes->out_of_memory || (!encoded && errno == ENOMEM))
         return cache_out_of_memory(request);
-    return encoded ? CACHE_OK
-                   : cache_fail(request, CACHE_CAUSE_INVALID, "the value does not encode as its type");
+    return encoded
+               ? CACHE_OK
+               : cache_fail(request, CACHE_CAUSE_INVALID, "the value does not encode as its type");
 }
 
 cache_result cache_decode(cache_request *request, const cache_codec *codec,

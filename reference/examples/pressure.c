@@ -37,7 +37,8 @@ static bool read_prices(cache_near *near, cache_request *request)
 static bool try_size(size_t max_size, cache_request *request)
 {
     cache_client *cache = cache_open(request, NULL);
-    cache_near *near = cache ? cache_near_open(cache, request, &(cache_near_options){.max_size = max_size}) : NULL;
+    cache_near *near =
+        cache ? cache_near_open(cache, request, &(cache_near_options){.max_size = max_size}) : NULL;
     bool ok = near && read_prices(near, request);
     if (ok) {
         cache_near_stats stats = cache_near_count(near);

@@ -289,11 +289,12 @@ static void note_now(memory *m, cache_time now)
 
 static cache_result parse_target(cache_call *call, const char *target, size_t *max_size)
 {
-    char digits[11], extra;
+    char name[10], digits[11], extra;
     *max_size = 0;
     if (!target || sscanf(target, " %c", &extra) != 1)
         return CACHE_OK;
-    if (sscanf(target, " max_size = %10[0-9] %c", digits, &extra) == 1)
+    if (sscanf(target, " %9[^= ] = %10[0-9] %c", name, digits, &extra) == 2 &&
+        strcasecmp(name, "max_size") == 0)
         *max_size = strtoull(digits, NULL, 10);
     if (*max_size >= 1 && *max_size <= MAX_ROWS)
         return CACHE_OK;

@@ -80,8 +80,9 @@ static int connect_to_file(database *db)
                      "PRAGMA journal_mode = WAL;"
                      "PRAGMA journal_size_limit = 33554432;"
                      "CREATE TABLE IF NOT EXISTS \"%w\" (key_hash BLOB NOT NULL PRIMARY KEY,"
-                     " value BLOB NOT NULL, expires_at INTEGER NOT NULL)",
-                     db->scratch ? "OFF" : "NORMAL", db->table);
+                     " value BLOB NOT NULL, expires_at INTEGER NOT NULL);"
+                     "SELECT key_hash, value, expires_at FROM \"%w\" LIMIT 0",
+                     db->scratch ? "OFF" : "NORMAL", db->table, db->table);
     return sqlite3_exec(db->connection, sql, NULL, NULL, NULL);
 }
 
@@ -190,8 +191,9 @@ static cache_result run_locked(database *db, cache_call *call, const query *q)
         return status == SQLITE_ROW ? CACHE_OK : CACHE_NO;
 
     report(db, call, status);
-    /* A failed system call can leave a connection read-only, or holding a lock, for good. */
-    if (status != SQLITE_BUSY && status != SQLITE_FULL)
+    if (status == SQLITE_FULL) /* lets the next write, perhaps a prune, reuse the log's room */
+        sqlite3_wal_checkpoint(db->connection, NULL);
+    else if (status != SQLITE_BUSY) /* a failed system call can leave it read-only for good */
         disconnect(db);
     return CACHE_ERROR;
 }

@@ -39,9 +39,9 @@ TEST(the_target_is_read_as_people_type_it)
 
 TEST(a_bad_target_is_named_in_the_error)
 {
-    const char *bad[] = {"max_size",     "max_size=",           "max_size=0",
-                         "max_size=-1",  "max_size=1k",         "max_size=1 2",
-                         "size=5",       "max_size=1000000001", "max_size=18446744073709551617",
+    const char *bad[] = {"max_size",    "max_size=",           "max_size=0",
+                         "max_size=-1", "max_size=1k",         "max_size=1 2",
+                         "size=5",      "max_size=1000000001", "max_size=18446744073709551617",
                          "max_sizes=5"};
     for (size_t i = 0; i < sizeof bad / sizeof *bad; i++) {
         assert_int_equal(open_with(bad[i]), CACHE_ERROR);
@@ -118,7 +118,8 @@ TEST(it_is_full_exactly_when_its_bound_of_rows_is_live)
         }
         bool full = expires[key] <= now && count_live(expires, now) == BOUND;
         cache_time until = now + 1 + rand_r(&seed) % 100;
-        assert_int_equal(set(&h, key, (size_t)rand_r(&seed) % 64, until), full ? CACHE_FULL : CACHE_OK);
+        assert_int_equal(set(&h, key, (size_t)rand_r(&seed) % 64, until),
+                         full ? CACHE_FULL : CACHE_OK);
         expires[key] = full ? 0 : until;
         refusals += full;
     }

@@ -93,7 +93,8 @@ TEST(another_program_can_use_the_table_that_it_makes)
     open_with("app.db", "cache");
     set(&h, 0, 0, T);
     assert_int_equal(other_runs("SELECT expires_at FROM cache WHERE key_hash = zeroblob(32)"
-                                " AND typeof(value) = 'blob'"), T);
+                                " AND typeof(value) = 'blob'"),
+                     T);
     assert_int_equal(other_runs("SELECT journal_mode = 'wal' FROM pragma_journal_mode"), 1);
 }
 
@@ -117,21 +118,24 @@ TEST(a_bad_target_is_refused_with_the_cause)
     assert_error_says(open_with("notes.txt", "cache"), "not a database (notes.txt)");
 
     other_runs("CREATE TABLE cache (name, data)");
-    assert_error_says(open_with("app.db", "cache"), "no column named key_hash");
+    assert_error_says(open_with("app.db", "cache"), "no such column: key_hash");
 }
 
 TEST(drop_removes_its_own_space_and_nothing_else)
 {
     open_with(NULL, "scratch");
     close_all();
-    assert_int_equal(h.driver->drop(&h.call, &(cache_config){NULL, "scratch", dir, NULL}), CACHE_OK);
+    assert_int_equal(h.driver->drop(&h.call, &(cache_config){NULL, "scratch", dir, NULL}),
+                     CACHE_OK);
     assert_int_equal(remove_files(), 0);
 
     open_with("app.db", "first");
     open_with("app.db", "second");
-    assert_int_equal(h.driver->drop(&h.call, &(cache_config){"app.db", "first", dir, NULL}), CACHE_OK);
+    assert_int_equal(h.driver->drop(&h.call, &(cache_config){"app.db", "first", dir, NULL}),
+                     CACHE_OK);
     assert_int_equal(other_runs("SELECT group_concat(name) = 'second' FROM sqlite_schema"
-                                " WHERE type = 'table'"), 1);
+                                " WHERE type = 'table'"),
+                     1);
 }
 
 TEST(a_write_that_is_locked_out_ends_at_its_timeout_and_reads_go_on)
@@ -173,7 +177,8 @@ static ssize_t write_within_quota(int fd, const void *data, size_t size, off_t o
     struct stat file;
     fstat(fd, &file);
     if (offset + (off_t)size - file.st_size > free_bytes)
-        size = file.st_size + free_bytes > offset ? (size_t)(file.st_size + free_bytes - offset) : 0;
+        size =
+            file.st_size + free_bytes > offset ? (size_t)(file.st_size + free_bytes - offset) : 0;
     if (size == 0) {
         errno = ENOSPC;
         return -1;
@@ -200,7 +205,7 @@ TEST(a_full_disk_is_an_error_that_loses_nothing_and_passes)
     while (kept < 1000 && set(&h, kept, 5000, T + 1) == CACHE_OK)
         kept++;
     assert_in_range(kept, 5, 60);
-    assert_error_says(add(&h, kept, T + 1, T), "disk is full");
+    assert_error_says(set(&h, kept, 100000, T + 1), "disk is full");
     assert_error_says(set(&h, 0, 100000, T + 1), "disk is full");
     for (int i = 0; i < kept; i++) {
         assert_int_equal(get(&h, i, T), CACHE_OK);
@@ -212,6 +217,22 @@ TEST(a_full_disk_is_an_error_that_loses_nothing_and_passes)
     close_all();
     assert_int_equal(other_runs("SELECT count(*) FROM cache"), kept + 1);
     assert_int_equal(other_runs("SELECT integrity_check = 'ok' FROM pragma_integrity_check"), 1);
+}
+
+TEST(on_a_full_disk_it_can_still_delete)
+{
+    open_with("app.db", "cache");
+    for (int i = 0; i < 50; i++)
+        set(&h, i, 10, T);
+    open_with("app.db", "cache");
+    limit_disk(100000);
+    int errors = 0;
+    for (int i = 0; i < 50 && errors < 50; i++)
+        while (delete_key(&h, i) != CACHE_OK && ++errors < 50)
+            continue;
+    limit_disk(-1);
+    assert_in_range(errors, 1, 10);
+    assert_int_equal(other_runs("SELECT count(*) FROM cache"), 0);
 }
 
 int main(void)
@@ -226,6 +247,7 @@ int main(void)
         WITH_STORE(after_a_failure_it_finds_its_file_again_from_another_folder),
         WITH_STORE(it_recovers_from_a_clock_that_jumped_ahead),
         WITH_STORE(a_full_disk_is_an_error_that_loses_nothing_and_passes),
+        WITH_STORE(on_a_full_disk_it_can_still_delete),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,13 @@
+enable_language(CXX)
+find_package(TBB QUIET)
+find_path(LIBCUCKOO_INCLUDE libcuckoo/cuckoohash_map.hh)
+if(NOT TBB_FOUND OR NOT LIBCUCKOO_INCLUDE)
+  message(STATUS "Leaving out the memory benchmark: it needs oneTBB and libcuckoo")
+  return()
+endif()
+
+add_executable(bench_memory memory.cpp)
+target_compile_features(bench_memory PRIVATE cxx_std_17)
+target_include_directories(bench_memory SYSTEM PRIVATE ${LIBCUCKOO_INCLUDE})
+target_link_libraries(bench_memory PRIVATE cachetest::memory TBB::tbb)
+set_target_properties(bench_memory PROPERTIES OUTPUT_NAME memory)

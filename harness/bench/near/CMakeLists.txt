@@ -1,0 +1,5 @@
+if(TARGET cachetest_cache)
+  add_executable(bench_near near.c)
+  target_link_libraries(bench_near PRIVATE cachetest::cache PkgConfig::GLIB)
+  set_target_properties(bench_near PROPERTIES OUTPUT_NAME near)
+endif()

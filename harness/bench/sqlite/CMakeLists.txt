@@ -1,0 +1,5 @@
+if(TARGET cachetest_sqlite)
+  add_executable(bench_sqlite sqlite.c)
+  target_link_libraries(bench_sqlite PRIVATE cachetest::sqlite PkgConfig::GLIB)
+  set_target_properties(bench_sqlite PROPERTIES OUTPUT_NAME sqlite)
+endif()
