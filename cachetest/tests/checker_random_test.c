@@ -66,6 +66,55 @@ TEST(histories_longer_than_a_window_are_too)
     compare_with_brute_force(2, 1500, 20, 40);
 }
 
+static history piece_with_ruling(ct_random *random, bool lawful)
+{
+    for (;;) {
+        history h = random_history(random, 30, 1);
+        bool self_contained = true;
+        for (size_t i = 0; i < h.count; i++)
+            self_contained &= h.events[i].op.result != CACHE_ERROR && h.events[i].key == 0;
+        if (self_contained && some_order_explains(&h, BY_THE_MODEL) == lawful)
+            return h;
+    }
+}
+
+/* With a delete between them and the clocks moved on, no piece bears on another. */
+static size_t append_piece(ct_event *events, size_t count, const history *piece, int64_t offset)
+{
+    for (size_t i = 0; i < piece->count; i++) {
+        ct_event *event = &events[count++];
+        *event = piece->events[i];
+        event->start += offset;
+        event->end += offset;
+        event->op.now += event->op.now ? offset : 0;
+        event->op.expires += event->op.expires ? offset : 0;
+    }
+    events[count] = (ct_event){.op.method = CT_DELETE, .start = offset + 500, .end = offset + 500};
+    return count + 1;
+}
+
+TEST(a_long_history_is_as_lawful_as_its_pieces)
+{
+    enum {
+        PIECES = 20
+    };
+    static ct_event events[PIECES * HISTORY_LIMIT];
+    ct_random random = {4};
+    for (size_t round = 0; round < 4 * PIECES; round++) {
+        size_t faulty = round % 2 ? round / 4 : PIECES;
+        size_t bounds[PIECES + 1] = {0};
+        for (size_t i = 0; i < PIECES; i++) {
+            history piece = piece_with_ruling(&random, i != faulty);
+            bounds[i + 1] = append_piece(events, bounds[i], &piece, 1000 * (int64_t)i);
+        }
+        ct_witness witness;
+        ct_ruling ruling = ct_check_history(events, bounds[PIECES], 0, &witness);
+        assert_int_equal(ruling, faulty < PIECES ? CT_UNLAWFUL : CT_LAWFUL);
+        if (faulty < PIECES)
+            assert_in_range(witness.culprit, bounds[faulty], bounds[faulty + 1] - 1);
+    }
+}
+
 /*
  * The two readings differ only where a row is discarded before the call that lapses it has begun,
  * which a history cannot always rule out. The model must lie between them.
@@ -92,6 +141,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(short_histories_are_judged_as_by_brute_force),
         cmocka_unit_test(histories_longer_than_a_window_are_too),
+        cmocka_unit_test(a_long_history_is_as_lawful_as_its_pieces),
         cmocka_unit_test(the_model_agrees_with_the_contract),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -156,16 +156,17 @@ static bool read_call(reader *r, history *calls)
 
 bool history_add_call(history *calls, guint64 line, const char *text, size_t size, GError **error)
 {
+    static const char rule[] = "each line must be one JSON object";
+    if (text[strspn(text, " \t")] == '[')
+        return history_refuse(error, line, "%s, with no array around them", rule);
     json_error_t fault;
     json_t *object = json_loadb(text, size, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &fault);
-    if (!object)
-        return history_refuse(error, line, "each line must be one JSON object; at column %d, %s",
+    if (!object && json_error_code(&fault) == json_error_end_of_input_expected)
+        return history_refuse(error, line, "%s, and then LF or CRLF; at column %d, %s", rule,
                               fault.column, fault.text);
-    reader r = {object, line, error, "call"};
-    bool good =
-        json_is_object(object)
-            ? read_call(&r, calls)
-            : history_refuse(error, line, "each line must be one JSON object, not an array");
+    if (!object)
+        return history_refuse(error, line, "%s; at column %d, %s", rule, fault.column, fault.text);
+    bool good = read_call(&(reader){object, line, error, "call"}, calls);
     json_decref(object);
     return good;
 }

@@ -4,7 +4,7 @@
 
 #include "history/history.h"
 
-/* Adds the call that the text describes, or says what is wrong with it. */
+/* Adds the call that the text describes, or says what is wrong with it. text[size] is NUL. */
 bool history_add_call(history *calls, guint64 line, const char *text, size_t size, GError **error);
 
 /* Sets the error to "line N: ...", and returns false. */

@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum {
-    VALUE_WIDTH = 32,
+    VALUE_WIDTH = 28,
     KEY_WIDTH = 200
 };
 

@@ -88,7 +88,8 @@ TEST(bad_input_names_the_line_and_the_cause)
     static const char *const cases[][2] = {
         {"\n \n", "the history is empty"},
         {SET "{'client':1", "line 2: each line must be one JSON object; at column 11"},
-        {"[1]", "not an array"},
+        {"[\n" SET, "no array around them"},
+        {"{}\r{}", "and then LF or CRLF"},
         {"{'op':'get','op':'set'}", "duplicate"},
         {"\xff\xfe{", "save it as UTF-8"},
         {"{'op':'put\\u001b'}", "delete_if or prune, not \"put\\u001B\""},

@@ -97,7 +97,10 @@ static size_t key_begins(const history *h, size_t key)
 static ct_step step_of(const history *h, size_t index)
 {
     const ct_event *event = &h->events[index];
-    ct_step step = {event->op, event->start, CT_MAX(event->start, event->end), index, false, false};
+    ct_step step = {.op = event->op,
+                    .start = event->start,
+                    .end = CT_MAX(event->start, event->end),
+                    .event = index};
     if (step.op.result == CACHE_ERROR) {
         step.op.result = CACHE_OK;
         step.end = CT_NEVER_RETURNED;
@@ -119,6 +122,7 @@ static ct_ruling judge_key(const history *h, size_t key, int64_t *budget, ct_wit
     if (h->prunes)
         ct_prunes_add(h->prunes, &steps, budget);
     ct_steps_sort(&steps);
+    ct_link_finders(&steps);
     ct_ruling ruling = ct_judge(&steps, h->events, budget, witness);
     free(steps.at);
     return ruling;

@@ -5,10 +5,10 @@
 #include <stdlib.h>
 
 enum {
-    FIRST_WIDTH = 32,
+    FIRST_WIDTH = 8,
     LAST_WIDTH = 128 * 1024,
     PROOF_WIDTH = 4096,
-    PROOF_BUDGET = 2 * 1000 * 1000
+    PROOF_BUDGET = 5 * 1000 * 1000
 };
 
 typedef struct attempt {
@@ -65,9 +65,9 @@ ct_ruling ct_judge(const ct_steps *steps, const ct_event *events, int64_t *budge
 
         bool progress = made.finding.step > furthest;
         furthest = CT_MAX(furthest, made.finding.step);
-        if (made.hasty && !(made.finding.narrowed && progress))
+        if (made.hasty)
             patience *= 4;
-        if (made.finding.narrowed)
+        if (made.finding.narrowed && !(made.hasty && progress))
             width *= 4;
     }
     return CT_UNDECIDED;

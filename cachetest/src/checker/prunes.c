@@ -82,8 +82,10 @@ void ct_prunes_free(ct_prunes *prunes)
 
 static void add_step(const ct_prunes *prunes, ct_steps *steps, const ct_event *prune)
 {
-    ct_step step = {prune->op, prune->start, prune->end, (size_t)(prune - prunes->events),
-                    false,     false};
+    ct_step step = {.op = prune->op,
+                    .start = prune->start,
+                    .end = prune->end,
+                    .event = (size_t)(prune - prunes->events)};
     step.op.lapsed_through = INT64_MAX; /* a prune's step does not depend on it */
     ct_steps_add(steps, step);
 }

@@ -59,38 +59,43 @@ void ct_states_add(ct_states *states, const ct_state *state, int64_t *budget)
     }
 }
 
-static size_t assets(const ct_states *states, const ct_state *state)
+uint32_t ct_states_fewest_regrets(const ct_states *states)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < states->words; i++)
-        count += (size_t)__builtin_popcountll(state->bits[i]);
-    return count;
+    uint32_t fewest = UINT32_MAX;
+    for (size_t i = 0; i < states->count; i++)
+        fewest = CT_MIN(fewest, ct_state_at(states, i)->regrets);
+    return fewest;
 }
 
-static bool take_all(ct_states *best, const ct_states *states)
+/* Higher is better. 0 for a state that is outdone. */
+static uint64_t promise(const ct_states *states, const ct_state *state)
 {
-    for (size_t i = 0; i < states->count; i++) {
-        if (!ct_state_at(states, i)->outdone)
-            append(best, ct_state_at(states, i));
-    }
-    return true;
+    if (state->outdone)
+        return 0;
+    uint64_t score = (uint64_t)(UINT32_MAX - state->regrets) << 32;
+    for (size_t i = 0; i < states->words; i++)
+        score += (uint64_t)__builtin_popcountll(state->bits[i]);
+    return score;
 }
 
 bool ct_states_take_best(ct_states *best, const ct_states *states, size_t limit)
 {
     best->count = 0;
-    if (states->count <= limit)
-        return take_all(best, states);
-
-    /* Scores differ by little, so a pass for each costs less than a sort. */
-    for (size_t score = SIZE_MAX, lower = 0; score; score = lower, lower = 0) {
+    if (states->count <= limit) {
         for (size_t i = 0; i < states->count; i++) {
-            const ct_state *state = ct_state_at(states, i);
-            size_t own = state->outdone ? 0 : 1 + assets(states, state);
+            if (!ct_state_at(states, i)->outdone)
+                append(best, ct_state_at(states, i));
+        }
+        return true;
+    }
+    /* There are few different scores, so a pass for each costs less than a sort. */
+    for (uint64_t score = UINT64_MAX, lower = 0; score; score = lower, lower = 0) {
+        for (size_t i = 0; i < states->count; i++) {
+            uint64_t own = promise(states, ct_state_at(states, i));
             if (own == score && best->count == limit)
                 return false;
             if (own == score)
-                append(best, state);
+                append(best, ct_state_at(states, i));
             else if (own < score)
                 lower = CT_MAX(lower, own);
         }

@@ -21,6 +21,11 @@ typedef struct ct_step {
     size_t event;
     bool optional; /* it may never take effect; a failed write is one, with no end */
     bool reusable; /* it stands for several failed writes */
+
+    /* For a write, from ct_link_finders. */
+    bool awaited; /* some call finds its value, and no other call writes it */
+    int64_t last_finder_start;
+    int64_t first_finder_end; /* of those that might have found this write; else its start */
 } ct_step;
 
 /* Steps are kept in order of their ends. */
@@ -83,6 +88,10 @@ typedef struct ct_finding {
 
 /* Follows up to width orders at once. */
 ct_finding ct_search(const ct_problem *problem, size_t width, int64_t *budget);
+
+/* finders.c */
+
+void ct_link_finders(ct_steps *steps);
 
 /* failures.c */
 

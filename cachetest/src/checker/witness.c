@@ -8,8 +8,7 @@
 #include <stdlib.h>
 
 enum {
-    SHORTEST_WINDOW = 16,
-    LONGEST_FIRST_WINDOW = 4096,
+    FIRST_WINDOW = 16,
     CUTTING_BUDGET = 20 * 1000 * 1000
 };
 
@@ -134,31 +133,53 @@ static void write_witness(proof *p, const ct_steps *steps, ct_witness *witness)
     free(p->needed);
 }
 
-/* Reaches back past the latest write, however many calls have been waiting on it. */
-static size_t first_window(const ct_steps *steps, size_t last)
+/* Of the writes that were over before the last step began, the one that began latest. */
+static size_t preceding_write(const ct_steps *steps, size_t last)
 {
-    size_t reads = 0;
-    while (reads < CT_MIN(last, LONGEST_FIRST_WINDOW) &&
-           !ct_op_stores(&steps->at[last - reads - 1].op))
-        reads++;
-    return CT_MAX(SHORTEST_WINDOW, reads + 2);
+    size_t latest = last;
+    for (size_t i = 0; i < last && steps->at[i].end < steps->at[last].start; i++) {
+        if (ct_op_writes(&steps->at[i].op) &&
+            (latest == last || steps->at[i].start >= steps->at[latest].start))
+            latest = i;
+    }
+    return latest;
+}
+
+/* Most faults need no more than that write, and this is cheap however many calls lie between. */
+static ct_problem pair_window(const ct_steps *steps, size_t last)
+{
+    size_t write = preceding_write(steps, last);
+    ct_problem window = ct_window(steps, last, last + 1 - write);
+    for (ct_step *step = window.steps.at; step < window.steps.at + window.steps.count; step++)
+        step->optional |=
+            step->event != steps->at[write].event && step->event != steps->at[last].event;
+    return window;
+}
+
+static bool try_window(ct_problem window, const ct_steps *steps, size_t width, int64_t *budget,
+                       ct_witness *witness)
+{
+    proof p = {.problem = window, .width = width};
+    *budget -= (int64_t)steps->count;
+    bool proved = holds(&p, budget);
+    if (proved)
+        write_witness(&p, steps, witness);
+    ct_problem_free(&p.problem);
+    return proved;
 }
 
 bool ct_refute(const ct_steps *steps, size_t last, size_t width, int64_t *budget,
                ct_witness *witness)
 {
-    bool proved = false;
-    for (size_t size = first_window(steps, last); !proved && *budget >= 0; size *= 4) {
-        proof p = {.problem = ct_window(steps, last, size), .width = width};
-        *budget -= (int64_t)steps->count;
-        proved = holds(&p, budget);
-        if (proved)
-            write_witness(&p, steps, witness);
-        ct_problem_free(&p.problem);
+    if (try_window(pair_window(steps, last), steps, width, budget, witness))
+        return true;
+    for (size_t size = FIRST_WINDOW; *budget >= 0; size *= 4) {
+        if (try_window(ct_window(steps, last, size), steps, width, budget, witness))
+            return true;
         if (size > last)
             break;
     }
-    return proved;
+    return false;
 }
 
 void ct_testify(const ct_steps *steps, size_t last, size_t width, ct_witness *witness)

@@ -8,7 +8,7 @@
 enum {
     PAGE_WIDTH = 100,
     MARGIN = 2,
-    WIDEST_ALIGNED = 40, /* a longer cell pushes its own line along, and no other */
+    WIDEST_ALIGNED = 46, /* a longer cell pushes its own line along, and no other */
     ROOMY_RANKS = 8,     /* up to this many instants, each takes two characters of a bar */
     CELL_SIZE = 400
 };

@@ -103,7 +103,7 @@ history random_history(ct_random *random, size_t count, int spoil)
 {
     style how = {.keys = below(random, 4) ? 1 : KEYS};
     how.values = 1 + below(random, 4);
-    how.overlap = 1 + below(random, 8);
+    how.overlap = 1 + below(random, 14);
     how.failures = below(random, 2) * below(random, count > 16 ? 2 : 5);
     how.own_clock = !below(random, 4);
     how.evicts = !below(random, 8);

@@ -1,0 +1,65 @@
+/* Links each write to the calls that found its value. This only steers the search. */
+#include "base/base.h"
+#include "checker/steps.h"
+
+#include <stdlib.h>
+
+/* For each value, its writes and then its finders. */
+static int by_value_then_end(const void *left, const void *right)
+{
+    const ct_step *a = *(ct_step *const *)left;
+    const ct_step *b = *(ct_step *const *)right;
+    if (a->op.value != b->op.value)
+        return CT_COMPARE(a->op.value, b->op.value);
+    if (ct_op_finds(&a->op) != ct_op_finds(&b->op))
+        return ct_op_finds(&a->op) ? 1 : -1;
+    return CT_COMPARE(a->end, b->end);
+}
+
+static int64_t first_end_from(ct_step *const *finders, size_t count, int64_t time)
+{
+    size_t low = 0;
+    for (size_t high = count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (finders[middle]->end < time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < count ? finders[low]->end : time;
+}
+
+static void link_one_value(ct_step *const *calls, size_t count)
+{
+    size_t writes = 0;
+    int64_t last_start = INT64_MIN;
+    for (size_t i = 0; i < count; i++) {
+        if (ct_op_stores(&calls[i]->op))
+            writes++;
+        else
+            last_start = CT_MAX(last_start, calls[i]->start);
+    }
+    for (size_t i = 0; i < writes; i++) {
+        calls[i]->awaited = writes == 1 && count > 1;
+        calls[i]->last_finder_start = last_start;
+        calls[i]->first_finder_end =
+            first_end_from(calls + writes, count - writes, calls[i]->start);
+    }
+}
+
+void ct_link_finders(ct_steps *steps)
+{
+    ct_step **calls = ct_alloc(steps->count, sizeof(ct_step *));
+    size_t count = 0;
+    for (ct_step *step = steps->at; step < steps->at + steps->count; step++) {
+        if (ct_op_stores(&step->op) || (ct_op_finds(&step->op) && !step->optional))
+            calls[count++] = step;
+    }
+    qsort(calls, count, sizeof(ct_step *), by_value_then_end);
+    for (size_t first = 0, next = 0; first < count; first = next) {
+        while (next < count && calls[next]->op.value == calls[first]->op.value)
+            next++;
+        link_one_value(calls + first, next - first);
+    }
+    free(calls);
+}
