@@ -8,7 +8,7 @@ install(DIRECTORY include/ TYPE INCLUDE)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 add_library(cachetest_kit STATIC ${sources})
-target_link_libraries(cachetest_kit PUBLIC cachetest::store Threads::Threads)
+target_link_libraries(cachetest_kit PUBLIC cachetest::store Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(cachetest_kit PRIVATE src)
 cachetest_public(cachetest_kit kit)
 

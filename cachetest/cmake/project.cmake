@@ -16,6 +16,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral
+                    -Wno-missing-field-initializers
                     "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>"
                     $<$<BOOL:${CACHETEST_STRICT}>:-Werror>)
 if(CACHETEST_SANITIZE)

@@ -1,6 +1,8 @@
 #include "base/base.h"
 
+#include <dlfcn.h>
 #include <errno.h>
+#include <gnu/lib-names.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -46,11 +48,25 @@ void ct_append(char *text, size_t capacity, const char *format, ...)
     va_end(args);
 }
 
+/* The C library's own: libfaketime's takes a lock, which a paused call may be holding. */
+static int (*true_clock_gettime)(clockid_t clock, struct timespec *time);
+
+__attribute__((constructor)) static void find_true_clock(void)
+{
+    *(void **)&true_clock_gettime =
+        dlsym(dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD), "clock_gettime");
+}
+
+int64_t ct_clock_us(int clock)
+{
+    struct timespec now = {0};
+    true_clock_gettime(clock, &now);
+    return now.tv_sec * INT64_C(1000000) + now.tv_nsec / 1000;
+}
+
 int64_t ct_elapsed_us(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * INT64_C(1000000) + now.tv_nsec / 1000;
+    return ct_clock_us(CLOCK_MONOTONIC);
 }
 
 void ct_sleep_us(int64_t length)

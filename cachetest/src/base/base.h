@@ -33,6 +33,9 @@ void ct_append(char *text, size_t capacity, const char *format, ...) CT_PRINTF(3
 #define CT_FORMAT(array, ...) ct_format(array, sizeof(array), __VA_ARGS__)
 #define CT_APPEND(array, ...) ct_append(array, sizeof(array), __VA_ARGS__)
 
+/* Any clockid_t, read past libfaketime. */
+int64_t ct_clock_us(int clock);
+
 /* A clock that only moves forward, for measuring. */
 int64_t ct_elapsed_us(void);
 void ct_sleep_us(int64_t length);

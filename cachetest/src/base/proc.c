@@ -1,0 +1,71 @@
+#include "base/proc.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    TEXT_SIZE = 4096
+};
+
+static int open_entry(pid_t pid, const char *name)
+{
+    char path[64];
+    CT_FORMAT(path, "/proc/%d/task/%d/%s", pid, pid, name);
+    return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+static void read_entry(pid_t pid, const char *name, char text[static TEXT_SIZE])
+{
+    int fd = open_entry(pid, name);
+    ssize_t size = fd < 0 ? 0 : read(fd, text, TEXT_SIZE - 1);
+    text[CT_MAX(size, 0)] = '\0';
+    if (fd >= 0)
+        close(fd);
+}
+
+int64_t ct_proc_status(pid_t pid, const char *field)
+{
+    char text[TEXT_SIZE];
+    read_entry(pid, "status", text);
+    char label[32];
+    CT_FORMAT(label, "\n%s:", field);
+    const char *line = strstr(text, label);
+    return line ? strtoll(line + strlen(label), NULL, 10) : -1;
+}
+
+bool ct_thread_runnable(pid_t thread)
+{
+    char text[TEXT_SIZE];
+    read_entry(thread, "stat", text);
+    const char *name_end = strrchr(text, ')');
+    return name_end && strncmp(name_end, ") R", 3) == 0;
+}
+
+int64_t ct_proc_descriptors(pid_t pid)
+{
+    int fd = open_entry(pid, "fd");
+    if (fd < 0)
+        return 0;
+    int64_t count = 0;
+    _Alignas(struct dirent64) char entries[TEXT_SIZE];
+    for (ssize_t size; (size = getdents64(fd, entries, sizeof entries)) > 0;) {
+        for (ssize_t at = 0; at < size; at += ((struct dirent64 *)(entries + at))->d_reclen)
+            count += ((struct dirent64 *)(entries + at))->d_name[0] != '.';
+    }
+    close(fd);
+    return count;
+}
+
+size_t ct_proc_children(pid_t pid, pid_t *children, size_t capacity)
+{
+    char text[TEXT_SIZE];
+    read_entry(pid, "children", text);
+    size_t count = 0;
+    char *rest = text;
+    for (long child; count < capacity && (child = strtol(rest, &rest, 10)) > 0;)
+        children[count++] = (pid_t)child;
+    return count;
+}

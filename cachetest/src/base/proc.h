@@ -1,0 +1,21 @@
+/* What /proc says of a process or a thread. None of these allocates or takes a lock. */
+#ifndef CT_PROC_H
+#define CT_PROC_H
+
+#include "base/base.h"
+
+#include <sys/types.h>
+
+/* The number on a line of /proc/PID/status, such as "Threads"; -1 if there is none. */
+int64_t ct_proc_status(pid_t pid, const char *field);
+
+/* Whether the thread is running or could be, as opposed to asleep. */
+bool ct_thread_runnable(pid_t thread);
+
+/* How many descriptors the process has open. */
+int64_t ct_proc_descriptors(pid_t pid);
+
+/* Fills in the children that the process's first thread started, and returns how many. */
+size_t ct_proc_children(pid_t pid, pid_t *children, size_t capacity);
+
+#endif

@@ -1,0 +1,232 @@
+#include "race/stepper.h"
+
+#ifndef __x86_64__
+
+const char *ct_stepper_prepare(const cache_driver *driver)
+{
+    (void)driver;
+    return "this is not an x86-64 processor";
+}
+
+void ct_stepper_begin(ct_mailbox *mailbox)
+{
+    (void)mailbox;
+}
+
+void ct_stepper_end(void)
+{
+}
+
+#else
+
+#include "race/watch.h"
+#include "race/x86.h"
+
+#include <link.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+enum {
+    TRAP_FLAG = 0x100,
+    INT3 = 0xcc,
+    MOST_STEPS = 20000,
+    MOST_LIBRARY_STEPS = 1500, /* past this the work is a library's, and locks are the way in */
+    SEEN_SIZE = 1 << 16
+};
+
+/* The store's own machine code. */
+static struct {
+    uint8_t *start;
+    size_t size;
+    bool writable;
+} code;
+
+static struct {
+    uint8_t *at;
+    uint8_t covered;
+} breakpoint;
+
+/* The one call that is being stepped. */
+static struct {
+    uint32_t steps;
+    uint32_t library_steps;
+    uint32_t target; /* pause at this step; 0 in a survey */
+    uintptr_t
+        anchor; /* the latest instruction of the store's that was reached for the first time */
+    uint32_t anchor_step;
+    bool seen[SEEN_SIZE];
+} walk;
+
+static _Thread_local ct_mailbox *volatile stepped;
+static volatile sig_atomic_t traps;
+
+static void set_trap_flag(void)
+{
+    /* Steps over the red zone, which the compiler may be using. */
+    __asm__ volatile("lea -128(%%rsp), %%rsp; pushfq; orq %0, (%%rsp); popfq; lea 128(%%rsp), %%rsp"
+                     :
+                     : "i"(TRAP_FLAG)
+                     : "memory", "cc");
+}
+
+static void lift_breakpoint(void)
+{
+    if (breakpoint.at)
+        *breakpoint.at = breakpoint.covered;
+    breakpoint.at = NULL;
+}
+
+/* A trap with SIGTRAP blocked kills the process, and a new thread would inherit the flag. */
+static bool ends_stepping(const uint8_t *next, greg_t number)
+{
+    return ct_x86_is_syscall(next) &&
+           (number == SYS_rt_sigprocmask || number == SYS_rt_sigaction || number == SYS_clone ||
+            number == SYS_clone3 || number == SYS_fork || number == SYS_vfork);
+}
+
+/* 6, 8, 12, 16, 24, 32...: enough to land in the middle of a loop or of memcpy. */
+static bool is_sample(uint32_t steps)
+{
+    uint32_t odd = steps ? steps >> __builtin_ctz(steps) : 0;
+    return steps >= 6 && steps <= 256 && (odd == 1 || odd == 3);
+}
+
+static bool survey_step(ct_mailbox *mailbox, const uint8_t *next)
+{
+    uintptr_t offset = (uintptr_t)next - (uintptr_t)code.start;
+    bool in_store = offset < code.size;
+    bool first_visit = in_store && !walk.seen[offset % SEEN_SIZE];
+    if (first_visit) {
+        walk.seen[offset % SEEN_SIZE] = true;
+        walk.anchor = offset;
+        walk.anchor_step = walk.steps;
+    }
+    walk.library_steps += !in_store;
+
+    ct_point point = {.kind = CT_BEFORE_INSTRUCTION,
+                      .acquires = ct_x86_is_atomic(next) || ct_x86_is_syscall(next),
+                      .ordinal = walk.steps,
+                      .steps = walk.steps - walk.anchor_step,
+                      .address = walk.anchor};
+    bool matters = first_visit ? ct_x86_may_share(next) : is_sample(point.steps);
+    if (walk.anchor_step && (matters || (point.acquires && point.steps <= 256)))
+        ct_survey_point(mailbox, &point);
+    mailbox->too_long = walk.steps == MOST_STEPS || walk.library_steps == MOST_LIBRARY_STEPS;
+    return !mailbox->too_long;
+}
+
+/* Returns whether to go on stepping. */
+static bool step(ct_mailbox *mailbox, const greg_t *registers)
+{
+    const uint8_t *next =
+        (const uint8_t *)registers[REG_RIP]; /* NOLINT(performance-no-int-to-ptr) */
+    if (++walk.steps == walk.target) {
+        mailbox->stopped_at = mailbox->order.plan.stop;
+        atomic_store(&mailbox->stopped, true);
+        ct_pause(mailbox);
+        return false;
+    }
+    if (ends_stepping(next, registers[REG_RAX])) {
+        mailbox->masks_signals = true;
+        return false;
+    }
+    return walk.target || survey_step(mailbox, next);
+}
+
+static void on_trap(int number, siginfo_t *info, void *context)
+{
+    greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
+    traps++;
+    if (info->si_code == SI_KERNEL &&
+        (uintptr_t)registers[REG_RIP] - 1 == (uintptr_t)breakpoint.at) {
+        lift_breakpoint();
+        registers[REG_RIP]--;
+    } else if (!(registers[REG_EFL] & TRAP_FLAG)) {
+        /* The store's own trap: let it do what it would have done. */
+        signal(number, SIG_DFL);
+        raise(number);
+    }
+    if (stepped && step(stepped, registers))
+        registers[REG_EFL] |= TRAP_FLAG;
+    else
+        registers[REG_EFL] &= ~TRAP_FLAG;
+}
+
+static int find_code(struct dl_phdr_info *object, size_t size, void *function)
+{
+    (void)size;
+    uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
+    for (size_t i = 0; i < object->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+        uintptr_t into = (uintptr_t)function - (object->dlpi_addr + segment->p_vaddr);
+        if (segment->p_type == PT_LOAD && into < segment->p_memsz) {
+            uintptr_t slack = segment->p_vaddr % page;
+            code.start = (uint8_t *)function - into - slack;
+            code.size = segment->p_memsz + slack;
+            return 1;
+        }
+    }
+    return 0;
+}
+
+/* The handler runs on a stack of its own, since a store's runtime may keep small ones. */
+static void catch_traps(void)
+{
+    static _Alignas(16) char own_stack[256 * CT_KIB];
+    static _Thread_local bool lent;
+    stack_t current;
+    if (!lent && sigaltstack(NULL, &current) == 0 && current.ss_flags & SS_DISABLE)
+        lent = sigaltstack(&(stack_t){.ss_sp = own_stack, .ss_size = sizeof own_stack}, NULL) == 0;
+
+    sigset_t trap;
+    sigemptyset(&trap);
+    sigaddset(&trap, SIGTRAP);
+    pthread_sigmask(SIG_UNBLOCK, &trap, NULL);
+    sigaction(SIGTRAP,
+              &(struct sigaction){.sa_sigaction = on_trap, .sa_flags = SA_SIGINFO | SA_ONSTACK},
+              NULL);
+}
+
+const char *ct_stepper_prepare(const cache_driver *driver)
+{
+    if (!code.start) {
+        dl_iterate_phdr(find_code, (void *)driver->get);
+        code.writable = mprotect(code.start, code.size, PROT_READ | PROT_WRITE | PROT_EXEC) == 0;
+        sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = on_trap, .sa_flags = SA_SIGINFO},
+                  NULL);
+        set_trap_flag();
+        getpid();
+    }
+    return traps ? NULL : "this processor does not trap after each instruction, as under valgrind";
+}
+
+void ct_stepper_begin(ct_mailbox *mailbox)
+{
+    const ct_plan *plan = &mailbox->order.plan;
+    bool by_breakpoint = !plan->survey && plan->breakpoints && code.writable;
+    catch_traps();
+    walk.steps = walk.library_steps = walk.anchor_step = 0;
+    walk.target = by_breakpoint ? plan->stop.steps + 1 : plan->stop.ordinal;
+    if (plan->survey)
+        memset(walk.seen, 0, sizeof walk.seen);
+    stepped = mailbox;
+    if (by_breakpoint) {
+        breakpoint.at = code.start + plan->stop.address;
+        breakpoint.covered = *breakpoint.at;
+        *breakpoint.at = INT3;
+    } else {
+        set_trap_flag();
+    }
+}
+
+void ct_stepper_end(void)
+{
+    stepped = NULL;
+    lift_breakpoint();
+}
+
+#endif
