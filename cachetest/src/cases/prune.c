@@ -1,0 +1,88 @@
+#include "cases/cases.h"
+
+/* Only a look back in time can tell a pruned row from one that has merely expired. */
+static void prune_removes_a_row_at_its_expiry(ct_case *t)
+{
+    ct_need_injected_clock(t);
+    cache_time start = ct_now(t);
+    cache_time expires = soon(t);
+    expect_set(t, KEY, "a", expires);
+    outlive(t, expires);
+    expect_prune(t);
+    ct_move_to(t, start);
+    expect_miss(t, KEY);
+}
+
+static void prune_spares_a_row_at_its_last_moment(ct_case *t)
+{
+    ct_need_method(t, CT_PRUNE);
+    expect_prune(t);
+    cache_time expires = soon(t);
+    expect_set(t, KEY, "a", expires);
+    ct_approach(t, expires);
+    expect_prune(t);
+    expect_until(t, KEY, "a", expires);
+}
+
+static void prune_sorts_many_rows(ct_case *t)
+{
+    ct_need_method(t, CT_PRUNE);
+    cache_time start = after(t, 0);
+    cache_time last = start;
+    size_t rows = 0;
+    for (; rows < ct_rows_up_to(t, 16000) && ct_within(t, rows < 1600 ? 2000 : 100); rows++) {
+        last = soon(t);
+        expect_set(t, ct_plain_key(rows), "a", rows % 4 == 1 ? later(t) : last - (int)(rows % 50));
+    }
+    outlive(t, last);
+    expect_prune(t);
+    ct_move_to(t, start);
+    for (size_t i = 0; i < rows; i++)
+        try_get(t, ct_plain_key(i));
+}
+
+static void prune_goes_by_the_current_expiry(ct_case *t)
+{
+    ct_need_method(t, CT_PRUNE);
+    ct_need(t, ct_capacity(t) > 1, "the store holds too few rows");
+    cache_time start = after(t, 0);
+    cache_time expires = soon(t);
+    expect_set(t, KEY, "short", expires);
+    expect_set(t, KEY, "long", later(t));
+    expect_set(t, OTHER_KEY, "long", later(t));
+    expect_set(t, OTHER_KEY, "short", expires);
+    outlive(t, expires);
+    expect_prune(t);
+    ct_move_to(t, start);
+    expect_hit(t, KEY, "long");
+    expect_miss(t, OTHER_KEY);
+}
+
+static void every_prune_does_its_work(ct_case *t)
+{
+    ct_need_injected_clock(t);
+    expect_prune(t);
+    cache_time start = ct_now(t);
+    for (int64_t i = 0; i < 3; i++) {
+        ct_scene(t);
+        expect(t, ct_has(t, CT_ADD) && i ? CT_ADD : CT_SET, KEY, ct_text("a"), start + 1, CACHE_OK);
+        ct_move_to(t, start + 1);
+        expect_prune(t);
+        ct_move_to(t, start);
+        expect_miss(t, KEY);
+    }
+}
+
+const ct_case_def ct_prune_cases[] = {
+    {"prune/removes-expired", prune_removes_a_row_at_its_expiry,
+     "prune removes a row that has expired by now", "< in place of <=, or prune does nothing"},
+    {"prune/spares-live", prune_spares_a_row_at_its_last_moment, "prune takes no live row",
+     "prune rounds its time up, or compares it the wrong way"},
+    {"prune/many-rows", prune_sorts_many_rows, "prune removes every expired row, and no other",
+     "prune stops after a batch or at the first live row, or skips the row after one it removed"},
+    {"prune/replaced-rows", prune_goes_by_the_current_expiry, "prune goes by a row's expiry now",
+     "an index of deadlines is not kept up when a row is replaced"},
+    {"prune/every-time", every_prune_does_its_work, "every prune does its work",
+     "prune is skipped when it ran a moment ago, or does not know of rows that add made"},
+    {0},
+};

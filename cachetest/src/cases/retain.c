@@ -1,0 +1,116 @@
+#include "cases/cases.h"
+
+#include <string.h>
+
+static void expect_rows(ct_case *t, cache_key (*key_of)(uint64_t), uint64_t first, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        ct_scene(t);
+        try_get(t, key_of(first + i));
+    }
+}
+
+static void many_rows_stay(ct_case *t)
+{
+    uint64_t first = ct_random_next(&t->random) / 2;
+    size_t rows = 0;
+    /* Past 10,000 unless the store is slow, and past 65,536 if it is fast. */
+    for (; rows < ct_rows_up_to(t, 70000) && ct_within(t, rows < 10500 ? 3000 : 100); rows++)
+        expect_set(t, ct_hashed_key(first + rows), ct_numbered_value(rows), later(t));
+    for (size_t i = 1; i < rows; i += 2)
+        expect_delete(t, ct_hashed_key(first + i));
+    expect_rows(t, ct_hashed_key, first, rows);
+}
+
+/* Whichever bytes a table takes its hash from, most of these keys agree in them. */
+static cache_key crowded_key(uint64_t number)
+{
+    cache_key key = KEY;
+    key.bytes[number / 64 * 10 % CACHE_KEY_SIZE] = (uint8_t)('0' + number % 64 * 3 / 4);
+    key.bytes[number / 64 * 10 % CACHE_KEY_SIZE + 1] = (uint8_t)('0' + number % 4);
+    return key;
+}
+
+static void rows_that_collide_stay(ct_case *t)
+{
+    size_t rows = ct_rows_up_to(t, 256);
+    for (size_t i = 0; i < rows; i++)
+        expect_set(t, crowded_key(i), ct_numbered_value(i), later(t));
+    for (size_t i = 0; i < rows; i += 3)
+        expect_delete(t, crowded_key(i));
+    expect_rows(t, crowded_key, 0, rows);
+
+    /* A row written again past a hole must not leave its old self further on. */
+    for (size_t i = 1; i < rows; i += 3) {
+        ct_scene(t);
+        if (ct_has(t, CT_ADD))
+            try_add(t, crowded_key(i), "twin", later(t));
+        expect_set(t, crowded_key(i), "again", later(t));
+        expect_delete(t, crowded_key(i));
+    }
+    expect_rows(t, crowded_key, 0, rows);
+}
+
+static void large_rows_stay(ct_case *t)
+{
+    ct_need(t, ct_capacity(t) == UINT64_MAX, "a bounded store is sure to hold only small rows");
+    size_t size = CT_MIN(ct_max_value(t), 256 * CT_KIB);
+    size_t rows = 0;
+    for (; rows < 160 && (rows < 4 || ct_within(t, 150)); rows++)
+        expect_set(t, ct_plain_key(rows), ct_with_noise(ct_numbered_value(rows), size), later(t));
+    expect_rows(t, ct_plain_key, 0, rows);
+}
+
+static void an_idle_row_stays(ct_case *t)
+{
+    ct_need(t, ct_capacity(t) > 1, "the store holds too few rows");
+    expect_set(t, KEY, "idle", after(t, CT_YEAR));
+    for (size_t i = 0; i < 70000 && ct_within(t, i < 1100 ? 2000 : 50); i++)
+        expect_set(t, OTHER_KEY, ct_numbered_value(i), after(t, CT_YEAR));
+    if (ct_clock_jumps(t))
+        ct_move_to(t, after(t, 60 * CT_DAY));
+    try_get(t, OTHER_KEY);
+    expect_delete(t, OTHER_KEY);
+    ct_bustle(t);
+    expect_hit(t, KEY, "idle");
+}
+
+static void live_rows_outlast_their_neighbours(ct_case *t)
+{
+    size_t rows = 0;
+    cache_time last = 0;
+    for (; rows < ct_rows_up_to(t, 3000) && (rows < 20 || ct_within(t, 50)); rows++) {
+        last = soon(t);
+        expect_set(t, ct_plain_key(rows), ct_numbered_value(rows), rows % 3 ? last : later(t));
+    }
+    outlive(t, last);
+    expect_rows(t, ct_plain_key, 0, rows);
+    for (size_t i = rows; i < ct_rows_up_to(t, 2 * rows); i++)
+        expect_set(t, ct_plain_key(i), ct_numbered_value(i), later(t));
+    expect_rows(t, ct_plain_key, 0, 2 * rows);
+}
+
+static void rows_stay_through_churn(ct_case *t)
+{
+    size_t keys = ct_rows_up_to(t, 300);
+    for (size_t i = 0; i < 40000 && (i < 200 || ct_within(t, 150)); i++)
+        ct_wander(t, keys);
+    expect_rows(t, ct_plain_key, 0, keys);
+}
+
+const ct_case_def ct_retain_cases[] = {
+    {"retain/many-rows", many_rows_stay, "a live row stays, however many there are",
+     "rows are evicted in silence, or lost when the table grows. A store with a bound declares "
+     "its capacity"},
+    {"retain/collisions", rows_that_collide_stay, "rows that collide in a table all stay",
+     "a colliding row is overwritten, or a delete leaves a hole that ends a search early"},
+    {"retain/large-rows", large_rows_stay, "a live row stays, however large the others are",
+     "rows are evicted past a number of bytes. A store with a bound declares its capacity"},
+    {"retain/idle-row", an_idle_row_stays, "a live row stays, however long nobody reads it",
+     "idle rows are dropped, or a log wraps around or is compacted wrongly"},
+    {"retain/among-expired", live_rows_outlast_their_neighbours,
+     "a live row stays when others expire", "clearing away expired rows takes live ones too"},
+    {"retain/churn", rows_stay_through_churn, "a live row stays while others come and go",
+     "slots are reused wrongly after deletes and expiries"},
+    {0},
+};
