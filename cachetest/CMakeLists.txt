@@ -17,6 +17,8 @@ add_library(cachetest_internal INTERFACE)
 target_link_libraries(cachetest_internal INTERFACE cachetest_kit)
 target_include_directories(cachetest_internal INTERFACE src)
 
+add_subdirectory(cmocka)
+
 if(CACHETEST_TESTS)
   add_subdirectory(tests)
 endif()

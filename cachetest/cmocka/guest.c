@@ -1,0 +1,191 @@
+#include "guest.h"
+
+#include "explain/describe.h"
+#include "run/spaces.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum {
+    GLOB_LIMIT = 256
+};
+
+static const ct_depth depths[] = {
+    [CACHETEST_STANDARD] = CT_STANDARD, [CACHETEST_QUICK] = CT_QUICK, [CACHETEST_DEEP] = CT_DEEP};
+
+/* Copies the list's next glob, and returns the rest of the list; NULL at its end. */
+static const char *next_glob(const char *list, char glob[static GLOB_LIMIT])
+{
+    int length = 0;
+    return list && sscanf(list, "%255s%n", glob, &length) == 1 ? list + length : NULL;
+}
+
+static bool any_glob_matches(const char *list, const ct_case_def *def)
+{
+    for (char glob[GLOB_LIMIT]; (list = next_glob(list, glob));) {
+        if (fnmatch(glob, def->id, 0) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool ct_guest_selects(const ct_guest *guest, const ct_case_def *def)
+{
+    return (!guest->options.only || any_glob_matches(guest->options.only, def)) &&
+           !any_glob_matches(guest->options.skip, def);
+}
+
+static bool check_globs(ct_guest *guest, const char *field, const char *list)
+{
+    for (char glob[GLOB_LIMIT]; (list = next_glob(list, glob));) {
+        size_t i = 0;
+        while (ct_suite_case(i) && !any_glob_matches(glob, ct_suite_case(i)))
+            i++;
+        if (!ct_suite_case(i)) {
+            CT_FORMAT(guest->refusal, ".%s: no case matches %s", field, glob);
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool make_scratch(ct_guest *guest, ct_settings *settings)
+{
+    const char *parent = getenv("TMPDIR");
+    parent = parent && *parent ? parent : "/tmp";
+    /* Absolute, since a fixture may change the working folder. */
+    char absolute[PATH_MAX];
+    if (realpath(parent, absolute)) {
+        CT_FORMAT(settings->scratch, "%s/cachetest-XXXXXX", absolute);
+        if (mkdtemp(settings->scratch))
+            return true;
+    }
+    CT_FORMAT(guest->refusal, "cannot make a folder in %s: %s", parent, strerror(errno));
+    settings->scratch[0] = '\0';
+    return false;
+}
+
+static const char *settle(ct_guest *guest, ct_settings *settings)
+{
+    const cachetest_options *options = &guest->options;
+    if ((size_t)options->depth >= CT_COUNT(depths))
+        return ".depth is not a cachetest_depth";
+    if (options->target && strlen(options->target) >= sizeof settings->target)
+        return ".target is too long";
+    if (!check_globs(guest, "only", options->only) || !check_globs(guest, "skip", options->skip))
+        return guest->refusal;
+
+    settings->has_target = options->target;
+    CT_FORMAT(settings->target, "%s", options->target ? options->target : "");
+    settings->seed = options->seed;
+    settings->depth = depths[options->depth];
+    settings->partial = options->partial;
+    return make_scratch(guest, settings) ? NULL : guest->refusal;
+}
+
+const char *ct_guest_open(ct_guest *guest, const cache_driver *driver,
+                          const cachetest_options *options)
+{
+    *guest = (ct_guest){
+        .options = options ? *options : (cachetest_options){0},
+        .host = {.store.driver = driver,
+                 .stage_fd = -1,
+                 .no_lock_hooks = "the suite is running as a library"},
+    };
+    char text[128];
+    const char *flaw = ct_driver_flaw(driver, text, sizeof text);
+    if (flaw) {
+        CT_FORMAT(guest->refusal, "the store cannot be used: %s", flaw);
+        return guest->refusal;
+    }
+    /* Mapped, for its alignment and so that the pages of a short journal stay untouched. */
+    void *stage =
+        mmap(NULL, sizeof(ct_stage), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (stage == MAP_FAILED)
+        return "out of memory";
+    guest->host.stage = stage;
+    return settle(guest, &guest->host.stage->settings);
+}
+
+/* All goes to standard error, which leaves cmocka's TAP and XML whole. */
+static void print_failure(const ct_guest *guest, const ct_case_def *def)
+{
+    const ct_settings *settings = &guest->host.stage->settings;
+    const ct_outcome *outcome = &guest->host.stage->outcome;
+    fprintf(stderr, "FAIL %s   promise \"%s\": %s\n", def->id, ct_promise_of(def->id)->id,
+            def->claim);
+    if (outcome->exhibit.count)
+        ct_exhibit_print(stderr, &outcome->exhibit, false);
+    else
+        fprintf(stderr, "  %s\n", outcome->message);
+    fprintf(stderr, "  Often: %s.\n", outcome->often[0] ? outcome->often : def->often);
+
+    static const char *const depth_fields[] = {[CT_QUICK] = ", .depth = CACHETEST_QUICK",
+                                               [CT_STANDARD] = "",
+                                               [CT_DEEP] = ", .depth = CACHETEST_DEEP"};
+    ct_depth depth = settings->depth + (outcome->found_late && settings->depth != CT_DEEP);
+    fprintf(stderr, "  Again: .only = \"%s\", .seed = %" PRIu64 "%s\n", def->id, settings->seed,
+            depth_fields[depth]);
+}
+
+static void note_techniques(ct_guest *guest, const ct_outcome *outcome)
+{
+    for (size_t i = 0; i < CT_TECHNIQUE_COUNT; i++) {
+        ct_technique_use *so_far = &guest->techniques[i];
+        so_far->used |= outcome->techniques[i].used;
+        if (!so_far->obstacle[0])
+            CT_FORMAT(so_far->obstacle, "%s", outcome->techniques[i].obstacle);
+    }
+}
+
+ct_status ct_guest_run(ct_guest *guest, const ct_case_def *def, void *context)
+{
+    /* The kit's threads end with each case, so that none outlives the fixture that it has seen. */
+    guest->in_case = true;
+    guest->host.store.context = context;
+    ct_host_start(&guest->host);
+    ct_run_case(&guest->host, def);
+    ct_host_stop(&guest->host);
+    guest->in_case = false;
+
+    const ct_outcome *outcome = &guest->host.stage->outcome;
+    note_techniques(guest, outcome);
+    if (outcome->status == CT_FAIL)
+        print_failure(guest, def);
+    else if (outcome->status != CT_PASS)
+        fprintf(stderr, "%s %s   %s\n", outcome->status == CT_SKIP ? "SKIP" : "UNDECIDED", def->id,
+                outcome->message);
+    return outcome->status;
+}
+
+void ct_guest_explain_escape(ct_guest *guest, const ct_case_def *def)
+{
+    ct_stage *stage = guest->host.stage;
+    ct_explain_interruption(stage, "crashed or failed an assertion");
+    print_failure(guest, def);
+    for (size_t i = 0; guest->host.store.driver->drop && i < CT_SPACES; i++) {
+        if (stage->spaces[i][0])
+            fprintf(stderr, "  The space %s may still be open, so it is not dropped.\n",
+                    stage->spaces[i]);
+    }
+    fputs("  The store may be left in any state, so the other cases are skipped.\n", stderr);
+}
+
+void ct_guest_close(ct_guest *guest)
+{
+    for (ct_technique i = 0; i < CT_TECHNIQUE_COUNT; i++) {
+        if (guest->techniques[i].obstacle[0] && !guest->techniques[i].used)
+            fprintf(stderr, "Searched without %s: %s.\n", ct_technique_name(i),
+                    guest->techniques[i].obstacle);
+    }
+    ct_stage *stage = guest->host.stage;
+    if (stage && stage->settings.scratch[0])
+        ct_remove_tree(stage->settings.scratch);
+    /* The threads of an unfinished case still wait on the stage. */
+    if (stage && !guest->in_case)
+        munmap(stage, sizeof *stage);
+}
