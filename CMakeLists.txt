@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.21)
 project(cachetest VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "A conformance kit for cache and lock stores")
 
+option(CACHETEST_COMMAND "Build the cachetest command, which needs GLib and Jansson" ON)
 option(CACHETEST_TESTS "Build the project's own tests" OFF)
 option(CACHETEST_BENCHMARKS "Build the benchmarks" OFF)
 option(CACHETEST_STRICT "Treat compiler warnings as errors" OFF)
@@ -9,9 +10,20 @@ set(CACHETEST_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefi
 
 include(cachetest/cmake/project.cmake)
 
-add_subdirectory(cachetest)
-add_subdirectory(reference)
-add_subdirectory(fuzz)
-add_subdirectory(harness)
+# Inside another project nothing is installed, and a library is built only if something links it.
+if(NOT PROJECT_IS_TOP_LEVEL AND NOT CACHETEST_TESTS)
+  set(cachetest_on_demand EXCLUDE_FROM_ALL)
+endif()
 
-include(cachetest/cmake/package.cmake)
+add_subdirectory(cachetest ${cachetest_on_demand})
+add_subdirectory(reference ${cachetest_on_demand})
+add_subdirectory(fuzz ${cachetest_on_demand})
+if(CACHETEST_COMMAND OR CACHETEST_TESTS OR CACHETEST_BENCHMARKS)
+  add_subdirectory(harness ${cachetest_on_demand})
+  # A test that runs the command does not make CMake build it.
+  set_target_properties(cachetest PROPERTIES EXCLUDE_FROM_ALL FALSE)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(cachetest/cmake/package.cmake)
+endif()

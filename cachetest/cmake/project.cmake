@@ -61,6 +61,10 @@ function(cachetest_test name)
   add_executable(test_${name} ${arg_SOURCES})
   target_link_libraries(test_${name} PRIVATE ${arg_LIBS} cachetest_testing)
   add_test(NAME ${name} COMMAND test_${name})
+  if(CACHETEST_SANITIZE)
+    # GLib before 2.76 recycles blocks behind a sanitizer's back.
+    set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT G_SLICE=always-malloc)
+  endif()
   if(arg_MEMCHECK AND NOT CACHETEST_SANITIZE)
     add_test(NAME ${name}.memcheck
              COMMAND ${VALGRIND} --quiet --error-exitcode=1 --leak-check=full --fair-sched=yes

@@ -122,7 +122,9 @@ static void print_failure(const ct_guest *guest, const ct_case_def *def)
         ct_exhibit_print(stderr, &outcome->exhibit, false);
     else
         fprintf(stderr, "  %s\n", outcome->message);
-    fprintf(stderr, "  Often: %s.\n", outcome->often[0] ? outcome->often : def->often);
+    /* The case's usual cause is no guide to a crash, or to a store that has never opened. */
+    if (!guest->in_case && settings->traits_known)
+        fprintf(stderr, "  Often: %s.\n", outcome->often[0] ? outcome->often : def->often);
 
     static const char *const depth_fields[] = {[CT_QUICK] = ", .depth = CACHETEST_QUICK",
                                                [CT_STANDARD] = "",

@@ -63,6 +63,8 @@ TEST(a_technique_out_of_reach_is_stated_once)
 
 TEST(a_crash_or_an_assertion_in_the_store_names_the_call)
 {
+    /* cmocka allocates in its signal handler, and never returns from it. */
+    g_setenv("TSAN_OPTIONS", "report_signal_unsafe=0", TRUE);
     for (int crash = 0; crash < 2; crash++) {
         const char *said = sample(1, crash ? "crash 'add/free-key delete/removes'"
                                            : "assertion 'add/free-key delete/removes'");
@@ -71,7 +73,9 @@ TEST(a_crash_or_an_assertion_in_the_store_names_the_call)
         assert_contains(said, "[  SKIPPED ] delete/removes\n");
         assert_int_equal(occurrences(said, "set up\n"), 1);
         assert_int_equal(occurrences(said, "torn down\n"), 1);
+        assert_lacks(said, "Often:");
     }
+    g_unsetenv("TSAN_OPTIONS");
 }
 
 TEST(a_run_that_judges_nothing_fails)

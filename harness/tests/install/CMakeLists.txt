@@ -1,0 +1,2 @@
+cachetest_test(install SOURCES install_test.c LIBS harness_testing)
+cachetest_test(fetch SOURCES fetch_test.c LIBS harness_testing)
