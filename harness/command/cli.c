@@ -1,6 +1,8 @@
 #include "command/cli.h"
 
+#include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 bool cli_parse(const cli_usage *usage, int *argc, char ***argv)
@@ -54,6 +56,33 @@ bool cli_choice(const char *option, const char *text, const char *const *choices
     g_autofree char *list = g_strjoinv(", ", (char **)choices);
     cli_refuse("%s takes one of %s, not \"%s\"", option, list, text);
     return false;
+}
+
+static bool is_same_file(const char *path, const char *other)
+{
+    struct stat a;
+    struct stat b;
+    if (stat(path, &a) == 0 && stat(other, &b) == 0)
+        return S_ISREG(a.st_mode) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+    g_autofree char *full_path = g_canonicalize_filename(path, NULL);
+    g_autofree char *full_other = g_canonicalize_filename(other, NULL);
+    return strcmp(full_path, full_other) == 0;
+}
+
+bool cli_can_write(const char *option, const char *path, const char *const *others, size_t count)
+{
+    if (!path)
+        return true;
+    for (size_t i = 0; i < count; i++) {
+        if (others[i] && is_same_file(path, others[i]))
+            return cli_reject("%s %s would overwrite a file that this command uses", option, path);
+    }
+    g_autofree char *folder = g_path_get_dirname(path);
+    errno = EISDIR;
+    if (!g_file_test(path, G_FILE_TEST_IS_DIR) &&
+        (access(path, W_OK) == 0 || (errno == ENOENT && *path && access(folder, W_OK) == 0)))
+        return true;
+    return cli_reject("%s: cannot write %s: %s", option, path, g_strerror(errno));
 }
 
 bool cli_wants_colour(FILE *stream)

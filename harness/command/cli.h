@@ -27,11 +27,20 @@ bool cli_parse(const cli_usage *usage, int *argc, char ***argv);
 /* Prints "cachetest: ..." to standard error, and returns EXIT_NOT_JUDGED. */
 int cli_refuse(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
+/* The same, for a function that says whether all is well: it is not. */
+#define cli_reject(...) (cli_refuse(__VA_ARGS__), false)
+
 /* Reads an option's whole number, or says what is wrong with it. NULL leaves *number alone. */
 bool cli_number(const char *option, const char *text, guint64 least, guint64 most, guint64 *number);
 
 /* Finds text in a NULL-terminated list, or says what the choices are. NULL leaves *index alone. */
 bool cli_choice(const char *option, const char *text, const char *const *choices, int *index);
+
+/*
+ * Whether the option's file can be written without loss to any of the other files, of which some
+ * may be NULL; if not, says why. Touches nothing. A NULL path is fine.
+ */
+bool cli_can_write(const char *option, const char *path, const char *const *others, size_t count);
 
 bool cli_wants_colour(FILE *stream);
 

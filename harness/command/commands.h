@@ -10,5 +10,6 @@ int command_bench(int argc, char **argv);
 int command_new(int argc, char **argv);
 int command_list(int argc, char **argv);
 int command_explain(int argc, char **argv);
+int command_serve(int argc, char **argv);
 
 #endif

@@ -10,8 +10,12 @@ static const struct command {
     const char *operands;
     const char *summary; /* NULL for one that only cachetest itself calls */
 } commands[] = {
-    {"new", command_new, "DIR", "write a small working store to start from"},
+    {"run", command_run, "STORE", "check every promise that applies to a store"},
     {"check", command_check, "HISTORY", "judge a recorded history of concurrent calls"},
+    {"new", command_new, "DIR", "write a small working store to start from"},
+    {"list", command_list, "[GLOB]", "list the cases"},
+    {"explain", command_explain, "CASE-OR-PROMISE", "say what it holds a store to"},
+    {"serve", command_serve, NULL, NULL},
     {NULL, NULL, NULL, NULL},
 };
 

@@ -11,6 +11,14 @@
 #define CT_MAX(a, b) ((a) > (b) ? (a) : (b))
 #define CT_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 
+/* The build sets these to 1 for a sanitizer, which some techniques would confuse. */
+#ifndef CT_SANITIZED
+#define CT_SANITIZED 0
+#endif
+#ifndef CT_THREAD_SANITIZED
+#define CT_THREAD_SANITIZED 0
+#endif
+
 /* Lengths of time, in milliseconds. */
 #define CT_SECOND INT64_C(1000)
 #define CT_MINUTE (60 * CT_SECOND)

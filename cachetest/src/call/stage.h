@@ -100,6 +100,8 @@ typedef struct ct_stage {
     char job[64];                                    /* the id of the case to run */
     char spaces[CT_SPACES][CT_SPACE_NAME_LIMIT + 1]; /* those that exist, to be dropped */
     bool spoiled;                                    /* this process should run no other case */
+    bool finished;  /* the case ran to its end, and cleared up after itself */
+    bool peer_died; /* a process of the crew ended unasked */
     ct_outcome outcome;
     ct_seat seats[CT_SEATS];
 

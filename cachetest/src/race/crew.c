@@ -37,6 +37,7 @@ static void hire(ct_case *t, unsigned seat, char *const *variables, bool for_one
     ct_member_stop(member);
     if (!process)
         ct_skip(t, "another thread could not be started");
+    t->stage->peer_died = true;
     ct_fail(t, "the store would not load in a second process, which %s", ending);
 }
 
@@ -110,6 +111,7 @@ static noreturn void fail_for_death(ct_case *t, unsigned seat)
     char ending[64];
     ct_ending_text(ending, sizeof ending, member_in(t, seat)->wait_status);
     ct_explain_interruption(t->stage, ending);
+    t->stage->peer_died = true;
     ct_member_stop(member_in(t, seat));
     t->handles[seat].open = false;
     ct_conclude(t, CT_FAIL);

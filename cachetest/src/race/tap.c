@@ -99,10 +99,10 @@ static void *listen_to_calls(void *argument)
 
 ct_tap *ct_tap_install(ct_mailbox *mailbox, bool remote, const char **obstacle)
 {
-#ifdef __SANITIZE_THREAD__
-    *obstacle = "ThreadSanitizer cannot see the order that a tap imposes";
-    return NULL;
-#endif
+    if (CT_THREAD_SANITIZED) {
+        *obstacle = "ThreadSanitizer cannot see the order that a tap imposes";
+        return NULL;
+    }
     ct_tap *tap = ct_alloc(1, sizeof *tap);
     *tap = (ct_tap){NO_LISTENER_YET, remote, 2, PTHREAD_MUTEX_INITIALIZER, mailbox, {0}};
 

@@ -22,7 +22,8 @@ enum {
 /* What a case asks of the program that runs it. */
 enum {
     CT_ALONE = 1 << 0,     /* no other case beside it, so that it has every processor */
-    CT_REAL_CLOCK = 1 << 1 /* no libfaketime, whose locks and files would pass for the store's */
+    CT_BUSY_WORK = 1 << 1, /* it searches for as long as it may, and keeps a processor busy */
+    CT_REAL_CLOCK = 1 << 2 /* no libfaketime, whose locks and files would pass for the store's */
 };
 
 typedef struct ct_case ct_case;

@@ -1,0 +1,33 @@
+/* Choosing cases: by globs on the command line, and by a file of known failures. */
+#ifndef CT_PATTERNS_H
+#define CT_PATTERNS_H
+
+#include <glib.h>
+#include <stdbool.h>
+
+#define KNOWN_FAILING_LIMIT (256 * 1024)
+
+/* A pattern is a case's id, a glob or a promise, in any letter case. */
+bool pattern_matches(const char *pattern, const char *id);
+bool any_pattern_matches(char *const *patterns, const char *id);
+
+/* Returns whether each pattern matches some case, and otherwise says which does not. */
+bool patterns_are_useful(const char *option, char *const *patterns);
+
+typedef enum expectation {
+    MUST_PASS,
+    MAY_FAIL,
+    MUST_FAIL
+} expectation;
+
+/*
+ * A pattern a line, after a ? for cases that may go either way; # starts a comment. Returns a
+ * table from case id to expectation, or NULL and a problem to be freed.
+ */
+GHashTable *known_failing_parse(const char *text, size_t size, char **problem);
+GHashTable *known_failing_read(const char *path, char **problem);
+
+/* The table may be NULL. */
+expectation expectation_of(GHashTable *known, const char *id);
+
+#endif

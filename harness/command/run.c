@@ -1,0 +1,200 @@
+#include "command/commands.h"
+#include "command/progress.h"
+#include "command/store_options.h"
+#include "report/formats.h"
+#include "worker/catalogue.h"
+
+#include <errno.h>
+#include <string.h>
+
+enum {
+    MOST_HANGS = 8
+};
+
+static const char *const depths[] = {"quick", "standard", "deep", NULL};
+static const char *const formats[] = {"text", "json", "junit", "tap", NULL};
+static report_writer *const writers[] = {report_text, report_json, report_junit, report_tap};
+
+typedef struct run {
+    subject store;
+    char **only;
+    char **skip;
+    gboolean fail_fast;
+    char *known_path;
+    GHashTable *known;
+    int format;
+    char *output;
+    char *html;
+
+    GPtrArray *queue; /* of the cases that are chosen */
+    report found;
+    text_report text; /* its out is NULL if standard output has another format */
+    size_t hangs;
+} run;
+
+static void run_clear(run *r)
+{
+    subject_clear(&r->store);
+    g_strfreev(r->only);
+    g_strfreev(r->skip);
+    g_free(r->known_path);
+    g_clear_pointer(&r->known, g_hash_table_unref);
+    g_free(r->output);
+    g_free(r->html);
+    g_clear_pointer(&r->queue, g_ptr_array_unref);
+    report_clear(&r->found);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(run, run_clear)
+
+static bool parse(run *r, int argc, char **argv)
+{
+    g_autofree char *depth_text = NULL;
+    g_autofree char *format_text = NULL;
+    const GOptionEntry options[] = {
+        {"only", 0, 0, G_OPTION_ARG_STRING_ARRAY, &r->only, "Run these cases; may be repeated",
+         "GLOB"},
+        {"skip", 0, 0, G_OPTION_ARG_STRING_ARRAY, &r->skip, "Leave these out; may be repeated",
+         "GLOB"},
+        {"depth", 0, 0, G_OPTION_ARG_STRING, &depth_text,
+         "How long to search: quick, standard (the default) or deep", "DEPTH"},
+        {"fail-fast", 0, 0, G_OPTION_ARG_NONE, &r->fail_fast, "Stop at the first failure", NULL},
+        {"known-failing", 0, 0, G_OPTION_ARG_FILENAME, &r->known_path,
+         "Cases that must fail, one a line", "FILE"},
+        {"format", 0, 0, G_OPTION_ARG_STRING, &format_text,
+         "text (the default), json, junit or tap", "FORMAT"},
+        {"output", 0, 0, G_OPTION_ARG_FILENAME, &r->output,
+         "Write the report there, and text to standard output", "FILE"},
+        {"html", 0, 0, G_OPTION_ARG_FILENAME, &r->html, "Also write the report as a page", "FILE"},
+        G_OPTION_ENTRY_NULL};
+    const cli_usage usage = {
+        .operands = "STORE",
+        .summary = "Checks every promise that applies to a store.\n"
+                   "STORE is the path of a plug-in, or memory, sqlite, postgres, mysql or redis.",
+        .examples =
+            "Examples:\n"
+            "  cachetest run ./mystore.so\n"
+            "  cachetest run ./mystore.so --only 'add/*' --seed 7\n"
+            "  cachetest run --exec 'python3 store.py' --format junit --output report.xml\n",
+        .options = options};
+    int depth = CT_STANDARD;
+    if (!subject_parse(&r->store, usage, &argc, &argv) ||
+        !cli_choice("--depth", depth_text, depths, &depth) ||
+        !cli_choice("--format", format_text, formats, &r->format))
+        return false;
+    r->store.depth = (ct_depth)depth;
+    return argc == 1 || cli_reject("run takes one store; quote a glob, as in --only 'add/*'");
+}
+
+static bool choose_cases(run *r)
+{
+    if (!patterns_are_useful("--only", r->only) || !patterns_are_useful("--skip", r->skip))
+        return false;
+    g_autofree char *problem = NULL;
+    if (r->known_path && !(r->known = known_failing_read(r->known_path, &problem)))
+        return cli_reject("--known-failing %s: %s", r->known_path, problem);
+
+    r->queue = g_ptr_array_new();
+    const ct_case_def *def;
+    for (size_t i = 0; (def = catalogue_case(i)); i++) {
+        if ((!r->only || any_pattern_matches(r->only, def->id)) &&
+            !any_pattern_matches(r->skip, def->id))
+            g_ptr_array_add(r->queue, (void *)def);
+    }
+    return r->queue->len || cli_reject("--skip leaves no case to run");
+}
+
+static bool can_write_reports(const run *r)
+{
+    const char *inputs[] = {r->store.plugin, r->known_path, r->store.target, r->output};
+    return cli_can_write("--output", r->output, inputs, CT_COUNT(inputs) - 1) &&
+           cli_can_write("--html", r->html, inputs, CT_COUNT(inputs));
+}
+
+/* Returns whether to go on. */
+static bool record(run *r, const job_result *result)
+{
+    const case_report *c = report_add(&r->found, result, expectation_of(r->known, result->def->id));
+    r->hangs += result->hung && c->status == FAILED;
+    if (r->text.out && c->status == FAILED) {
+        progress_hide();
+        text_report_case(&r->text, c);
+    }
+    return !(r->fail_fast && case_fails_the_run(c));
+}
+
+static void skip_for_hangs(run *r, const ct_case_def *def)
+{
+    job_result *skipped = g_new0(job_result, 1);
+    *skipped = (job_result){.def = def, .outcome = {CT_SKIP, "the store has hung too often"}};
+    record(r, skipped);
+    r->found.whole = false;
+    g_free(skipped);
+}
+
+static void run_cases(run *r, session *s)
+{
+    const ct_case_def **queue = (const ct_case_def **)r->queue->pdata;
+    size_t next = 0;
+    for (bool going = true; going && r->found.cases->len < r->queue->len;) {
+        for (; next < r->queue->len && session_has_room(s, queue[next]); next++) {
+            if (r->hangs < MOST_HANGS)
+                session_start(s, queue[next], NULL, 0, NULL);
+            else
+                skip_for_hangs(r, queue[next]);
+        }
+        progress_show("%u/%u cases, %zu failed: %s", r->found.cases->len, r->queue->len,
+                      r->found.counts[FAILED], queue[next - 1]->id);
+        const job_result *result = session_await(s);
+        going = (!result || record(r, result)) && !session_interrupted(s);
+    }
+    progress_hide();
+    r->found.whole &= !catalogue_case(r->found.cases->len);
+}
+
+static bool save(const char *path, report_writer *write, const report *found)
+{
+    FILE *out = fopen(path, "we");
+    if (out)
+        write(out, found);
+    bool written = out && !ferror(out);
+    if (out && fclose(out) == 0 && written)
+        return true;
+    return cli_reject("cannot write %s: %s", path, g_strerror(errno));
+}
+
+static int deliver(const run *r)
+{
+    if (r->text.out)
+        text_report_end(&r->text, &r->found);
+    else
+        writers[r->format](stdout, &r->found);
+    bool delivered = (fflush(stdout) == 0 && !ferror(stdout)) ||
+                     cli_reject("cannot write the report: %s", g_strerror(errno));
+    delivered &= !r->output || save(r->output, writers[r->format], &r->found);
+    delivered &= !r->html || save(r->html, report_html, &r->found);
+
+    int status = report_exit_status(&r->found);
+    if (status == EXIT_NOT_JUDGED)
+        return cli_refuse("nothing was judged: every case chosen was skipped");
+    return delivered || status == EXIT_BROKEN ? status : EXIT_NOT_JUDGED;
+}
+
+int command_run(int argc, char **argv)
+{
+    g_auto(run) r = {0};
+    if (!parse(&r, argc, argv) || !choose_cases(&r) || !can_write_reports(&r))
+        return EXIT_NOT_JUDGED;
+    if (r.output || writers[r.format] == report_text)
+        r.text = (text_report){stdout, cli_wants_colour(stdout)};
+
+    int64_t began = ct_elapsed_us();
+    session *s = session_open(&r.store);
+    if (!s)
+        return EXIT_NOT_JUDGED;
+    report_init(&r.found, &r.store, session_facts(s));
+    run_cases(&r, s);
+    session_close(s);
+    r.found.seconds = (double)(ct_elapsed_us() - began) / G_USEC_PER_SEC;
+    return deliver(&r);
+}

@@ -1,0 +1,20 @@
+/* The options of every subcommand that runs a store. */
+#ifndef CT_STORE_OPTIONS_H
+#define CT_STORE_OPTIONS_H
+
+#include "command/cli.h"
+#include "worker/subject.h"
+
+/*
+ * Parses the usage's own options and the store's, and takes STORE out of the operands. Returns
+ * false, having said why, if they are wrong. The subject is to be cleared either way.
+ */
+bool subject_parse(subject *store, cli_usage usage, int *argc, char ***argv);
+
+/* The words that name the same store again, quoted for a shell and with passwords hidden. */
+char *subject_words(const subject *store);
+
+void subject_clear(subject *store);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(subject, subject_clear)
+
+#endif

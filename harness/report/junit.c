@@ -1,0 +1,39 @@
+#include "report/formats.h"
+
+/* The format is markup, and its strings are escaped. */
+#define PRINT_XML(out, ...)                                             \
+    do {                                                                \
+        g_autofree char *markup = g_markup_printf_escaped(__VA_ARGS__); \
+        fputs(markup, out);                                             \
+    } while (0)
+
+static void print_case(FILE *out, const case_report *c)
+{
+    PRINT_XML(out, "    <testcase classname=\"%s\" name=\"%s\" time=\"%.3f\">", c->promise,
+              c->def->id, c->seconds);
+    g_autofree char *details = failure_text(c);
+    if (case_fails_the_run(c))
+        PRINT_XML(out, "<failure message=\"%s\">%s</failure>", c->outcome.message, details);
+    else if (c->status == UNDECIDED)
+        PRINT_XML(out, "<error message=\"%s\"/>", c->outcome.message);
+    else if (c->status != PASSED)
+        PRINT_XML(out, "<skipped message=\"%s%s\"/>",
+                  c->status == KNOWN_FAILURE ? "known to fail: " : "", c->outcome.message);
+    fputs("</testcase>\n", out);
+}
+
+void report_junit(FILE *out, const report *r)
+{
+    PRINT_XML(out,
+              "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
+              "  <testsuite name=\"cachetest %s\" tests=\"%u\" failures=\"%zu\" errors=\"%zu\" "
+              "skipped=\"%zu\" time=\"%.3f\">\n"
+              "    <properties><property name=\"seed\" value=\"%" G_GUINT64_FORMAT
+              "\"/></properties>\n",
+              r->facts.name, r->cases->len, r->counts[FAILED] + r->counts[UNEXPECTED_PASS],
+              r->counts[UNDECIDED], r->counts[SKIPPED] + r->counts[KNOWN_FAILURE], r->seconds,
+              r->store->seed);
+    EACH_CASE (r, c)
+        print_case(out, c);
+    fputs("  </testsuite>\n</testsuites>\n", out);
+}

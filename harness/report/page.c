@@ -1,0 +1,100 @@
+/* A run's report as a page. */
+#include "report/fitness.h"
+#include "report/formats.h"
+#include "report/html.h"
+#include "run/suite.h"
+
+static void add_fitness(GString *page, const report *r)
+{
+    html_add(page, "<h2>Fit for</h2>\n<table>\n");
+    for (size_t use = 0; use < USE_COUNT; use++) {
+        fitness fit = report_fitness(r, use);
+        html_add(page, "<tr><td>%s</td><td>", fit.use);
+        html_status(page, fit.answer);
+        html_add(page, "</td><td class=\"faint\">%s</td></tr>\n", fit.reason);
+    }
+    html_add(page, "</table>\n");
+}
+
+static void add_failure(GString *page, const case_report *c)
+{
+    html_add(page, "<article id=\"%s\">\n<h3>", c->def->id);
+    html_status(page, case_status_name(c->status));
+    html_add(page, "%s</h3>\n<p>Promise <b>%s</b>: %s.</p>\n", c->def->id, c->promise,
+             c->def->claim);
+    html_exhibit(page, &c->outcome.exhibit, "#");
+    html_add(page, "<p class=\"message\">%s</p>\n", c->outcome.message);
+    if (c->last_words)
+        html_add(page, "<p>It printed:<br><code>%s</code></p>\n", c->last_words);
+    if (case_often(c))
+        html_add(page, "<p><b>Often:</b> %s.</p>\n", case_often(c));
+    if (c->again)
+        html_add(page, "<p><b>Again:</b> <code>%s</code></p>\n", c->again);
+    html_add(page, "</article>\n");
+}
+
+static bool is_trouble(const case_report *c)
+{
+    return c->status != PASSED && c->status != SKIPPED;
+}
+
+static void add_promise(GString *page, const report *r, const ct_promise *promise)
+{
+    size_t counts[CASE_STATUS_COUNT];
+    case_status status = report_promise(r, promise->id, counts);
+    g_autofree char *tally = report_counts_text(counts);
+    if (!*tally)
+        return;
+    html_add(page, "<details><summary>");
+    html_status(page, case_status_name(status));
+    html_add(page, "<b>%s</b> <span class=\"faint\">%s</span></summary>\n<p>%s</p>\n<table>\n",
+             promise->id, tally, promise->text);
+    EACH_CASE (r, c) {
+        if (c->promise != promise->id)
+            continue;
+        html_add(page, "<tr><td>");
+        html_status(page, case_status_name(c->status));
+        if (is_trouble(c))
+            html_add(page, "</td><td><a href=\"#%s\">%s</a>", c->def->id, c->def->id);
+        else
+            html_add(page, "</td><td>%s", c->def->id);
+        html_add(page, "</td><td class=\"faint\">%s</td></tr>\n",
+                 c->status == SKIPPED ? c->outcome.message : c->def->claim);
+    }
+    html_add(page, "</table></details>\n");
+}
+
+static void add_techniques(GString *page, const report *r)
+{
+    html_add(page, "<h2>Ways of searching</h2>\n<table>\n");
+    for (ct_technique technique = 0; technique < CT_TECHNIQUE_COUNT; technique++) {
+        ct_technique_use use = report_technique(r, technique);
+        html_add(page, "<tr><td>%s</td><td>", ct_technique_name(technique));
+        html_status(page, use.used ? "yes" : "no");
+        html_add(page, "</td><td class=\"faint\">%s</td></tr>\n",
+                 use.used || use.obstacle[0] ? use.obstacle : "no case had a use for it");
+    }
+    html_add(page, "</table>\n");
+}
+
+void report_html(FILE *out, const report *r)
+{
+    g_autofree char *tally = report_counts_text(r->counts);
+    g_autofree char *claims = report_claims(r);
+    g_autofree char *seconds = g_strdup_printf("%.1f", r->seconds);
+    GString *page = html_begin(report_verdict(r), r->facts.name);
+    html_add(page, "<p class=\"faint\">%s in %s s, seed %zu</p>\n<p>Claims: %s.</p>\n", tally,
+             seconds, (size_t)r->store->seed, claims);
+    add_fitness(page, r);
+    if (r->cases->len > r->counts[PASSED] + r->counts[SKIPPED])
+        html_add(page, "<h2>Failures</h2>\n");
+    EACH_CASE (r, c) {
+        if (is_trouble(c))
+            add_failure(page, c);
+    }
+    html_add(page, "<h2>Promises</h2>\n");
+    for (const ct_promise *promise = ct_promises; promise->id; promise++)
+        add_promise(page, r, promise);
+    add_techniques(page, r);
+    html_end(page, out);
+}

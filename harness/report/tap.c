@@ -1,0 +1,25 @@
+#include "report/formats.h"
+
+static void print_case(FILE *out, size_t number, const case_report *c)
+{
+    bool ok = c->status == PASSED || c->status == SKIPPED;
+    fprintf(out, "%s %zu - %s", ok ? "ok" : "not ok", number, c->def->id);
+    if (c->status == SKIPPED)
+        fprintf(out, " # SKIP %s", c->outcome.message);
+    fputs(c->status == KNOWN_FAILURE ? " # TODO known to fail\n" : "\n", out);
+
+    g_autofree char *details = ok ? g_strdup("") : failure_text(c);
+    g_auto(GStrv) lines = g_strsplit(g_strchomp(details), "\n", -1);
+    for (char **line = lines; *line; line++)
+        fprintf(out, "#%s\n", *line);
+}
+
+void report_tap(FILE *out, const report *r)
+{
+    fprintf(out, "TAP version 13\n1..%u\n", r->cases->len);
+    size_t number = 0;
+    EACH_CASE (r, c)
+        print_case(out, ++number, c);
+    fprintf(out, "# %s %s, seed %" G_GUINT64_FORMAT "\n", report_verdict(r), r->facts.name,
+            r->store->seed);
+}

@@ -1,0 +1,29 @@
+#include "worker/catalogue.h"
+
+#include "run/suite.h"
+#include "worker/chores.h"
+
+#include <string.h>
+
+static const ct_case_def *const other_jobs[] = {
+    &chore_meet_store,
+    &chore_try_fake_clock,
+    &chore_drop_spaces,
+};
+
+const ct_case_def *catalogue_case(size_t index)
+{
+    return ct_suite_case(index);
+}
+
+const ct_case_def *catalogue_find(const char *id)
+{
+    for (size_t i = 0; i < CT_COUNT(other_jobs); i++) {
+        if (strcmp(other_jobs[i]->id, id) == 0)
+            return other_jobs[i];
+    }
+    const ct_case_def *def;
+    for (size_t i = 0; (def = catalogue_case(i)) && strcmp(def->id, id) != 0; i++)
+        continue;
+    return def;
+}

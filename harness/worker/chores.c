@@ -1,0 +1,74 @@
+#include "worker/chores.h"
+
+#include "cases/cases.h"
+#include "worker/subject.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+static void meet_store(ct_case *t)
+{
+    const char *name = t->host->store.driver->name;
+    store_facts *facts = (store_facts *)t->stage->payload;
+    CT_FORMAT(facts->name, "%s", name && *name ? name : "unnamed");
+    for (int action = 0; action < CT_NOTE; action++)
+        facts->has[action] = ct_has(t, action);
+    t->stage->settings.traits_known = false;
+    ct_open(t);
+    facts->opens = true;
+    ct_learn_traits(t);
+}
+
+/* Several times over, since a store that reads its clock now and then may be lucky once. */
+static void try_fake_clock(ct_case *t)
+{
+    for (int trial = 0; trial < 6; trial++) {
+        cache_time expires = later(t);
+        expect_set(t, KEY, "a", expires);
+        expect_hit(t, KEY, "a");
+        ct_move_to(t, expires + CT_HOUR + t->traits->clock_grain_ms);
+        if (trial % 2 && ct_has(t, CT_ADD))
+            expect_add(t, KEY, "b", later(t), CACHE_OK);
+        else
+            expect_miss(t, KEY);
+    }
+}
+
+static void drop_space(ct_case *t, void *name)
+{
+    char folder[PATH_MAX];
+    CT_FORMAT(folder, "%s/%s", t->stage->settings.scratch, (const char *)name);
+    mkdir(folder, 0700);
+    CT_FORMAT(t->stage->spaces[0], "%s", (const char *)name);
+    ct_remove_space(t, 0);
+}
+
+static void drop_spaces(ct_case *t)
+{
+    for (space_name *name = (space_name *)t->stage->payload; name->text[0]; name++)
+        ct_attempt(t, drop_space, name->text);
+}
+
+const ct_case_def chore_meet_store = {"meet-store", meet_store};
+const ct_case_def chore_try_fake_clock = {"try-fake-clock", try_fake_clock};
+const ct_case_def chore_drop_spaces = {"drop-spaces", drop_spaces};
+
+const char *find_faketime(void)
+{
+    static const char *const places[] = {
+        "/usr/lib/" CACHETEST_ARCHITECTURE "/faketime/libfaketimeMT.so.1",
+        "/usr/lib64/faketime/libfaketimeMT.so.1",
+        "/usr/lib/faketime/libfaketimeMT.so.1",
+        "/usr/local/lib/faketime/libfaketimeMT.so.1",
+    };
+    const char *chosen = g_getenv("CACHETEST_FAKETIME");
+    if (CT_SANITIZED) /* it hangs them */
+        return "";
+    if (chosen)
+        return access(chosen, R_OK) == 0 ? chosen : "";
+    for (size_t i = 0; i < CT_COUNT(places); i++) {
+        if (access(places[i], R_OK) == 0)
+            return places[i];
+    }
+    return "";
+}

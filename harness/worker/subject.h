@@ -1,0 +1,29 @@
+/* The store under test, as the command line names it, and what opening it showed. */
+#ifndef CT_WORKER_SUBJECT_H
+#define CT_WORKER_SUBJECT_H
+
+#include "call/stage.h"
+
+#include <glib.h>
+
+typedef struct subject {
+    char *store;  /* as typed: a bundled name or a path; NULL with exec */
+    char *plugin; /* the file that it stands for */
+    char *exec;
+    char *target; /* or NULL */
+    uint64_t seed;
+    ct_depth depth;
+    gboolean partial;
+    gboolean valgrind;
+    int64_t hang_s;   /* 0 for the default */
+    unsigned workers; /* 0 for the default */
+} subject;
+
+typedef struct store_facts {
+    char name[64];
+    bool has[CT_NOTE]; /* by action */
+    bool opens;
+    cache_traits traits;
+} store_facts;
+
+#endif
