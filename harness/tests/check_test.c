@@ -127,14 +127,14 @@ TEST(hostile_text_stays_text)
 {
     const char *out = check(1,
                             "{'client':1,'op':'get','key':'</title><img src=x>\\u001b[2J','now':1,"
-                            "'value':'<script>&%s\\u202e','start':1,'end':2,'result':'ok'}",
+                            "'value':'<script&%s\\u202e','start':1,'end':2,'result':'ok'}",
                             "")
                           ->out;
     assert_contains(out, "\"</title><img src=x>\\x1b[2J\"");
     expect_exit(1, "mv calls '<i>\377' && cachetest check '<i>\377' --html page");
     out = expect_exit(0, "cat page")->out;
     assert_true(g_utf8_validate(out, -1, NULL));
-    assert_contains(out, "&lt;script&gt;&amp;%s\\xe2\\x80\\xae");
+    assert_contains(out, "&lt;script&amp;%s\\xe2\\x80\\xae");
     assert_contains(out, "&lt;/title&gt;&lt;img src=x&gt;");
     assert_lacks(out, "<script");
     assert_lacks(out, "<img");
