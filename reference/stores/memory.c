@@ -13,6 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -24,6 +25,7 @@ enum {
     MAX_ROWS = 1000000000,
     MIN_SWEEP_CREDIT = 4096,
     RECLAIM_BATCH = 256,
+    SPINS = 1000,
 };
 
 typedef struct row {
@@ -36,7 +38,7 @@ typedef struct row {
 } row;
 
 typedef struct shard {
-    alignas(CACHE_LINE) pthread_mutex_t lock;
+    alignas(CACHE_LINE) atomic_bool locked;
     row **buckets;
     size_t mask;          /* one less than the number of buckets */
     int64_t sweep_credit; /* bytes that may be written before the next sweep */
@@ -64,6 +66,37 @@ static cache_result fail(cache_call *call, const char *why)
 {
     snprintf(call->error, sizeof call->error, "%s", why);
     return CACHE_ERROR;
+}
+
+/* The locks */
+
+/* A mutex costs about as much as the lookup it guards. A waiter spins a little, and then naps. */
+static inline void lock_shard(shard *s)
+{
+    while (atomic_exchange_explicit(&s->locked, true, memory_order_acquire)) {
+        int spins = 0;
+        while (spins < SPINS && atomic_load_explicit(&s->locked, memory_order_relaxed))
+            spins++;
+        if (spins == SPINS)
+            nanosleep(&(struct timespec){.tv_nsec = 1000}, NULL);
+    }
+}
+
+static void unlock_shard(shard *s)
+{
+    atomic_store_explicit(&s->locked, false, memory_order_release);
+}
+
+static void lock_heap(memory *m)
+{
+    if (m->max_size)
+        pthread_mutex_lock(&m->heap.lock);
+}
+
+static void unlock_heap(memory *m)
+{
+    if (m->max_size)
+        pthread_mutex_unlock(&m->heap.lock);
 }
 
 /* The heap */
@@ -120,23 +153,11 @@ static inline row **lock_row(memory *m, const cache_key *key, shard **locked)
 {
     uint64_t hash = hash_of(key);
     shard *s = *locked = &m->shards[hash % SHARDS];
-    pthread_mutex_lock(&s->lock);
+    lock_shard(s);
     row **link = bucket_of(s, hash);
     while (*link && memcmp(&(*link)->key, key, sizeof *key) != 0)
         link = &(*link)->next;
     return link;
-}
-
-static void lock_heap(memory *m)
-{
-    if (m->max_size)
-        pthread_mutex_lock(&m->heap.lock);
-}
-
-static void unlock_heap(memory *m)
-{
-    if (m->max_size)
-        pthread_mutex_unlock(&m->heap.lock);
 }
 
 static void remove_row(memory *m, shard *s, row **link)
@@ -196,16 +217,18 @@ static void sweep(memory *m, shard *s, cache_time now)
         resize(s);
 }
 
-/* Frees the rows that expired first: a batch at most, so that no one write pays for them all. */
-static void reclaim(memory *m, cache_time now)
+/* Frees the rows that expired first, a batch at a time. True if more may be left. */
+static bool reclaim(memory *m, cache_time now)
 {
-    for (int i = 0; i < RECLAIM_BATCH && m->heap.size && m->heap.rows[0]->expires <= now; i++) {
+    int freed = 0;
+    for (; freed < RECLAIM_BATCH && m->heap.size && m->heap.rows[0]->expires <= now; freed++) {
         shard *s;
         row **link = lock_row(m, &m->heap.rows[0]->key, &s);
         remove_row(m, s, link);
         s->reclaimed++;
-        pthread_mutex_unlock(&s->lock);
+        unlock_shard(s);
     }
+    return freed == RECLAIM_BATCH;
 }
 
 /* Writes at the link that lock_row found. If it fails, the old row is as it was. */
@@ -243,8 +266,10 @@ static cache_result write_row(memory *m, cache_call *call, const cache_key *key,
     if (value.size > MAX_VALUE_SIZE)
         return fail(call, "the value is larger than 16 MiB");
     lock_heap(m);
-    if (m->max_size && m->heap.size == m->max_size)
-        reclaim(m, m->recent_now);
+    if (m->max_size && m->heap.size == m->max_size) {
+        cache_time recent = m->recent_now; /* another call may have moved it either way */
+        reclaim(m, recent > now ? recent : now);
+    }
 
     shard *s;
     row **link = lock_row(m, key, &s);
@@ -258,7 +283,7 @@ static cache_result write_row(memory *m, cache_call *call, const cache_key *key,
         if (s->sweep_credit < 0)
             sweep(m, s, now);
     }
-    pthread_mutex_unlock(&s->lock);
+    unlock_shard(s);
     unlock_heap(m);
     return result;
 }
@@ -273,7 +298,7 @@ static bool delete_row(memory *m, const cache_key *key, const cache_value *value
         r && (!value || (r->size == value->size && memcmp(r->value, value->data, r->size) == 0));
     if (matches)
         remove_row(m, s, link);
-    pthread_mutex_unlock(&s->lock);
+    unlock_shard(s);
     unlock_heap(m);
     return matches;
 }
@@ -305,9 +330,6 @@ static cache_result parse_target(cache_call *call, const char *target, size_t *m
 
 static cache_result memory_open(cache_call *call, const cache_config *config, void **store)
 {
-    /* Locks are held for less time than a sleep takes, so waiters spin a little first. */
-    static const pthread_mutex_t unlocked = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
-
     size_t max_size;
     if (parse_target(call, config->target, &max_size) != CACHE_OK)
         return CACHE_ERROR;
@@ -316,12 +338,10 @@ static cache_result memory_open(cache_call *call, const cache_config *config, vo
         return fail(call, "out of memory");
     m->max_size = max_size;
     atomic_init(&m->recent_now, 0);
-    m->heap = (expiry_heap){.lock = unlocked};
+    m->heap = (expiry_heap){.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
     for (shard *s = m->shards; s < m->shards + SHARDS; s++)
-        *s = (shard){.lock = unlocked,
-                     .buckets = &s->first_bucket,
-                     .sweep_credit = MIN_SWEEP_CREDIT,
-                     .soonest = INT64_MAX};
+        *s = (shard){
+            .buckets = &s->first_bucket, .sweep_credit = MIN_SWEEP_CREDIT, .soonest = INT64_MAX};
     *store = m;
     return CACHE_OK;
 }
@@ -353,7 +373,7 @@ static cache_result memory_get(void *store, cache_call *call, const cache_key *k
     bool live = r && now < r->expires;
     if (live)
         sink.take(sink.user, r->value, r->size);
-    pthread_mutex_unlock(&s->lock);
+    unlock_shard(s);
     return live ? CACHE_OK : CACHE_NO;
 }
 
@@ -397,12 +417,18 @@ static cache_result memory_prune(void *store, cache_call *call, cache_time now)
     (void)call;
     memory *m = store;
     note_now(m, now);
+    if (m->max_size) { /* the heap finds the expired rows without visiting the live ones */
+        for (bool more = true; more;) {
+            lock_heap(m);
+            more = reclaim(m, now);
+            unlock_heap(m);
+        }
+        return CACHE_OK;
+    }
     for (shard *s = m->shards; s < m->shards + SHARDS; s++) {
-        lock_heap(m);
-        pthread_mutex_lock(&s->lock);
+        lock_shard(s);
         sweep(m, s, now);
-        pthread_mutex_unlock(&s->lock);
-        unlock_heap(m);
+        unlock_shard(s);
     }
     return CACHE_OK;
 }
@@ -413,10 +439,10 @@ cache_memory_usage cache_memory_count(void *store)
     cache_memory_usage usage = {0};
     lock_heap(m);
     for (shard *s = m->shards; s < m->shards + SHARDS; s++) {
-        pthread_mutex_lock(&s->lock);
+        lock_shard(s);
         usage.rows += s->rows;
         usage.reclaimed += s->reclaimed;
-        pthread_mutex_unlock(&s->lock);
+        unlock_shard(s);
     }
     unlock_heap(m);
     return usage;

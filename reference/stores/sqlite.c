@@ -140,7 +140,7 @@ typedef struct backoff {
  */
 static bool wait_out(int status, const cache_call *call, backoff *wait)
 {
-    if (status != SQLITE_BUSY && status != SQLITE_PROTOCOL)
+    if (status != SQLITE_BUSY && status != SQLITE_PROTOCOL && status != SQLITE_SCHEMA)
         return false;
     if (!wait->pause_us)
         *wait = (backoff){.started_ms = monotonic_ms(), .pause_us = 50};

@@ -24,7 +24,7 @@ namespace
 {
 
 constexpr size_t value_size = 64;
-constexpr int rounds = 7, calls_per_round = 500000;
+constexpr int rounds = 15, calls_per_round = 100000;
 constexpr cache_time now = 4000000000000, expires = now + 3600000;
 
 struct row {

@@ -13,7 +13,7 @@
 enum {
     NAMES = 1000,
     ROUNDS = 21,
-    CALLS = 200000,
+    CALLS = 50000,
     HOUR = 3600000
 };
 

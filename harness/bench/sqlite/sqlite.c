@@ -14,7 +14,7 @@
 enum {
     ROWS = 10000,
     ROUNDS = 41,
-    CALLS = 2000
+    CALLS = 1000
 };
 
 static const cache_time now = 4000000000000, expires = 4000003600000;

@@ -76,6 +76,19 @@ TEST(a_burst_that_has_expired_is_shed_by_overwrites_too)
     assert_int_equal(rows(), 1000);
 }
 
+TEST(prune_frees_every_expired_row_and_no_other)
+{
+    const char *targets[] = {NULL, "max_size=5000"};
+    for (int t = 0; t < 2; t++) {
+        open_with(targets[t]);
+        for (int i = 1; i <= 3000; i++)
+            set(&h, i, 8, T + i);
+        assert_int_equal(h.driver->prune(h.store, &h.call, T + 2000), CACHE_OK);
+        assert_int_equal(rows(), 1000);
+        assert_int_equal(get(&h, 2001, T + 2000), CACHE_OK);
+    }
+}
+
 TEST(it_recovers_from_a_clock_that_jumped_ahead)
 {
     open_with(NULL);
@@ -156,6 +169,7 @@ int main(void)
         cmocka_unit_test(a_bad_target_is_named_in_the_error),
         cmocka_unit_test(writes_shed_expired_rows),
         cmocka_unit_test(a_burst_that_has_expired_is_shed_by_overwrites_too),
+        cmocka_unit_test(prune_frees_every_expired_row_and_no_other),
         cmocka_unit_test(it_recovers_from_a_clock_that_jumped_ahead),
         cmocka_unit_test(it_is_full_exactly_when_its_bound_of_rows_is_live),
         cmocka_unit_test(threads_fill_it_to_its_bound_and_no_further),
