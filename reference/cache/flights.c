@@ -68,6 +68,13 @@ static void let_go(cache_flights *flights, cache_activity *activity)
     free(activity);
 }
 
+/* A message that came before a flight or a write began says nothing of the value it will keep. */
+static void forget_messages(cache_activity *activity)
+{
+    activity->newest_message = (cache_version){0};
+    activity->missed_messages = false;
+}
+
 static void let_go_of_flight(cache_flight *flight)
 {
     if (--flight->holders > 0)
@@ -192,7 +199,7 @@ static cache_result lead(cache_flights *flights, cache_read *read, cache_activit
     cache_buffer_init(&flight->bytes);
     activity->flight = flight;
     if (!activity->turn_taken)
-        activity->missed_messages = false;
+        forget_messages(activity);
 
     pthread_mutex_unlock(&flights->lock);
     cache_result result = read->lead(read, activity);
@@ -273,8 +280,10 @@ cache_activity *cache_flights_begin_write(cache_flights *flights, cache_request 
             activity = NULL;
         }
     }
-    if (activity)
+    if (activity) {
         activity->turn_taken = true;
+        forget_messages(activity);
+    }
     pthread_mutex_unlock(&flights->lock);
     return activity;
 }

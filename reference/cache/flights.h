@@ -37,8 +37,10 @@ typedef struct cache_activity {
     int holders;
     bool turn_taken;
     cache_flight *flight;
+
+    /* Since the latest flight or write began. */
     cache_version newest_message; /* all zeros if none came */
-    bool missed_messages;         /* one may have been lost since the flight or write began */
+    bool missed_messages;         /* one may have been lost */
 } cache_activity;
 
 /* A thread that is waiting for a flight. It lives on that thread's stack. */

@@ -220,11 +220,21 @@ cache_result cache_near_get(cache_near *near, cache_request *request, const char
                             int64_t ttl_ms, const cache_codec *codec, void *value, cache_load *load,
                             void *user, cache_source *source)
 {
-    if (cache_check_ttl(request, ttl_ms) != CACHE_OK)
+    if (cache_check_ttl(request, ttl_ms) != CACHE_OK ||
+        cache_check(near->cache, request) != CACHE_OK)
         return CACHE_ERROR;
-    cache_read read = {
-        request, near_key(name),        ttl_ms,           codec,        value, load, user, lead,
-        near,    CACHE_ROW_HEADER_SIZE, &near->coalesced, CACHE_FROM_L1};
+    cache_read read = {.request = request,
+                       .key = near_key(name),
+                       .ttl_ms = ttl_ms,
+                       .codec = codec,
+                       .value = value,
+                       .load = load,
+                       .user = user,
+                       .lead = lead,
+                       .owner = near,
+                       .header_size = CACHE_ROW_HEADER_SIZE,
+                       .joins = &near->coalesced,
+                       .source = CACHE_FROM_L1};
     cache_buffer row;
     cache_buffer_init(&row);
     cache_result result = read_l1(near, &read, &row);
@@ -234,9 +244,7 @@ cache_result cache_near_get(cache_near *near, cache_request *request, const char
         count_hit(near);
     } else if (result == CACHE_NO) {
         near->misses++;
-        result = cache_check(near->cache, request);
-        if (result == CACHE_OK)
-            result = cache_flights_share(&near->cache->flights, &read);
+        result = cache_flights_share(&near->cache->flights, &read);
     }
     if (result == CACHE_OK && source)
         *source = read.source;

@@ -25,7 +25,7 @@ void cache_table_close(cache_table *table);
 
 bool cache_table_get(cache_table *table, const cache_key *key, cache_sink sink);
 
-/* Whether a message newer than the version has come while the key was in use. */
+/* Whether a message newer than the version has come since the flight or write began. */
 bool cache_table_outdated(cache_table *table, const cache_activity *turn,
                           const cache_version *version);
 

@@ -110,8 +110,15 @@ cache_result cache_remember(cache_client *cache, cache_request *request, const c
 {
     if (cache_check_ttl(request, ttl_ms) != CACHE_OK)
         return CACHE_ERROR;
-    cache_read read = {request, value_key(name), ttl_ms,        codec, value, load,
-                       user,    .lead = lead,    .owner = cache};
+    cache_read read = {.request = request,
+                       .key = value_key(name),
+                       .ttl_ms = ttl_ms,
+                       .codec = codec,
+                       .value = value,
+                       .load = load,
+                       .user = user,
+                       .lead = lead,
+                       .owner = cache};
     cache_result result = get_key(cache, request, &read.key, codec, value);
     result = miss_if_store_failed(cache, request, result);
     return result == CACHE_NO ? cache_flights_share(&cache->flights, &read) : result;

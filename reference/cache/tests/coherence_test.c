@@ -201,6 +201,38 @@ CACHE_TEST(a_caller_who_comes_after_the_message_does_not_share_the_older_load)
     assert_int_equal(finish(&latecomer), 2);
 }
 
+static void deliver_from_a_fast_clock_then_ask(fixture *f)
+{
+    cache_near_receive(f->near, "a", "delzzzzzzzzzzz");
+    start(&latecomer);
+    AWAIT(waiters(f) == 1);
+}
+
+CACHE_TEST(a_message_does_not_hold_back_the_loads_that_begin_after_it)
+{
+    open_near(f, (cache_near_options){0});
+    latecomer = (caller){f, "a", .load = &(loader){.number = 2}};
+    near_get(f->near, "a", &(loader){1, .during = deliver_from_a_fast_clock_then_ask, .f = f},
+             NULL);
+    assert_int_equal(finish(&latecomer), 2);
+    assert_int_equal(source_of(f->near), CACHE_FROM_L1);
+}
+
+static void clear_then_put(fixture *f)
+{
+    cache_near_clear(f->near);
+    near_put(f->near, "a", HOUR, 2, NULL);
+}
+
+CACHE_TEST(nor_does_a_clear_hold_back_a_later_put)
+{
+    open_near(f, (cache_near_options){0});
+    near_get(f->near, "a", &(loader){1, .during = clear_then_put, .f = f}, NULL);
+    cache_source source = 0;
+    assert_int_equal(near_get(f->near, "a", &(loader){.number = 3}, &source), 2);
+    assert_int_equal(source, CACHE_FROM_L1);
+}
+
 static void put_from_another_instance(fixture *f)
 {
     cache_client *cache = cache_open(&f->request, &f->options);
@@ -288,6 +320,8 @@ int main(void)
         WITH_FIXTURE(nor_does_a_read_from_l2_or_a_put),
         WITH_FIXTURE(a_late_message_does_not_stop_a_newer_load),
         WITH_FIXTURE(a_caller_who_comes_after_the_message_does_not_share_the_older_load),
+        WITH_FIXTURE(a_message_does_not_hold_back_the_loads_that_begin_after_it),
+        WITH_FIXTURE(nor_does_a_clear_hold_back_a_later_put),
         WITH_FIXTURE(a_load_leaves_alone_a_put_whose_message_has_not_come_yet),
         WITH_FIXTURE(a_write_from_a_slower_clock_still_evicts),
         WITH_FIXTURE(a_failed_publish_is_an_error_but_the_write_stands),

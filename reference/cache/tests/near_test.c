@@ -260,6 +260,18 @@ CACHE_TEST(get_set_and_delete_are_enough_for_l2)
     assert_read(f->near, "a", 99, CACHE_FROM_L2);
 }
 
+CACHE_TEST(a_cancelled_request_fails_whichever_layer_has_the_value)
+{
+    open_near(f, (cache_near_options){0});
+    near_put(f->near, "a", HOUR, 1, NULL);
+    cache_cancel(f->cache, &f->request);
+    json_t *json;
+    assert_int_equal(cache_near_get(f->near, &f->request, "a", HOUR, &cache_json_any, &json,
+                                    load_number, &(loader){.number = 2}, NULL),
+                     CACHE_ERROR);
+    assert_int_equal(f->request.cause, CACHE_CAUSE_CANCELLED);
+}
+
 CACHE_TEST(bad_options_and_ttls_are_refused)
 {
     const cache_near_options bad[] = {{.jitter = 0.51},
@@ -301,6 +313,7 @@ int main(void)
         WITH_FIXTURE(a_failed_load_keeps_nothing),
         WITH_FIXTURE(a_row_that_is_corrupt_or_of_another_type_is_loaded_again),
         WITH_FIXTURE(get_set_and_delete_are_enough_for_l2),
+        WITH_FIXTURE(a_cancelled_request_fails_whichever_layer_has_the_value),
         WITH_FIXTURE(bad_options_and_ttls_are_refused),
     };
     return RUN_ON_EACH_STORE(tests);

@@ -75,7 +75,10 @@ extern const cache_codec cache_raw;
  */
 typedef cache_result cache_load(void *user, cache_request *request, void *value);
 
-/* What a client takes from its surroundings. Each is optional, and is called from any thread. */
+/*
+ * What a client takes from its surroundings. Each is optional, is called from any thread, and must
+ * not call the client or its near caches.
+ */
 typedef struct cache_hooks {
     /* Told of errors that fail no call, such as the store's in cache_remember. Holds no names. */
     void (*log)(void *user, const char *message);
@@ -136,7 +139,10 @@ cache_result cache_remember(cache_client *cache, cache_request *request, const c
 
 /* Locks */
 
-/* A contender for the named lock, with an owner of its own. It holds nothing yet. */
+/*
+ * A contender for the named lock, with an owner of its own. It holds nothing yet. Threads that
+ * share one are one owner, and can release each other's hold: make one for each rival.
+ */
 cache_lock *cache_lock_new(cache_client *cache, cache_request *request, const char *name,
                            int64_t ttl_ms);
 
