@@ -25,28 +25,28 @@
     })
 
 /* Tries first, so that a race learns at once that the caller has to wait. */
-#define LOCK(function, type, attempt, was_busy) \
-    EXPORTED int function(type lock)            \
-    {                                           \
-        if (!ct_hooked)                         \
-            return REAL(function)(lock);        \
-        ct_hook_before_lock(#function, lock);   \
-        int result = REAL(attempt)(lock);       \
-        if (was_busy) {                         \
-            ct_hook_blocked(lock);              \
-            result = REAL(function)(lock);      \
-        }                                       \
-        ct_hook_locked(result == 0);            \
-        return result;                          \
-    }                                           \
-    EXPORTED int attempt(type lock)             \
-    {                                           \
-        if (!ct_hooked)                         \
-            return REAL(attempt)(lock);         \
-        ct_hook_before_lock(#attempt, lock);    \
-        int result = REAL(attempt)(lock);       \
-        ct_hook_locked(result == 0);            \
-        return result;                          \
+#define LOCK(function, type, attempt, was_busy, announce) \
+    EXPORTED int function(type lock)                      \
+    {                                                     \
+        if (!ct_hooked)                                   \
+            return REAL(function)(lock);                  \
+        ct_hook_before_lock(#function, lock);             \
+        int result = REAL(attempt)(lock);                 \
+        if (was_busy) {                                   \
+            announce(lock);                               \
+            result = REAL(function)(lock);                \
+        }                                                 \
+        ct_hook_locked(result == 0);                      \
+        return result;                                    \
+    }                                                     \
+    EXPORTED int attempt(type lock)                       \
+    {                                                     \
+        if (!ct_hooked)                                   \
+            return REAL(attempt)(lock);                   \
+        ct_hook_before_lock(#attempt, lock);              \
+        int result = REAL(attempt)(lock);                 \
+        ct_hook_locked(result == 0);                      \
+        return result;                                    \
     }
 
 #define TIMED_LOCK(function, type)                                 \
@@ -70,24 +70,28 @@
     }
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
-LOCK(pthread_mutex_lock, pthread_mutex_t *, pthread_mutex_trylock, result == EBUSY)
+LOCK(pthread_mutex_lock, pthread_mutex_t *, pthread_mutex_trylock, result == EBUSY, ct_hook_blocked)
 TIMED_LOCK(pthread_mutex_timedlock, pthread_mutex_t *)
 UNLOCK(pthread_mutex_unlock, pthread_mutex_t *)
 
-LOCK(pthread_rwlock_rdlock, pthread_rwlock_t *, pthread_rwlock_tryrdlock, result == EBUSY)
-LOCK(pthread_rwlock_wrlock, pthread_rwlock_t *, pthread_rwlock_trywrlock, result == EBUSY)
+LOCK(pthread_rwlock_rdlock, pthread_rwlock_t *, pthread_rwlock_tryrdlock, result == EBUSY,
+     ct_hook_blocked)
+LOCK(pthread_rwlock_wrlock, pthread_rwlock_t *, pthread_rwlock_trywrlock, result == EBUSY,
+     ct_hook_blocked)
 TIMED_LOCK(pthread_rwlock_timedrdlock, pthread_rwlock_t *)
 TIMED_LOCK(pthread_rwlock_timedwrlock, pthread_rwlock_t *)
 UNLOCK(pthread_rwlock_unlock, pthread_rwlock_t *)
 
-LOCK(pthread_spin_lock, pthread_spinlock_t *, pthread_spin_trylock, result == EBUSY)
+LOCK(pthread_spin_lock, pthread_spinlock_t *, pthread_spin_trylock, result == EBUSY,
+     ct_hook_blocked)
 UNLOCK(pthread_spin_unlock, pthread_spinlock_t *)
 
-LOCK(mtx_lock, mtx_t *, mtx_trylock, result == thrd_busy)
+LOCK(mtx_lock, mtx_t *, mtx_trylock, result == thrd_busy, ct_hook_blocked)
 TIMED_LOCK(mtx_timedlock, mtx_t *)
 UNLOCK(mtx_unlock, mtx_t *)
 
-LOCK(sem_wait, sem_t *, sem_trywait, result != 0)
+/* Whoever waits for a semaphore may be waiting for the store's own thread, and not for a rival. */
+LOCK(sem_wait, sem_t *, sem_trywait, result != 0, (void))
 UNLOCK(sem_post, sem_t *)
 
 /* dlsym may find an ancient pthread_cond_wait, made for another layout. This has one version. */
@@ -100,16 +104,10 @@ static int wait_for_ever(pthread_cond_t *condition, pthread_mutex_t *lock)
 #define WAIT(function, condition_type, type, wait, unlock, relock) \
     EXPORTED int function(condition_type condition, type lock)     \
     {                                                              \
-        if (!ct_hooked)                                            \
+        if (!ct_hooked || !ct_hook_wakes_early())                  \
             return (wait)(condition, lock);                        \
-        if (ct_hook_wakes_early()) {                               \
-            unlock(lock);                                          \
-            return relock(lock);                                   \
-        }                                                          \
-        ct_hook_blocked(condition);                                \
-        int result = (wait)(condition, lock);                      \
-        ct_hook_locked(false);                                     \
-        return result;                                             \
+        unlock(lock);                                              \
+        return relock(lock);                                       \
     }
 
 WAIT(pthread_cond_wait, pthread_cond_t *, pthread_mutex_t *, wait_for_ever, pthread_mutex_unlock,

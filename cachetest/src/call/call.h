@@ -37,7 +37,9 @@ typedef struct ct_call {
     uint8_t handle; /* through which handle */
     uint8_t space;  /* on which space */
     bool tight;     /* lend the key and value with nothing readable after them */
-    bool excused;   /* the kit has given it cause to fail */
+    bool excused;   /* the kit has given it cause to fail, */
+    bool cramped;   /* or to be out of room */
+    bool meddled;   /* its seat's meddling says what the kit did to it */
     int32_t timeout_ms;
     cache_key key;
     ct_value value;

@@ -91,6 +91,7 @@ typedef struct ct_seat {
     _Alignas(128) _Atomic uint64_t beats; /* moves while the seat makes progress */
     _Atomic uint32_t calling;             /* 1 + the journal index of the call under way, or 0 */
     char error[CACHE_ERROR_SIZE];         /* of its latest call that failed */
+    char meddling[96];                    /* "paused before rename" */
     cache_traits described;
     ct_mailbox mailbox;
 } ct_seat;

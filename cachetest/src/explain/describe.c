@@ -102,6 +102,9 @@ static void describe_call(ct_exhibit_line *line, const ct_stage *stage, const ct
     describe_caller(line, call, names);
     describe_arguments(line, stage, call);
     describe_answer(line, stage, call);
+    const ct_seat *seat = &stage->seats[call->seat % CT_SEATS];
+    if (call->meddled)
+        CT_FORMAT(line->remark, "%.*s", (int)sizeof seat->meddling, seat->meddling);
 }
 
 static void describe_keys(ct_exhibit *exhibit, const cast *names)
@@ -203,7 +206,7 @@ void ct_describe(ct_stage *stage, ct_selection *selection, const ct_call *culpri
         outcome->needs_locks |= call->action == CT_ADD || call->action == CT_DELETE_IF;
         if (call == culprit) {
             line->culprit = true;
-            CT_FORMAT(line->remark, "%s", remark);
+            CT_APPEND(line->remark, "%s%s", line->remark[0] ? "; " : "", remark);
             summarise(outcome, line, call->progress == CT_RETURNED);
         }
     }

@@ -17,6 +17,9 @@ typedef struct ct_selection {
 /* Adds the call, unless it is there already or there is no room. */
 void ct_select(ct_selection *selection, uint32_t index);
 
+/* Adds, for each call chosen, the latest before this one in the journal that changed its row. */
+void ct_select_writers(ct_selection *selection, const ct_stage *stage, uint32_t before);
+
 /* Fills in the outcome's exhibit and message. The remark stands beside the culprit, if any. */
 void ct_describe(ct_stage *stage, ct_selection *selection, const ct_call *culprit,
                  const char *remark);

@@ -67,6 +67,18 @@ static void select_latest(ct_selection *selection, const ct_stage *stage, uint32
     }
 }
 
+void ct_select_writers(ct_selection *selection, const ct_stage *stage, uint32_t before)
+{
+    const ct_selection chosen = *selection;
+    for (size_t i = 0; i < chosen.count; i++) {
+        uint32_t at = before;
+        while (at > 0 && !changed_the_row(&stage->calls[at - 1], &stage->calls[chosen.calls[i]]))
+            at--;
+        if (at > 0 && ct_call_writes_value(&stage->calls[at - 1]))
+            ct_select(selection, at - 1);
+    }
+}
+
 static ct_selection select_causes(const ct_stage *stage, uint32_t culprit)
 {
     ct_selection selection = {0};

@@ -148,6 +148,15 @@ ct_seat_state ct_crew_await(ct_case *t, unsigned seat, int64_t patience_us)
     }
 }
 
+void ct_crew_await_waking(ct_case *t, unsigned seat)
+{
+    ct_mailbox *mailbox = ct_mailbox_of(t, seat);
+    for (int naps = 0; naps < 8 && atomic_load(&mailbox->state) == CT_BLOCKED &&
+                       ct_member_runnable(member_in(t, seat));
+         naps++)
+        ct_futex_wait(&mailbox->state, CT_BLOCKED, 50);
+}
+
 void ct_crew_resume(ct_case *t, unsigned seat)
 {
     ct_mailbox *mailbox = ct_mailbox_of(t, seat);

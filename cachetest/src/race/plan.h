@@ -41,7 +41,7 @@ typedef struct ct_point {
     bool acquires;     /* what comes next may shut other callers out */
     uint32_t ordinal;  /* which point, or which instruction, of the call this is; from 1 */
     uint32_t steps;    /* an instruction is this many steps past the one at address */
-    uintptr_t address; /* of the lock; or of an instruction, from the start of the store's code */
+    uintptr_t address; /* of the lock; or of an instruction, in the store's file */
     char name[28];     /* "pthread_mutex_lock", "pwrite64" */
 } ct_point;
 

@@ -42,6 +42,7 @@ enum {
 static struct {
     uint8_t *start;
     size_t size;
+    uintptr_t in_file; /* the address of start, as addr2line knows it */
     bool writable;
 } code;
 
@@ -50,16 +51,18 @@ static struct {
     uint8_t covered;
 } breakpoint;
 
-/* The one call that is being stepped. */
-static struct {
+/* The call that this thread is stepping through. */
+static _Thread_local struct {
     uint32_t steps;
     uint32_t library_steps;
     uint32_t target; /* pause at this step; 0 in a survey */
     uintptr_t
         anchor; /* the latest instruction of the store's that was reached for the first time */
     uint32_t anchor_step;
-    bool seen[SEEN_SIZE];
+    bool set_breakpoint;
 } walk;
+
+static bool seen[SEEN_SIZE]; /* in a survey, by address */
 
 static _Thread_local ct_mailbox *volatile stepped;
 static volatile sig_atomic_t traps;
@@ -99,10 +102,10 @@ static bool survey_step(ct_mailbox *mailbox, const uint8_t *next)
 {
     uintptr_t offset = (uintptr_t)next - (uintptr_t)code.start;
     bool in_store = offset < code.size;
-    bool first_visit = in_store && !walk.seen[offset % SEEN_SIZE];
+    bool first_visit = in_store && !seen[offset % SEEN_SIZE];
     if (first_visit) {
-        walk.seen[offset % SEEN_SIZE] = true;
-        walk.anchor = offset;
+        seen[offset % SEEN_SIZE] = true;
+        walk.anchor = code.in_file + offset;
         walk.anchor_step = walk.steps;
     }
     walk.library_steps += !in_store;
@@ -166,6 +169,7 @@ static int find_code(struct dl_phdr_info *object, size_t size, void *function)
         if (segment->p_type == PT_LOAD && into < segment->p_memsz) {
             uintptr_t slack = segment->p_vaddr % page;
             code.start = (uint8_t *)function - into - slack;
+            code.in_file = segment->p_vaddr - slack;
             code.size = segment->p_memsz + slack;
             return 1;
         }
@@ -176,11 +180,14 @@ static int find_code(struct dl_phdr_info *object, size_t size, void *function)
 /* The handler runs on a stack of its own, since a store's runtime may keep small ones. */
 static void catch_traps(void)
 {
-    static _Alignas(16) char own_stack[256 * CT_KIB];
-    static _Thread_local bool lent;
-    stack_t current;
-    if (!lent && sigaltstack(NULL, &current) == 0 && current.ss_flags & SS_DISABLE)
-        lent = sigaltstack(&(stack_t){.ss_sp = own_stack, .ss_size = sizeof own_stack}, NULL) == 0;
+    stack_t stack;
+    if (sigaltstack(NULL, &stack) == 0 && stack.ss_flags & SS_DISABLE) {
+        stack = (stack_t){.ss_size = 256 * CT_KIB};
+        stack.ss_sp =
+            mmap(NULL, stack.ss_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (stack.ss_sp != MAP_FAILED)
+            sigaltstack(&stack, NULL);
+    }
 
     sigset_t trap;
     sigemptyset(&trap);
@@ -212,10 +219,11 @@ void ct_stepper_begin(ct_mailbox *mailbox)
     walk.steps = walk.library_steps = walk.anchor_step = 0;
     walk.target = by_breakpoint ? plan->stop.steps + 1 : plan->stop.ordinal;
     if (plan->survey)
-        memset(walk.seen, 0, sizeof walk.seen);
+        memset(seen, 0, sizeof seen);
     stepped = mailbox;
+    walk.set_breakpoint = by_breakpoint;
     if (by_breakpoint) {
-        breakpoint.at = code.start + plan->stop.address;
+        breakpoint.at = code.start + (plan->stop.address - code.in_file);
         breakpoint.covered = *breakpoint.at;
         *breakpoint.at = INT3;
     } else {
@@ -226,7 +234,8 @@ void ct_stepper_begin(ct_mailbox *mailbox)
 void ct_stepper_end(void)
 {
     stepped = NULL;
-    lift_breakpoint();
+    if (walk.set_breakpoint)
+        lift_breakpoint();
 }
 
 #endif

@@ -154,7 +154,7 @@ static ct_op op_in(ct_case *t, ct_space *space, const ct_call *call)
     return op;
 }
 
-static void judge(ct_case *t, const ct_call *call)
+void ct_judge(ct_case *t, const ct_call *call)
 {
     if (call->abuse)
         ct_fail_at(t, call, "%s", ct_abuse_text(call->abuse));
@@ -180,6 +180,16 @@ static void judge(ct_case *t, const ct_call *call)
         judge_answer(t, space, call, entry, &op);
 }
 
+void ct_take_note(ct_case *t, const ct_call *call)
+{
+    ct_space *space = &t->spaces[call->space];
+    ct_op op = op_in(t, space, call);
+    if (op.result == CACHE_OK)
+        t->longest_grace = CT_MAX(t->longest_grace, op.grace);
+    if (ct_call_has_key(call))
+        ct_rows_at(&space->rows, &call->key)->unsure = true;
+}
+
 static ct_call *make_call(ct_case *t, ct_method method, const cache_key *key, const ct_value *value,
                           cache_time expires)
 {
@@ -195,7 +205,7 @@ cache_result ct_judged_call(ct_case *t, ct_method method, const cache_key *key,
                             const ct_value *value, cache_time expires)
 {
     const ct_call *call = make_call(t, method, key, value, expires);
-    judge(t, call);
+    ct_judge(t, call);
     return call->result;
 }
 
@@ -215,5 +225,5 @@ void ct_expect(ct_case *t, ct_method method, const cache_key *key, const ct_valu
     const ct_call *call = make_call(t, method, key, method == CT_GET ? NULL : value, expires);
     if (t->stage->settings.audit)
         audit(t, call, value, expected);
-    judge(t, call);
+    ct_judge(t, call);
 }
