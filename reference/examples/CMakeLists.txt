@@ -11,3 +11,11 @@ cache_example(dashboard "visitors: 8, reports built: 1\n")
 cache_example(import "importing\ndone\n" import.db)
 cache_example(sessions "hello, admin\nhello, stranger\n" sessions.db)
 cache_example(pressure "rate 0.90\n.*rate 0.50\n.*rate 0.00\n")
+cache_example(coherent "100 from the loader\n80 from L2\n80 from L1\n")
+cache_example(linked_store "^hello\n")
+
+foreach(page cache near-cache stores)
+  add_test(NAME example_quotes_${page}
+           COMMAND ${CMAKE_COMMAND} -DPAGE=${PROJECT_SOURCE_DIR}/docs/${page}.md
+                   -P ${CMAKE_CURRENT_SOURCE_DIR}/check_quotes.cmake)
+endforeach()

@@ -3,7 +3,9 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <pthread.h>
 #include <sqlite3.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -170,15 +172,15 @@ TEST(it_recovers_from_a_clock_that_jumped_ahead)
 
 /* The disk. SQLite lets a program replace its system calls, so this one has a quota of bytes. */
 
-static int64_t free_bytes;
+static _Atomic int64_t free_bytes;
 
 static ssize_t write_within_quota(int fd, const void *data, size_t size, off_t offset)
 {
     struct stat file;
     fstat(fd, &file);
-    if (offset + (off_t)size - file.st_size > free_bytes)
-        size =
-            file.st_size + free_bytes > offset ? (size_t)(file.st_size + free_bytes - offset) : 0;
+    off_t limit = file.st_size + (free_bytes > 0 ? free_bytes : 0);
+    if (offset + (off_t)size > limit)
+        size = limit > offset ? (size_t)(limit - offset) : 0;
     if (size == 0) {
         errno = ENOSPC;
         return -1;
@@ -235,6 +237,74 @@ TEST(on_a_full_disk_it_can_still_delete)
     assert_int_equal(other_runs("SELECT count(*) FROM cache"), 0);
 }
 
+enum {
+    WRITERS = 3,
+    ROWS_EACH = 8
+};
+
+/* A thread with a handle and rows of its own. Each write has a new size, which identifies it. */
+typedef struct writer {
+    handle h;
+    int first_key, writes, errors, wrong_answers;
+    size_t kept[ROWS_EACH];
+} writer;
+
+static bool holds(writer *w, int row, size_t size)
+{
+    cache_result result = get(&w->h, w->first_key + row, T);
+    return size ? result == CACHE_OK && w->h.size_read == size : result == CACHE_NO;
+}
+
+static void *write_and_read_back(void *argument)
+{
+    writer *w = argument;
+    for (int i = 0; i < 40; i++) {
+        int row = i % ROWS_EACH;
+        size_t size = 300 * (size_t)++w->writes;
+        cache_result result = set(&w->h, w->first_key + row, size, T + 1);
+        if (result == CACHE_OK)
+            w->kept[row] = size;
+        w->errors += result != CACHE_OK;
+        w->wrong_answers += result != CACHE_OK && !strstr(w->h.call.error, "disk is full");
+        w->wrong_answers += !holds(w, row, w->kept[row]);
+    }
+    return NULL;
+}
+
+static int count_errors_in_a_round(writer writers[WRITERS])
+{
+    pthread_t threads[WRITERS];
+    int errors = 0;
+    for (int i = 0; i < WRITERS; i++) {
+        writers[i].errors = 0;
+        assert_int_equal(pthread_create(&threads[i], NULL, write_and_read_back, &writers[i]), 0);
+    }
+    for (int i = 0; i < WRITERS; i++) {
+        pthread_join(threads[i], NULL);
+        errors += writers[i].errors;
+    }
+    for (int i = 0; i < WRITERS; i++)
+        assert_int_equal(writers[i].wrong_answers, 0);
+    return errors;
+}
+
+TEST(the_disk_fills_under_several_handles_and_each_recovers)
+{
+    writer writers[WRITERS];
+    for (int i = 0; i < WRITERS; i++) {
+        assert_int_equal(open_with("app.db", "cache"), CACHE_OK);
+        writers[i] = (writer){.h = h, .first_key = i * ROWS_EACH};
+        h.store = NULL;
+    }
+    limit_disk(200000);
+    assert_in_range(count_errors_in_a_round(writers), 1, WRITERS * 40 - 1);
+    limit_disk(-1);
+    assert_int_equal(count_errors_in_a_round(writers), 0);
+    for (int i = 0; i < WRITERS; i++)
+        h.driver->close(writers[i].h.store);
+    assert_int_equal(other_runs("SELECT integrity_check = 'ok' FROM pragma_integrity_check"), 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -248,6 +318,7 @@ int main(void)
         WITH_STORE(it_recovers_from_a_clock_that_jumped_ahead),
         WITH_STORE(a_full_disk_is_an_error_that_loses_nothing_and_passes),
         WITH_STORE(on_a_full_disk_it_can_still_delete),
+        WITH_STORE(the_disk_fills_under_several_handles_and_each_recovers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
