@@ -154,7 +154,7 @@ static ct_op op_in(ct_case *t, ct_space *space, const ct_call *call)
     return op;
 }
 
-void ct_judge(ct_case *t, const ct_call *call)
+static void judge(ct_case *t, const ct_call *call)
 {
     if (call->abuse)
         ct_fail_at(t, call, "%s", ct_abuse_text(call->abuse));
@@ -205,7 +205,7 @@ cache_result ct_judged_call(ct_case *t, ct_method method, const cache_key *key,
                             const ct_value *value, cache_time expires)
 {
     const ct_call *call = make_call(t, method, key, value, expires);
-    ct_judge(t, call);
+    judge(t, call);
     return call->result;
 }
 
@@ -225,5 +225,5 @@ void ct_expect(ct_case *t, ct_method method, const cache_key *key, const ct_valu
     const ct_call *call = make_call(t, method, key, method == CT_GET ? NULL : value, expires);
     if (t->stage->settings.audit)
         audit(t, call, value, expected);
-    ct_judge(t, call);
+    judge(t, call);
 }

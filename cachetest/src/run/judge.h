@@ -19,9 +19,6 @@ cache_result ct_judged_call(ct_case *t, ct_method method, const cache_key *key,
 void ct_expect(ct_case *t, ct_method method, const cache_key *key, const ct_value *value,
                cache_time expires, cache_result expected);
 
-/* Judges a call that has been made, with nothing overlapping it. */
-void ct_judge(ct_case *t, const ct_call *call);
-
 /* Takes in a call that was judged some other way. Its row is unknown until it is replaced. */
 void ct_take_note(ct_case *t, const ct_call *call);
 
