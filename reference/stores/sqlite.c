@@ -29,6 +29,7 @@ typedef enum statement_id {
     DELETE,
     DELETE_IF,
     PRUNE,
+    PRUNE_A_FEW,
     DROP,
     STATEMENTS
 } statement_id;
@@ -42,6 +43,7 @@ typedef struct query {
     const cache_time *expires; /* ?3 */
     const cache_time *now;     /* ?4 */
     const cache_sink *sink;
+    bool *disk_full; /* set if that is why it failed */
 } query;
 
 typedef struct database {
@@ -73,11 +75,15 @@ static int connect_to_file(database *db)
     if (status != SQLITE_OK)
         return status;
 
-    /* NORMAL keeps the user's file sound through a power cut. A scratch file need not be. */
+    /*
+     * NORMAL keeps the user's file sound through a power cut; a scratch file need not be. Unless
+     * secure_delete is FAST, some builds need as much free disk to delete a value as to write it.
+     */
     char sql[512];
     sqlite3_snprintf(sizeof sql, sql,
                      "PRAGMA synchronous = %s;"
                      "PRAGMA journal_mode = WAL;"
+                     "PRAGMA secure_delete = FAST;"
                      "PRAGMA journal_size_limit = 33554432;"
                      "CREATE TABLE IF NOT EXISTS \"%w\" (key_hash BLOB NOT NULL PRIMARY KEY,"
                      " value BLOB NOT NULL, expires_at INTEGER NOT NULL);"
@@ -89,7 +95,7 @@ static int connect_to_file(database *db)
 static int prepare(database *db, const query *q)
 {
     char sql[512];
-    sqlite3_snprintf(sizeof sql, sql, q->sql, db->table);
+    sqlite3_snprintf(sizeof sql, sql, q->sql, db->table, db->table);
     return sqlite3_prepare_v3(db->connection, sql, -1, SQLITE_PREPARE_PERSISTENT,
                               &db->statements[q->id], NULL);
 }
@@ -132,6 +138,7 @@ static int64_t monotonic_ms(void)
 typedef struct backoff {
     int64_t started_ms;
     long pause_us;
+    bool made_room;
 } backoff;
 
 /*
@@ -142,13 +149,25 @@ static bool wait_out(int status, const cache_call *call, backoff *wait)
 {
     if (status != SQLITE_BUSY && status != SQLITE_PROTOCOL && status != SQLITE_SCHEMA)
         return false;
-    if (!wait->pause_us)
-        *wait = (backoff){.started_ms = monotonic_ms(), .pause_us = 50};
+    if (!wait->pause_us) {
+        wait->started_ms = monotonic_ms();
+        wait->pause_us = 50;
+    }
     if (call->timeout_ms && monotonic_ms() - wait->started_ms > call->timeout_ms)
         return false;
     nanosleep(&(struct timespec){.tv_nsec = wait->pause_us * 1000}, NULL);
     if (wait->pause_us < MAX_PAUSE_US)
         wait->pause_us *= 2;
+    return true;
+}
+
+/* On a full disk, a checkpoint lets the log start over in the room that it has. Once a call. */
+static bool make_room(database *db, int status, backoff *wait)
+{
+    if (status != SQLITE_FULL || wait->made_room)
+        return false;
+    sqlite3_wal_checkpoint(db->connection, NULL);
+    wait->made_room = true;
     return true;
 }
 
@@ -186,14 +205,15 @@ static cache_result run_locked(database *db, cache_call *call, const query *q)
         status = db->statements[q->id] ? SQLITE_OK : prepare(db, q);
         if (status == SQLITE_OK)
             status = execute(db, q);
-    } while (wait_out(status, call, &wait));
+    } while (wait_out(status, call, &wait) || make_room(db, status, &wait));
     if (status == SQLITE_ROW || status == SQLITE_DONE)
         return status == SQLITE_ROW ? CACHE_OK : CACHE_NO;
 
     report(db, call, status);
-    if (status == SQLITE_FULL) /* lets the next write, perhaps a prune, reuse the log's room */
-        sqlite3_wal_checkpoint(db->connection, NULL);
-    else if (status != SQLITE_BUSY) /* a failed system call can leave it read-only for good */
+    if (status == SQLITE_FULL && q->disk_full)
+        *q->disk_full = true;
+    /* A failed system call can leave a connection read-only for good. */
+    if (status != SQLITE_FULL && status != SQLITE_BUSY)
         disconnect(db);
     return CACHE_ERROR;
 }
@@ -322,7 +342,19 @@ static void sqlite_describe(void *store, cache_traits *traits)
 static cache_result sqlite_prune(void *store, cache_call *call, cache_time now)
 {
     const char *sql = "DELETE FROM \"%w\" WHERE expires_at <= ?4";
-    return ok_unless_error(run(store, call, &(query){PRUNE, sql, .now = &now}));
+    bool disk_full = false;
+    cache_result result =
+        run(store, call, &(query){PRUNE, sql, .now = &now, .disk_full = &disk_full});
+
+    /* Deleting takes room in the log, so a disk full of expired rows is cleared in small steps. */
+    sql = "DELETE FROM \"%w\" WHERE key_hash IN"
+          " (SELECT key_hash FROM \"%w\" WHERE expires_at <= ?4 LIMIT 32)";
+    if (disk_full) {
+        do
+            result = run(store, call, &(query){PRUNE_A_FEW, sql, .now = &now});
+        while (result == CACHE_OK);
+    }
+    return ok_unless_error(result);
 }
 
 static cache_result remove_scratch_files(cache_call *call, const cache_config *config)

@@ -111,7 +111,8 @@ static void open_both(void)
                     SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, NULL);
     sqlite3_exec(
         db,
-        "PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL; CREATE TABLE cache"
+        "PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL;"
+        "PRAGMA secure_delete = FAST; CREATE TABLE cache"
         " (key_hash BLOB NOT NULL PRIMARY KEY, value BLOB NOT NULL, expires_at INTEGER NOT NULL)",
         NULL, NULL, NULL);
     get_sql = prepare("SELECT value FROM cache WHERE key_hash = ?1 AND expires_at > ?2");

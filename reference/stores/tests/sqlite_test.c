@@ -17,6 +17,8 @@ static char dir[32];
 static handle h;
 static sqlite3 *other; /* another program's connection to app.db */
 
+static void limit_disk(int64_t bytes);
+
 static cache_result open_with(const char *target, const char *space)
 {
     if (h.store)
@@ -54,6 +56,7 @@ static void close_all(void)
 static int remove_folder(void **state)
 {
     (void)state;
+    limit_disk(-1);
     close_all();
     remove_files();
     return rmdir(dir);
@@ -228,13 +231,24 @@ TEST(on_a_full_disk_it_can_still_delete)
         set(&h, i, 10, T);
     open_with("app.db", "cache");
     limit_disk(100000);
-    int errors = 0;
-    for (int i = 0; i < 50 && errors < 50; i++)
-        while (delete_key(&h, i) != CACHE_OK && ++errors < 50)
-            continue;
-    limit_disk(-1);
-    assert_in_range(errors, 1, 10);
+    for (int i = 0; i < 50; i++)
+        assert_int_equal(delete_key(&h, i), CACHE_OK);
+    assert_int_equal(free_bytes, 0);
     assert_int_equal(other_runs("SELECT count(*) FROM cache"), 0);
+}
+
+TEST(and_prune_far_more_than_the_room_that_is_left)
+{
+    open_with("app.db", "cache");
+    set(&h, 0, 2 << 20, T);
+    for (int i = 1; i <= 500; i++)
+        set(&h, i, 1500, i % 2 ? T : T + 1);
+    open_with("app.db", "cache");
+    limit_disk(400000);
+    assert_int_equal(h.driver->prune(h.store, &h.call, T), CACHE_OK);
+    assert_int_equal(free_bytes, 0);
+    assert_int_equal(other_runs("SELECT count(*) FROM cache"), 250);
+    assert_int_equal(set(&h, 0, 100000, T + 1), CACHE_OK);
 }
 
 enum {
@@ -318,6 +332,7 @@ int main(void)
         WITH_STORE(it_recovers_from_a_clock_that_jumped_ahead),
         WITH_STORE(a_full_disk_is_an_error_that_loses_nothing_and_passes),
         WITH_STORE(on_a_full_disk_it_can_still_delete),
+        WITH_STORE(and_prune_far_more_than_the_room_that_is_left),
         WITH_STORE(the_disk_fills_under_several_handles_and_each_recovers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
