@@ -27,7 +27,8 @@ static const char *next_glob(const char *list, char glob[static GLOB_LIMIT])
 static bool any_glob_matches(const char *list, const ct_case_def *def)
 {
     for (char glob[GLOB_LIMIT]; (list = next_glob(list, glob));) {
-        if (fnmatch(glob, def->id, 0) == 0)
+        if (fnmatch(glob, def->id, FNM_CASEFOLD) == 0 ||
+            strcasecmp(glob, ct_promise_of(def->id)->id) == 0)
             return true;
     }
     return false;
@@ -111,6 +112,15 @@ const char *ct_guest_open(ct_guest *guest, const cache_driver *driver,
     return settle(guest, &guest->host.stage->settings);
 }
 
+static bool has_culprit(const ct_exhibit *exhibit)
+{
+    for (size_t i = 0; i < exhibit->count; i++) {
+        if (exhibit->lines[i].culprit)
+            return true;
+    }
+    return false;
+}
+
 /* All goes to standard error, which leaves cmocka's TAP and XML whole. */
 static void print_failure(const ct_guest *guest, const ct_case_def *def)
 {
@@ -118,10 +128,9 @@ static void print_failure(const ct_guest *guest, const ct_case_def *def)
     const ct_outcome *outcome = &guest->host.stage->outcome;
     fprintf(stderr, "FAIL %s   promise \"%s\": %s\n", def->id, ct_promise_of(def->id)->id,
             def->claim);
-    if (outcome->exhibit.count)
-        ct_exhibit_print(stderr, &outcome->exhibit, false);
-    else
-        fprintf(stderr, "  %s\n", outcome->message);
+    ct_exhibit_print(stderr, &outcome->exhibit, false);
+    if (!has_culprit(&outcome->exhibit))
+        fprintf(stderr, "  Found: %s\n", outcome->message);
     /* The case's usual cause is no guide to a crash, or to a store that has never opened. */
     if (!guest->in_case && settings->traits_known)
         fprintf(stderr, "  Often: %s.\n", outcome->often[0] ? outcome->often : def->often);
@@ -180,9 +189,10 @@ void ct_guest_explain_escape(ct_guest *guest, const ct_case_def *def)
 void ct_guest_close(ct_guest *guest)
 {
     for (ct_technique i = 0; i < CT_TECHNIQUE_COUNT; i++) {
-        if (guest->techniques[i].obstacle[0] && !guest->techniques[i].used)
-            fprintf(stderr, "Searched without %s: %s.\n", ct_technique_name(i),
-                    guest->techniques[i].obstacle);
+        const ct_technique_use *use = &guest->techniques[i];
+        if (use->obstacle[0])
+            fprintf(stderr, "%s: %s (%s)\n", use->used ? "In part" : "Without",
+                    ct_technique_name(i), use->obstacle);
     }
     ct_stage *stage = guest->host.stage;
     if (stage && stage->settings.scratch[0])

@@ -23,7 +23,7 @@ typedef enum cachetest_depth {
 /* Zero is the default of every field. Later versions append fields, so set them by name. */
 typedef struct cachetest_options {
     const char *target; /* for the store's open */
-    const char *only;   /* globs of case ids, with spaces between; each must match a case */
+    const char *only;   /* promises or globs of case ids, with spaces between; each must match */
     const char *skip;   /* the same, for cases to leave out */
     uint64_t seed;
     cachetest_depth depth;

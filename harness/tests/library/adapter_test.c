@@ -48,7 +48,7 @@ TEST(a_failure_explains_itself_and_the_run_goes_on)
 
 TEST(a_skip_is_a_skip_with_its_reason)
 {
-    const char *said = sample(0, "partial 'add/free-key set/*'");
+    const char *said = sample(0, "partial 'add/free-key SET'");
     assert_contains(said, "SKIP add/free-key   the store has no add\n");
     assert_contains(said, "[  SKIPPED ] add/free-key\n");
     assert_contains(sample(1, "no-add 'add/* set/*'"), "[  FAILED  ] add/present\n");
@@ -58,7 +58,7 @@ TEST(a_technique_out_of_reach_is_stated_once)
 {
     const char *said = sample(0, "claims-sharing 'add/free-key shared/processes-*'");
     assert_true(occurrences(said, "SKIP shared/processes-") > 1);
-    assert_int_equal(occurrences(said, "without other processes: the suite is running as a"), 1);
+    assert_int_equal(occurrences(said, "Without: other processes (the suite is running as a"), 1);
 }
 
 TEST(a_crash_or_an_assertion_in_the_store_names_the_call)
