@@ -10,8 +10,10 @@ set(CACHETEST_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefi
 
 include(cachetest/cmake/project.cmake)
 
-# Inside another project nothing is installed, and a library is built only if something links it.
-if(NOT PROJECT_IS_TOP_LEVEL AND NOT CACHETEST_TESTS)
+# Inside another project nothing is installed, a library is built only if something links it, and
+# every target's name begins with cachetest.
+if(NOT (PROJECT_IS_TOP_LEVEL OR CACHETEST_TESTS OR CACHETEST_BENCHMARKS))
+  set(CACHETEST_EMBEDDED TRUE)
   set(cachetest_on_demand EXCLUDE_FROM_ALL)
 endif()
 

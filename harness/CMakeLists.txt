@@ -4,17 +4,18 @@ pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 # Everything of the command but main(), so that tests and parser fuzzers can link it.
 file(GLOB sources CONFIGURE_DEPENDS command/*.c exec/*.c history/*.c report/*.c worker/*.c)
 list(FILTER sources EXCLUDE REGEX "/(main|lock_hooks)\\.c$")
-add_library(harness STATIC ${sources})
-target_include_directories(harness PUBLIC .)
-target_link_libraries(harness PUBLIC cachetest_internal PkgConfig::GLIB PkgConfig::JANSSON
-                                     ${CMAKE_DL_LIBS})
-target_compile_definitions(harness PUBLIC CACHETEST_VERSION="${PROJECT_VERSION}"
-                                          CACHETEST_PLUGIN_DIR="${CACHETEST_PLUGIN_DIR}"
-                                          CACHETEST_DATA_DIR="${CACHETEST_DATA_DIR}"
-                                          CACHETEST_ARCHITECTURE="${CMAKE_LIBRARY_ARCHITECTURE}")
+add_library(cachetest_harness STATIC ${sources})
+target_include_directories(cachetest_harness PUBLIC .)
+target_link_libraries(cachetest_harness PUBLIC cachetest_internal PkgConfig::GLIB
+                                               PkgConfig::JANSSON ${CMAKE_DL_LIBS})
+target_compile_definitions(cachetest_harness PUBLIC
+  CACHETEST_VERSION="${PROJECT_VERSION}"
+  CACHETEST_PLUGIN_DIR="${CACHETEST_PLUGIN_DIR}"
+  CACHETEST_DATA_DIR="${CACHETEST_DATA_DIR}"
+  CACHETEST_ARCHITECTURE="${CMAKE_LIBRARY_ARCHITECTURE}")
 
 add_executable(cachetest command/main.c worker/lock_hooks.c)
-target_link_libraries(cachetest PRIVATE harness)
+target_link_libraries(cachetest PRIVATE cachetest_harness)
 set_target_properties(cachetest PROPERTIES ENABLE_EXPORTS ON
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_executable(cachetest::cachetest ALIAS cachetest)
@@ -23,6 +24,7 @@ install(TARGETS cachetest EXPORT cachetest RUNTIME DESTINATION bin)
 add_subdirectory(bridges)
 
 if(CACHETEST_TESTS OR CACHETEST_BENCHMARKS)
+  add_library(harness ALIAS cachetest_harness)
   add_subdirectory(stores)
 endif()
 if(CACHETEST_TESTS)

@@ -20,8 +20,12 @@ function(cachetest_bundled_store name)
     endif()
   endif()
 
-  cachetest_plugin(${name}_plugin ${CACHETEST_PLUGIN_DIR}/${name} ${arg_SOURCES})
-  install(TARGETS ${name}_plugin DESTINATION ${CACHETEST_PLUGIN_DIR})
+  set(targets cachetest_${name})
+  if(NOT CACHETEST_EMBEDDED)
+    cachetest_plugin(${name}_plugin ${CACHETEST_PLUGIN_DIR}/${name} ${arg_SOURCES})
+    install(TARGETS ${name}_plugin DESTINATION ${CACHETEST_PLUGIN_DIR})
+    list(APPEND targets ${name}_plugin)
+  endif()
 
   add_library(cachetest_${name} STATIC ${arg_SOURCES})
   target_compile_definitions(cachetest_${name} PRIVATE CACHE_STORE_LINKED)
@@ -29,7 +33,7 @@ function(cachetest_bundled_store name)
   cachetest_pkgconfig(cachetest-${name} "The ${name} cache store"
                       LIBS -lcachetest_${name} -pthread REQUIRES ${arg_CLIENT})
 
-  foreach(target ${name}_plugin cachetest_${name})
+  foreach(target IN LISTS targets)
     target_include_directories(${target} SYSTEM PRIVATE ${${name}_client_INCLUDE_DIRS})
     target_link_libraries(${target} PUBLIC cachetest::reference PRIVATE ${${name}_client_LDFLAGS})
   endforeach()

@@ -40,6 +40,9 @@ TEST(a_store_gets_the_header_and_the_command_and_no_more)
     assert_contains(expect_exit(0, "ctest --test-dir b --output-on-failure")->out,
                     "0 tests failed out of 1\n");
 
+    expect_exit(0,
+                "ninja -C b -t targets all | grep -o 'CMakeFiles/[^/]*\\.dir' | sort -u >targets");
+    assert_string_equal(shell("grep -v /cachetest targets")->out, "CMakeFiles/store.dir\n");
     assert_lacks(built(), "/reference/");
     assert_lacks(built(), "/cmocka/");
     expect_exit(0, "grep -x CMAKE_BUILD_TYPE:STRING= b/CMakeCache.txt");

@@ -8,7 +8,7 @@ cachetest_bundled_store(mysql CLIENT libmariadb
 cachetest_bundled_store(redis CLIENT hiredis
                         SOURCES stores/redis.c stores/server/redis_link.c ${pool})
 
-if(TARGET cachetest_redis)
+if(TARGET cachetest_redis AND NOT CACHETEST_EMBEDDED)
   cachetest_plugin(redis_recipe ${CACHETEST_PLUGIN_DIR}/redis-recipe stores/redis_recipe.c)
   target_include_directories(redis_recipe SYSTEM PRIVATE ${redis_client_INCLUDE_DIRS})
   target_link_libraries(redis_recipe PRIVATE cachetest::redis)
