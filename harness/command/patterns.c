@@ -111,5 +111,6 @@ GHashTable *known_failing_read(const char *path, char **problem)
     *problem = !in || ferror(in) ? g_strdup(g_strerror(errno)) : NULL;
     if (in)
         fclose(in);
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it does not follow g_autofree */
     return *problem ? NULL : known_failing_parse(text, size, problem);
 }

@@ -99,8 +99,10 @@ static void put_key(ct_exhibit *exhibit, ct_exhibit_line *line, name key)
 void history_exhibit(const history *calls, const ct_witness *witness, ct_exhibit *exhibit)
 {
     *exhibit = (ct_exhibit){.timeline = true};
-    if (witness->omitted)
-        CT_FORMAT(exhibit->lines[exhibit->count++].args, "... %zu earlier calls", witness->omitted);
+    if (witness->omitted) {
+        CT_FORMAT(exhibit->lines[0].args, "... %zu earlier calls", witness->omitted);
+        exhibit->count = 1;
+    }
     cache_time origin = origin_of(calls, witness);
     for (size_t i = 0; i < witness->count; i++) {
         size_t index = witness->events[i];

@@ -123,6 +123,7 @@ history *history_read(FILE *in, GError **error)
         good = ferror(in) ? history_refuse(error, s.line, "cannot read it: %s", g_strerror(errno))
                           : split(&s, block, size, error);
     }
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it does not follow g_autoptr */
     return finish(&s, good, error);
 }
 

@@ -174,6 +174,7 @@ static cache_result await_landing(cache_flights *flights, cache_request *request
 static cache_result follow(cache_flights *flights, cache_read *read, cache_activity *activity)
 {
     cache_flight *flight = activity->flight;
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): its leader holds it while the activity does */
     bool in_time = !flight->closed;
     flight->holders++;
     cache_result result = await_landing(flights, read->request, activity, flight);

@@ -114,7 +114,7 @@ static int execute(database *db, const query *q)
         sqlite3_bind_int64(statement, 4, *q->now);
 
     int status = sqlite3_step(statement);
-    if (status == SQLITE_ROW) {
+    if (status == SQLITE_ROW && q->sink) {
         /* NULL is an empty value, unless it is a failure to read one. */
         const void *data = sqlite3_column_blob(statement, 0);
         if (!data && sqlite3_errcode(db->connection) == SQLITE_NOMEM)

@@ -11,9 +11,9 @@
 #define OTHER_KEY ct_plain_key(1)
 
 /* A string literal as a value, zero bytes and all. For tables. */
-#define BYTES(literal)                                                                 \
-    {                                                                                  \
-        .size = sizeof(literal) - 1, .head_size = sizeof(literal) - 1, .head = literal \
+#define BYTES(literal)                                                                    \
+    {                                                                                     \
+        .size = sizeof(literal) - 1, .head_size = sizeof(literal) - 1, .head = "" literal \
     }
 
 /* Wherever a value is wanted, a string will do. */

@@ -4,6 +4,7 @@
 #include <ctype.h>
 
 #define FAULT(name, ...) BROKEN("key/" name, "key", "sequence", __VA_ARGS__)
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name to declare */
 #define EACH_BYTE(byte) for (uint8_t *byte = key->bytes; byte < key->bytes + sizeof *key; byte++)
 
 static void first_half(cache_key *key)
