@@ -152,7 +152,7 @@ static bool waits_on_this_thread(const cache_flights *flights, const cache_fligh
 }
 
 static cache_result await_landing(cache_flights *flights, cache_request *request,
-                                  const cache_activity *activity, const cache_flight *flight)
+                                  cache_activity *activity, const cache_flight *flight)
 {
     if (waits_on_this_thread(flights, flight))
         return cache_fail(request, CACHE_CAUSE_INVALID, "a load is waiting for its own value");
@@ -177,15 +177,15 @@ static cache_result follow(cache_flights *flights, cache_read *read, cache_activ
     /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): its leader holds it while the activity does */
     bool in_time = !flight->closed;
     flight->holders++;
-    cache_result result = await_landing(flights, read->request, activity, flight);
-    if (result == CACHE_OK && in_time && flight->has_value) {
+    cache_result result = CACHE_NO;
+    if (await_landing(flights, read->request, activity, flight) != CACHE_OK) {
+        result = CACHE_ERROR;
+    } else if (in_time && flight->has_value) {
         pthread_mutex_unlock(&flights->lock);
         read->source = flight->source;
         result = cache_decode(read->request, read->codec, &flight->bytes, read->header_size,
                               read->value);
         pthread_mutex_lock(&flights->lock);
-    } else if (result == CACHE_OK) {
-        result = CACHE_NO;
     }
     let_go_of_flight(flight);
     return result;
