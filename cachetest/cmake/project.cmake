@@ -23,7 +23,8 @@ if(CACHETEST_SANITIZE)
   add_compile_options(-fsanitize=${CACHETEST_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${CACHETEST_SANITIZE})
-  add_compile_definitions(CT_SANITIZED=1 CT_THREAD_SANITIZED=$<STREQUAL:${CACHETEST_SANITIZE},thread>)
+  string(COMPARE EQUAL "${CACHETEST_SANITIZE}" thread with_tsan)
+  add_compile_definitions(CT_SANITIZED=1 CT_THREAD_SANITIZED=${with_tsan})
 endif()
 
 # The build tree mirrors an install, so the command finds its files the same way in both.

@@ -8,4 +8,4 @@ add_executable(library_sample sample.c)
 target_link_libraries(library_sample PRIVATE cachetest::cmocka cachetest::memory)
 cachetest_test(library.adapter SOURCES adapter_test.c LIBS harness_testing SANITIZE)
 target_compile_definitions(test_library.adapter PRIVATE SAMPLE="'$<TARGET_FILE:library_sample>'"
-                           SANITIZED=$<BOOL:${CACHETEST_SANITIZE}>)
+                           SANITIZED=CT_SANITIZED)
