@@ -157,6 +157,14 @@ void ct_crew_await_waking(ct_case *t, unsigned seat)
         ct_futex_wait(&mailbox->state, CT_BLOCKED, 50);
 }
 
+void ct_crew_linger(ct_case *t, int64_t length)
+{
+    for (; length > 0; length -= 100) {
+        ct_sleep_us(CT_MIN(length, 100) * 1000);
+        ct_beat(&t->stage->seats[0]);
+    }
+}
+
 void ct_crew_resume(ct_case *t, unsigned seat)
 {
     ct_mailbox *mailbox = ct_mailbox_of(t, seat);

@@ -43,6 +43,9 @@ ct_seat_state ct_crew_await(ct_case *t, unsigned seat, int64_t patience_us);
 /* Gives a seat whose lock may just have been let go the time to take it. */
 void ct_crew_await_waking(ct_case *t, unsigned seat);
 
+/* Lets so many milliseconds pass, without being taken for hung. */
+void ct_crew_linger(ct_case *t, int64_t length);
+
 /* Lets the seat go on, and keeps it from pausing again in this order. */
 void ct_crew_resume(ct_case *t, unsigned seat);
 

@@ -34,6 +34,17 @@ unsigned ct_start_order(ct_case *t, const ct_order *order)
     return seat;
 }
 
+void ct_note_opens(ct_case *t, const ct_order *order)
+{
+    for (uint32_t i = 0; i < order->count; i++) {
+        const ct_call *call = &t->stage->calls[order->first + i];
+        if (call->action == CT_OPEN)
+            ct_opened(t, call);
+        if (call->action == CT_CLOSE && call->progress != CT_PLANNED)
+            t->handles[call->handle].open = false;
+    }
+}
+
 void ct_mark_stop(ct_case *t, const ct_order *order, const char *deed)
 {
     ct_call *call = &t->stage->calls[order->first];
@@ -116,6 +127,7 @@ ct_jam ct_run_script(ct_case *t, const ct_order *orders, const char *script)
         ct_crew_resume(t, r->seat);
     for (rival *r = rivals; r < rivals + CT_RIVAL_LIMIT && r->order; r++) {
         ct_crew_finish(t, r->seat);
+        ct_note_opens(t, r->order);
         learn_pace(t, r);
     }
     return jam;

@@ -36,6 +36,9 @@ ct_jam ct_run_script(ct_case *t, const ct_order *orders, const char *script);
 /* Starts an order on the seat of its first call, which it returns. */
 unsigned ct_start_order(ct_case *t, const ct_order *order);
 
+/* Takes note of the handles that an order opened or closed, once it has ended. */
+void ct_note_opens(ct_case *t, const ct_order *order);
+
 /* Has reports say, beside the order's first call, what was done to it at the point it stopped. */
 void ct_mark_stop(ct_case *t, const ct_order *order, const char *deed);
 

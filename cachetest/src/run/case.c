@@ -59,6 +59,7 @@ ct_status ct_attempt(ct_case *t, void (*part)(ct_case *, void *), void *argument
 {
     forget_outcome(&t->stage->outcome);
     t->handle = t->seat = 0;
+    t->excuses = 0;
     t->timeout_ms = CT_CALL_TIMEOUT_MS;
     ct_journal_clear(t);
     ct_clock_reset(t);

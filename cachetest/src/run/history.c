@@ -24,9 +24,15 @@ ct_call *ct_unjudged_call(ct_case *t, ct_method method, const cache_key *key, co
                           cache_time expires)
 {
     ct_open(t);
-    ct_call *call = ct_journal_add(t, method, key, value, expires);
-    ct_journal_run(t, call);
-    return call;
+    for (;; t->excuses--) {
+        ct_call *call = ct_journal_add(t, method, key, value, expires);
+        call->excused = t->excuses > 0;
+        ct_journal_run(t, call);
+        if (call->result != CACHE_ERROR || !call->excused)
+            return call;
+        /* Longer each time, for a store that backs off. The last wait is a second. */
+        ct_sleep_us(CT_SECOND * 1000 >> 2 * (t->excuses - 1));
+    }
 }
 
 static bool has_ended(const ct_call *call)
@@ -70,6 +76,20 @@ static uint32_t number_key(ct_case *t, history *h, const cache_key *key)
     return number;
 }
 
+/* A failed write may land at any time, but once its value has been read it has landed. */
+static int64_t grace_of_failed_write(const ct_case *t, const ct_call *write)
+{
+    const ct_call *end = t->stage->calls + t->stage->call_count;
+    for (const ct_call *call = write + 1; call < end; call++) {
+        if (call->seen.id != write->seen.id || !ct_same_key(&call->key, &write->key))
+            continue;
+        if (call->action != CT_GET)
+            break;
+        return t->traits->clock_grain_ms + call->clock + call->drift - write->clock;
+    }
+    return CT_LAST_TIME;
+}
+
 static void add_call(ct_case *t, history *h, uint32_t index)
 {
     const ct_call *call = &t->stage->calls[index];
@@ -79,6 +99,9 @@ static void add_call(ct_case *t, history *h, uint32_t index)
         event.op.result = CACHE_ERROR;
         event.end = CT_NEVER_RETURNED;
     }
+    if (ct_claims(t, CACHE_OWN_CLOCK) && ct_call_writes_value(call) &&
+        event.op.result == CACHE_ERROR)
+        event.op.grace = grace_of_failed_write(t, call);
     if (ct_call_has_key(call))
         event.key = number_key(t, h, &call->key);
     add_event(h, event, index);
@@ -127,11 +150,16 @@ static void explain(ct_stage *stage, uint32_t first, const history *h, const ct_
     ct_describe(stage, &selection, culprit, "no order of these calls allows this answer");
 }
 
+void ct_police_history(ct_case *t, uint32_t first)
+{
+    for (uint32_t i = first; i < t->stage->call_count; i++)
+        police(t, &t->stage->calls[i]);
+}
+
 void ct_judge_history(ct_case *t, uint32_t first)
 {
     ct_stage *stage = t->stage;
-    for (uint32_t i = first; i < stage->call_count; i++)
-        police(t, &stage->calls[i]);
+    ct_police_history(t, first);
 
     size_t most = 2 * (size_t)(stage->call_count - first);
     history h = {ct_resize(NULL, most, sizeof *h.events), ct_resize(NULL, most, sizeof *h.sources)};

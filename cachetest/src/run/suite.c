@@ -42,15 +42,16 @@ const ct_promise ct_promises[] = {
 };
 
 /* Each is in cases/, in the file of its name, and ends with a NULL id. */
-extern const ct_case_def ct_key_cases[], ct_value_cases[], ct_expiry_cases[], ct_set_cases[],
-    ct_add_cases[], ct_delete_cases[], ct_owner_cases[], ct_honest_cases[], ct_space_cases[],
-    ct_prune_cases[], ct_capacity_cases[], ct_shared_cases[], ct_durable_cases[], ct_retain_cases[];
+#define EACH_GROUP(X)                                                                              \
+    X(add)                                                                                         \
+    X(set)                                                                                         \
+    X(delete) X(owner) X(expiry) X(value) X(key) X(honest) X(space) X(prune) X(capacity) X(shared) \
+        X(durable) X(overtake) X(retain) X(contention) X(opening) X(stress)
 
-static const ct_case_def *const groups[] = {
-    ct_add_cases,      ct_set_cases,    ct_delete_cases,  ct_owner_cases,  ct_expiry_cases,
-    ct_value_cases,    ct_key_cases,    ct_honest_cases,  ct_space_cases,  ct_prune_cases,
-    ct_capacity_cases, ct_shared_cases, ct_durable_cases, ct_retain_cases,
-};
+#define DECLARE(name) extern const ct_case_def ct_##name##_cases[];
+#define LIST(name) ct_##name##_cases,
+EACH_GROUP(DECLARE)
+static const ct_case_def *const groups[] = {EACH_GROUP(LIST)};
 
 const ct_promise *ct_promise_of(const char *id)
 {

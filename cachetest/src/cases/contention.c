@@ -1,0 +1,160 @@
+/* Races on the store's lock itself: several calls are paused or waiting at once. */
+#include "cases/races.h"
+#include "race/crew.h"
+#include "run/history.h"
+
+enum {
+    EDGE_LIMIT = 6
+};
+
+/* The points at which a call has just taken its lock, is about to, or is about to let it go. */
+typedef struct edges {
+    ct_plan holding[EDGE_LIMIT];
+    ct_plan taking[EDGE_LIMIT];
+    size_t holding_count;
+    size_t taking_count;
+} edges;
+
+static edges find_edges(ct_contest *contest, ct_scenario scenario, ct_watch_mode mode)
+{
+    scenario.count = 2;
+    const ct_survey *survey = ct_points_of(contest, &scenario, 0, mode);
+    edges found = {0};
+    for (size_t left = survey->count; left > 0;) {
+        ct_plan plans[CT_RIVAL_LIMIT] = {ct_stop_at(survey, left - 1)};
+        ct_jam jam = ct_trial(contest, &scenario, plans, "ABA");
+        if (jam.happened && found.holding_count < EDGE_LIMIT)
+            found.holding[found.holding_count++] = plans[0];
+        /* Step by step where the lock is made by hand, since any store may be what takes it. */
+        size_t next =
+            mode == CT_WATCH_INSTRUCTIONS ? left - 1 : ct_points_left(survey, left - 1, jam);
+        if (!jam.happened && found.holding_count && found.taking_count == 0)
+            found.taking[found.taking_count++] = plans[0];
+        left = found.taking_count ? 0 : next;
+    }
+    return found;
+}
+
+/* Tries the second move at each of its points, with the first paused as planned. */
+static void sweep_second(ct_contest *contest, const ct_scenario *scenario, ct_plan first,
+                         ct_watch_mode mode, const char *script)
+{
+    const ct_survey *survey = ct_points_of(contest, scenario, 1, mode);
+    for (size_t i = 0; i < survey->count && ct_within(contest->t, 600); i++) {
+        ct_plan plans[CT_RIVAL_LIMIT] = {first, ct_stop_at(survey, i), ct_stop_at(survey, i)};
+        plans[1].breakpoints = plans[2].breakpoints = false;
+        if (scenario->moves[1].method != scenario->moves[2].method)
+            plans[2] = (ct_plan){0};
+        ct_trial(contest, scenario, plans, script);
+    }
+}
+
+static void contend(ct_contest *contest, ct_watch_mode mode)
+{
+    ct_method write = ct_has(contest->t, CT_ADD) ? CT_ADD : CT_SET;
+    const ct_scenario two = {CT_ABSENT, CT_SMALL, 2, {{write}, {write}}};
+    const ct_scenario three = {CT_ABSENT, CT_SMALL, 3, {{CT_DELETE}, {write}, {write}}};
+
+    /* Both get past the lock's test. */
+    edges found = find_edges(contest, two, mode);
+    if (found.taking_count)
+        sweep_second(contest, &two, found.taking[0], mode, "ABAB");
+
+    /* The lock passes to a waiter, and then a newcomer or a second waiter gets in as well. */
+    found = find_edges(contest, three, mode);
+    for (size_t i = 0; i < CT_MIN(found.holding_count, mode == CT_WATCH_POINTS ? 2U : 1U); i++) {
+        sweep_second(contest, &three, found.holding[i], mode, "ABACB");
+        sweep_second(contest, &three, found.holding[i], mode, "ABCABC");
+    }
+}
+
+static void pause_at_random(ct_contest *contest)
+{
+    static const char *const scripts[] = {"ABAB", "ABAB", "ABCABC", "ABACB", "ABCBAC"};
+    ct_case *t = contest->t;
+    size_t script = pick(t, CT_COUNT(scripts));
+    ct_scenario scenario = ct_random_scenario(t, script < 2 ? 2 : 3);
+    ct_plan plans[CT_RIVAL_LIMIT] = {0};
+    for (size_t i = 0; i < scenario.count; i++) {
+        ct_watch_mode mode = i == 0 && pick(t, 3) == 0 ? CT_WATCH_INSTRUCTIONS : CT_WATCH_POINTS;
+        const ct_survey *survey = ct_points_of(contest, &scenario, i, mode);
+        if (survey->count)
+            plans[i] = ct_stop_at(survey, pick(t, survey->count));
+    }
+    ct_trial(contest, &scenario, plans, scripts[script]);
+}
+
+static void the_lock_has_one_holder(ct_case *t)
+{
+    ct_contest contest = ct_contest_open(t, arrangement_of(t));
+    contend(&contest, CT_WATCH_POINTS);
+    if (ct_within(t, 300))
+        contend(&contest, CT_WATCH_INSTRUCTIONS);
+}
+
+static void several_calls_pause(ct_case *t)
+{
+    ct_contest contest = ct_contest_open(t, arrangement_of(t));
+    do
+        pause_at_random(&contest);
+    while (ct_within(t, 200));
+}
+
+/* Every method waits at once, so that one long wait serves for them all. */
+static void hold_up_everyone(ct_contest *contest, const ct_scenario *scenario, ct_plan holding)
+{
+    ct_case *t = contest->t;
+    ct_bout bout = ct_bout_set_up(t, scenario, 0);
+    unsigned waiters = contest->arrangement == CT_IN_PROCESSES ? 2 : CT_METHOD_COUNT;
+    for (unsigned i = 0; i <= waiters; i++) {
+        ct_use_rival(t, contest->arrangement, i);
+        ct_open(t);
+    }
+    ct_order orders[1 + CT_METHOD_COUNT];
+    bout.first = t->stage->call_count;
+    for (unsigned i = 0; i <= waiters; i++) {
+        ct_scenario one = {.count = 1, .moves = {i ? ct_moves[i - 1] : scenario->moves[0]}};
+        one.moves[0].value = (char)(one.moves[0].value ? one.moves[0].value : 'a' + (int)i);
+        one.moves[0].method = ct_has(t, one.moves[0].method) ? one.moves[0].method : CT_GET;
+        ct_use_rival(t, contest->arrangement, i);
+        orders[i] = ct_bout_plan(t, &(ct_bout){&one, {bout.keys[0]}, 1, bout.began}, 0);
+    }
+
+    orders[0].plan = holding;
+    unsigned holder = ct_start_order(t, &orders[0]);
+    bool paused = ct_crew_await(t, holder, 0) == CT_PAUSED;
+    for (unsigned i = 1; i <= waiters; i++)
+        ct_start_order(t, &orders[i]);
+    if (paused) {
+        static const int64_t holds_ms[] = {[CT_QUICK] = 5, [CT_STANDARD] = 150, [CT_DEEP] = 6000};
+        ct_mark_stop(t, &orders[0], "held for a while");
+        ct_crew_linger(t, holds_ms[ct_depth_of(t)]);
+    }
+    ct_crew_settle(t);
+    ct_use_first_handle(t);
+    ct_bout_read_back(t, &bout);
+    ct_bout_judge(t, &bout);
+}
+
+static void a_long_wait_is_waited_out(ct_case *t)
+{
+    const ct_scenario scenario = {CT_LIVE, CT_SMALL, 2, {{CT_SET}, {CT_SET}}};
+    ct_contest contest = ct_contest_open(t, arrangement_of(t));
+    edges found = find_edges(&contest, scenario, CT_WATCH_POINTS);
+    if (!found.holding_count)
+        found = find_edges(&contest, scenario, CT_WATCH_INSTRUCTIONS);
+    ct_need(t, found.holding_count, "no call was seen to wait for another");
+    hold_up_everyone(&contest, &scenario, found.holding[0]);
+}
+
+const ct_case_def ct_contention_cases[] = {
+    EACH_WAY(
+        "handover", the_lock_has_one_holder, "the store's own lock has one holder",
+        "the lock is tested and then set, a waiter does not look again, or a lock file is removed",
+        0, CT_BUSY_WORK),
+    EACH_WAY("two-pauses", several_calls_pause, "calls take effect in one step, however they mix",
+             "a call is made in steps, and state is carried from one to the next", 0, CT_BUSY_WORK),
+    EACH_WAY("long-wait", a_long_wait_is_waited_out, "contention is waited out, up to timeout_ms",
+             "the store gives up after a fixed time or number of tries", 0, 0),
+    {0},
+};

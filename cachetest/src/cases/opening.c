@@ -1,0 +1,52 @@
+/* Opens and closes that overlap other handles' work. */
+#include "cases/races.h"
+
+static ct_move opener(const ct_case *t)
+{
+    return (ct_move){ct_has(t, CT_ADD) ? CT_ADD : CT_SET, .opens = true};
+}
+
+static void first_opens_race(ct_case *t)
+{
+    ct_contest contest = ct_contest_open(t, arrangement_of(t));
+    ct_scenario scenario = {.count = 2, .moves = {opener(t), opener(t)}, .new_space = true};
+    /* An open passes thousands of locks that are nothing to another handle. */
+    const ct_survey *survey = ct_points_of(&contest, &scenario, 0, CT_WATCH_SYSCALLS);
+    if (!survey->count)
+        survey = ct_points_of(&contest, &scenario, 0, CT_WATCH_POINTS);
+    ct_need(t, survey->count, "its open has no point to pause at");
+
+    for (size_t i = 0; i < survey->count && (i == 0 || ct_within(t, 1200)); i++)
+        ct_trial(&contest, &scenario, (ct_plan[CT_RIVAL_LIMIT]){ct_stop_at(survey, i)}, "ABA");
+    for (size_t i = 0; i < survey->count * survey->count && ct_within(t, 150); i++) {
+        ct_plan plans[CT_RIVAL_LIMIT] = {ct_stop_at(survey, pick(t, survey->count)),
+                                         ct_stop_at(survey, pick(t, survey->count))};
+        ct_trial(&contest, &scenario, plans, "ABAB");
+    }
+}
+
+static void a_visit_disturbs_no_write(ct_case *t)
+{
+    ct_contest contest = ct_contest_open(t, CT_MIXED);
+    ct_move write = {opener(t).method};
+    ct_move visit = {CT_GET, .opens = true, .closes = true};
+    ct_scenario scenario = {.count = 3, .moves = {write, visit, write}};
+    const ct_survey *survey = ct_points_of(&contest, &scenario, 0, CT_WATCH_POINTS);
+    for (size_t i = survey->count; i-- > 0 && ct_within(t, 400);)
+        ct_trial(&contest, &scenario, (ct_plan[CT_RIVAL_LIMIT]){ct_stop_at(survey, i)}, "ABCA");
+}
+
+#define FIRST_OPENS(id, arrangement)                                                               \
+    ARRANGED(id, first_opens_race, "any number may open a new space at once",                      \
+             "open looks whether the space exists and then makes it, or does not retry when busy", \
+             arrangement, 0, CT_BUSY_WORK)
+
+const ct_case_def ct_opening_cases[] = {
+    FIRST_OPENS("shared/handles-first-opens", CT_ON_OWN_HANDLES),
+    FIRST_OPENS("shared/processes-first-opens", CT_IN_PROCESSES),
+    ARRANGED("shared/open-during-a-write", a_visit_disturbs_no_write,
+             "opening and closing a handle disturbs no call on another",
+             "open tidies away another's temporary file, or close drops the process's fcntl locks",
+             CT_MIXED, 0, CT_BUSY_WORK),
+    {0},
+};

@@ -1,0 +1,226 @@
+#include "race/scenario.h"
+
+#include "race/crew.h"
+#include "race/survey.h"
+#include "run/clock.h"
+#include "run/history.h"
+#include "run/journal.h"
+#include "run/judge.h"
+#include "run/spaces.h"
+
+enum {
+    KEYS_IN_A_SPACE = 600,
+    LARGE_SIZE = 70000,
+    BRIEF_STEP_MS = 50,
+    TOLERABLE_GRAIN_MS = 4
+};
+
+static size_t keys_of(const ct_scenario *scenario)
+{
+    bool two = scenario->neighbour;
+    for (size_t i = 0; i < scenario->count; i++)
+        two |= scenario->moves[i].other_key;
+    return two ? 2 : 1;
+}
+
+bool ct_scenario_fits(const ct_case *t, const ct_scenario *scenario)
+{
+    for (size_t i = 0; i < scenario->count; i++) {
+        if (!ct_has(t, scenario->moves[i].method))
+            return false;
+    }
+    size_t rows = keys_of(scenario) + scenario->rows;
+    bool large = scenario->sizing == CT_LARGE && ct_max_value(t) > CT_SMALL_VALUE;
+    return large ? rows == 1 || ct_capacity(t) == UINT64_MAX : rows <= ct_capacity(t);
+}
+
+ct_value ct_scenario_value(const ct_case *t, ct_sizing sizing, char letter)
+{
+    static const size_t uneven[] = {40, 9, 200, 90}; /* 'o' has the last */
+    size_t size = sizing == CT_SMALL   ? 3
+                  : sizing == CT_LARGE ? LARGE_SIZE
+                                       : uneven[CT_MIN((size_t)(letter - 'a'), 3)];
+    ct_value piece = letter == CT_OLD_VALUE ? ct_text("old") : ct_bytes(&letter, 1);
+    return ct_repeated(piece, CT_MIN(size, ct_max_value(t)));
+}
+
+static bool own_clock(const ct_case *t)
+{
+    return ct_claims(t, CACHE_OWN_CLOCK);
+}
+
+/* The old row's is the first, and each move's is a step later. */
+static cache_time nth_expiry(const ct_case *t, const ct_bout *bout, size_t n)
+{
+    int64_t step = !own_clock(t) ? CT_SECOND : bout->scenario->brief ? BRIEF_STEP_MS : CT_HOUR;
+    return bout->began + (int64_t)(n + 1) * step;
+}
+
+static void write_row(ct_case *t, const cache_key *key, ct_value value, cache_time expires)
+{
+    ct_judged_call(t, CT_SET, key, &value, expires);
+}
+
+static void write_old_rows(ct_case *t, ct_bout *bout)
+{
+    const ct_scenario *scenario = bout->scenario;
+    /* A row that was live is the harder case, but a coarse clock is too slow to wait for. */
+    bool can_wait = !own_clock(t) || t->traits->clock_grain_ms <= TOLERABLE_GRAIN_MS;
+    cache_time expires = nth_expiry(t, bout, 0);
+    if (scenario->start == CT_EXPIRED)
+        expires = ct_now(t) + (can_wait ? 1 : -CT_SECOND - t->longest_grace);
+
+    ct_value old = ct_scenario_value(t, scenario->sizing, CT_OLD_VALUE);
+    for (size_t i = 0; scenario->start != CT_ABSENT && i <= scenario->rewrites; i++)
+        write_row(t, &bout->keys[0], old, expires);
+    if (scenario->neighbour)
+        write_row(t, &bout->keys[1], ct_scenario_value(t, CT_SMALL, 'n'), ct_now(t) + CT_DAY);
+    else if (bout->key_count == 2 && scenario->start != CT_ABSENT)
+        write_row(t, &bout->keys[1], ct_scenario_value(t, scenario->sizing, 'n'), expires);
+
+    if (scenario->start == CT_EXPIRED && can_wait) {
+        ct_move_to(t, ct_rows_at(&t->spaces[0].rows, &bout->keys[0])->row.dead_by);
+        bout->began = ct_now(t);
+    }
+}
+
+ct_bout ct_bout_set_up(ct_case *t, const ct_scenario *scenario, unsigned seat)
+{
+    if (scenario->new_space || t->spaces[0].rows.count >= KEYS_IN_A_SPACE)
+        ct_start_afresh(t);
+    if (seat)
+        ct_crew_hire(t, seat);
+    ct_use(t, seat, seat);
+    if (!scenario->moves[0].opens)
+        ct_open(t);
+    ct_journal_clear(t);
+    for (size_t i = 0; i < scenario->rows; i++) {
+        cache_key key = ct_plain_key(i);
+        write_row(t, &key, ct_scenario_value(t, scenario->sizing, 'r'), ct_now(t) + CT_DAY);
+    }
+
+    ct_bout bout = {scenario, .key_count = keys_of(scenario), .began = ct_now(t)};
+    bout.keys[0] = bout.keys[1] =
+        ct_plain_key(t->stage->spaces[0][0] ? t->spaces[0].rows.count : 0);
+    /* Tables that hash only one end of a key put these side by side. */
+    bout.keys[1].bytes[17] = bout.keys[0].bytes[17] == 'a' ? 'b' : 'a';
+    write_old_rows(t, &bout);
+    t->stage->origin = bout.began;
+    bout.first = t->stage->call_count;
+    return bout;
+}
+
+ct_order ct_bout_plan(ct_case *t, const ct_bout *bout, size_t index)
+{
+    const ct_move *move = &bout->scenario->moves[index];
+    char letter = (char)(move->value ? move->value : 'a' + (int)index);
+    if (letter == CT_OLD_VALUE && move->other_key)
+        letter = 'n';
+    ct_value value = ct_scenario_value(t, bout->scenario->sizing, letter);
+
+    uint32_t first = t->stage->call_count;
+    if (move->opens)
+        ct_plan_open(t);
+    ct_call *call =
+        ct_journal_add(t, move->method, &bout->keys[move->other_key],
+                       ct_method_takes_value(move->method) ? &value : NULL,
+                       ct_method_takes_expiry(move->method) ? nth_expiry(t, bout, index + 1) : 0);
+    call->excused = bout->scenario->brief; /* the clock may pass the expiry before it is made */
+    if (move->closes)
+        ct_journal_add(t, CT_CLOSE, NULL, NULL, 0);
+    return (ct_order){first, t->stage->call_count - first};
+}
+
+static bool read_keys(ct_case *t, const ct_bout *bout, size_t count)
+{
+    bool any_hit = false;
+    for (size_t i = 0; i < count; i++)
+        any_hit |= ct_unjudged_call(t, CT_GET, &bout->keys[i], NULL, 0)->result == CACHE_OK;
+    return any_hit;
+}
+
+void ct_bout_glance(ct_case *t, const ct_bout *bout)
+{
+    read_keys(t, bout, bout->key_count);
+}
+
+static bool prunes(const ct_scenario *scenario)
+{
+    bool any = false;
+    for (size_t i = 0; i < scenario->count; i++)
+        any |= scenario->moves[i].method == CT_PRUNE;
+    return any;
+}
+
+void ct_bout_read_back(ct_case *t, const ct_bout *bout)
+{
+    const ct_scenario *scenario = bout->scenario;
+    size_t keys = scenario->neighbour ? 1 : bout->key_count;
+    if (prunes(scenario) && scenario->start == CT_EXPIRED && !own_clock(t)) {
+        ct_move_to(t, bout->began - 1); /* only then can a row that prune left be seen */
+        read_keys(t, bout, keys);
+        ct_move_to(t, bout->began);
+    }
+    if (scenario->neighbour)
+        ct_unjudged_call(t, CT_GET, &bout->keys[1], NULL, 0);
+    bool any_hit = read_keys(t, bout, keys);
+
+    if (own_clock(t) && any_hit && scenario->brief) {
+        int64_t took = ct_now(t) + 1 - bout->began;
+        ct_move_to(t, nth_expiry(t, bout, scenario->count) + t->traits->clock_grain_ms + took);
+        read_keys(t, bout, keys);
+    }
+    for (size_t n = 0; !own_clock(t) && any_hit && n <= scenario->count; n++) {
+        ct_move_to(t, nth_expiry(t, bout, n));
+        any_hit = read_keys(t, bout, keys);
+    }
+}
+
+void ct_bout_judge(ct_case *t, const ct_bout *bout)
+{
+    ct_judge_history(t, bout->first);
+    for (size_t i = 0; i < bout->scenario->rows; i++) {
+        cache_key key = ct_plain_key(i);
+        ct_judged_call(t, CT_GET, &key, NULL, 0);
+    }
+    for (size_t i = 0; i < bout->key_count; i++)
+        ct_judged_call(t, CT_DELETE, &bout->keys[i], NULL, 0);
+}
+
+static size_t find_rare(ct_case *t, unsigned seat, ct_watch_mode mode, bool rewriting,
+                        ct_scenario *found, size_t capacity)
+{
+    ct_survey *survey = ct_scratch(t, 1, sizeof *survey);
+    ct_scenario scenario = {.count = 1, .moves = {{CT_SET}}, .new_space = true};
+    ct_bout_set_up(t, &scenario, seat);
+    ct_value value = ct_scenario_value(t, CT_SMALL, 'r');
+    uint64_t most = mode == CT_WATCH_INSTRUCTIONS ? 70 : 300;
+    int64_t until = ct_elapsed_us() + (ct_depth_of(t) == CT_QUICK ? 2000 : 100000);
+    uint32_t usual = UINT32_MAX;
+    size_t count = 0;
+    for (uint16_t n = 0; n < most && count < capacity && ct_elapsed_us() < until; n++) {
+        if (!rewriting && n + 2U > ct_capacity(t))
+            break;
+        cache_key key = ct_plain_key(rewriting ? 0 : n);
+        ct_order order = {t->stage->call_count, 1};
+        ct_journal_add(t, CT_SET, &key, &value, ct_now(t) + CT_DAY);
+        ct_take_survey(t, survey, order, mode);
+        if (n > 1 && survey->length > usual + usual / 4) {
+            scenario.start = rewriting ? CT_LIVE : CT_ABSENT;
+            scenario.rows = rewriting ? 0 : n;
+            scenario.rewrites = (uint16_t)(rewriting ? n - 1 : 0);
+            found[count++] = scenario;
+        } else if (n > 0) {
+            usual = n == 1 ? survey->length : CT_MAX(usual, survey->length);
+        }
+    }
+    ct_judge_history(t, 0);
+    return count;
+}
+
+size_t ct_find_rare_writes(ct_case *t, unsigned seat, ct_watch_mode mode, ct_scenario *found,
+                           size_t capacity)
+{
+    size_t count = find_rare(t, seat, mode, false, found, capacity / 2);
+    return count + find_rare(t, seat, mode, true, found + count, capacity / 2);
+}

@@ -1,0 +1,82 @@
+/*
+ * A scenario is a few calls and the rows that they start from. A bout is one playing of it, on
+ * keys of its own: set up, then raced, killed or failed, then read back and judged.
+ */
+#ifndef CT_SCENARIO_H
+#define CT_SCENARIO_H
+
+#include "race/schedule.h"
+
+typedef enum ct_start {
+    CT_ABSENT,
+    CT_EXPIRED,
+    CT_LIVE,
+    CT_START_COUNT
+} ct_start;
+
+typedef enum ct_sizing {
+    CT_SMALL,
+    CT_UNEVEN, /* each value has another size */
+    CT_LARGE
+} ct_sizing;
+
+#define CT_OLD_VALUE 'o'
+
+typedef struct ct_move {
+    ct_method method;
+    char value; /* 0 for one of its own; CT_OLD_VALUE; or 'a', 'b'... for that move's */
+    bool other_key;
+    bool opens;  /* its handle, first */
+    bool closes; /* its handle, afterwards */
+} ct_move;
+
+typedef struct ct_scenario {
+    ct_start start;
+    ct_sizing sizing;
+    size_t count;
+    ct_move moves[CT_RIVAL_LIMIT];
+
+    bool new_space;
+    uint16_t rows;     /* in a new space: so many other rows are written first, */
+    uint16_t rewrites; /* or the old row so many more times */
+    bool neighbour;    /* the other key has a live row, even if no move uses it */
+    bool brief;        /* with a store's own clock: expiries near enough to wait for */
+} ct_scenario;
+
+typedef struct ct_bout {
+    const ct_scenario *scenario;
+    cache_key keys[2];
+    size_t key_count;
+    cache_time began;
+    uint32_t first; /* where the calls that are not yet judged begin */
+} ct_bout;
+
+/* Whether the store has the methods and the room. */
+bool ct_scenario_fits(const ct_case *t, const ct_scenario *scenario);
+
+/* The value of the move with this letter. Each differs from the others in every byte. */
+ct_value ct_scenario_value(const ct_case *t, ct_sizing sizing, char letter);
+
+/* Writes the starting rows, through the seat's own handle. */
+ct_bout ct_bout_set_up(ct_case *t, const ct_scenario *scenario, unsigned seat);
+
+/* Writes down a move's calls, for the current seat and handle. */
+ct_order ct_bout_plan(ct_case *t, const ct_bout *bout, size_t move);
+
+/* Reads each key through the current handle, now. */
+void ct_bout_glance(ct_case *t, const ct_bout *bout);
+
+/* The same, and then at each expiry in turn, to expose a value with another's expiry. */
+void ct_bout_read_back(ct_case *t, const ct_bout *bout);
+
+/* Judges the bout's history, and clears its keys away. */
+void ct_bout_judge(ct_case *t, const ct_bout *bout);
+
+/*
+ * Finds writes that do more than the usual, as when a table grows or a log is compacted, and fills
+ * in a scenario that makes each its first move. Returns how many.
+ */
+size_t ct_find_rare_writes(ct_case *t, unsigned seat, ct_watch_mode mode, ct_scenario *found,
+                           size_t capacity);
+
+#endif
