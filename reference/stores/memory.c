@@ -1,5 +1,5 @@
 /*
- * A store in the process's memory: a chained hash table, in shards with a lock each.
+ * A store in the process's memory: a hash table with linear probing, in shards with a lock each.
  *
  * Writes pay for sweeping out expired rows, so there is no thread. With max_size the store also
  * keeps its rows in a heap by expiry, which tells at a glance whether a full table can make room.
@@ -29,7 +29,6 @@ enum {
 };
 
 typedef struct row {
-    struct row *next;
     cache_key key;
     cache_time expires;
     uint32_t heap_index;
@@ -39,13 +38,14 @@ typedef struct row {
 
 typedef struct shard {
     alignas(CACHE_LINE) atomic_bool locked;
-    row **buckets;
-    size_t mask;          /* one less than the number of buckets */
+    row **slots;          /* NULL where free; at most three quarters are taken */
+    uint32_t *hashes;     /* so that a probe passes other rows without reading them */
+    size_t mask;          /* one less than the number of slots */
     int64_t sweep_credit; /* bytes that may be written before the next sweep */
     cache_time soonest;   /* no row expires before this */
     size_t rows;
     uint64_t reclaimed;
-    row *first_bucket; /* so that an empty shard allocates nothing */
+    row *first_slot; /* so that an empty shard allocates nothing */
 } shard;
 
 /* Writers to a bounded store hold its lock, and take it before a shard's. Readers never do. */
@@ -143,54 +143,79 @@ static uint64_t hash_of(const cache_key *key)
     return XXH3_64bits(key, sizeof *key);
 }
 
-static row **bucket_of(const shard *s, uint64_t hash)
-{
-    return &s->buckets[(hash / SHARDS) & s->mask];
-}
-
-/* Locks the key's shard, and returns the link to its row, or the NULL that ends its chain. */
-static inline row **lock_row(memory *m, const cache_key *key, shard **locked)
+/* Locks the key's shard, and returns the slot of its row, or a free one if it has none. */
+static inline row **lock_slot(memory *m, const cache_key *key, shard **locked)
 {
     uint64_t hash = hash_of(key);
-    shard *s = *locked = &m->shards[hash % SHARDS];
+    shard *s = *locked = &m->shards[(hash >> 32) % SHARDS];
     lock_shard(s);
-    row **link = bucket_of(s, hash);
-    while (*link && memcmp(&(*link)->key, key, sizeof *key) != 0)
-        link = &(*link)->next;
-    return link;
+    size_t i = hash & s->mask;
+    while (s->slots[i] &&
+           (s->hashes[i] != (uint32_t)hash || memcmp(&s->slots[i]->key, key, sizeof *key) != 0))
+        i = (i + 1) & s->mask;
+    return &s->slots[i];
 }
 
-static void remove_row(memory *m, shard *s, row **link)
+/* Puts a row that is not in the shard into the first free slot from its hash on. */
+static void place(shard *s, row *r, uint32_t hash)
 {
-    row *r = *link;
-    *link = r->next;
+    size_t i = hash & s->mask;
+    while (s->slots[i])
+        i = (i + 1) & s->mask;
+    s->slots[i] = r;
+    s->hashes[i] = hash;
+}
+
+static void remove_row(memory *m, shard *s, row **slot)
+{
+    row *r = *slot;
+    *slot = NULL;
     s->rows--;
     if (m->max_size && r->heap_index != --m->heap.size)
         heap_settle(&m->heap, r->heap_index, m->heap.rows[m->heap.size]);
     free(r);
+
+    /* A probe stops at a free slot, so the rows that follow this one are placed again. */
+    for (size_t i = (size_t)(slot + 1 - s->slots) & s->mask; s->slots[i]; i = (i + 1) & s->mask) {
+        row *follower = s->slots[i];
+        s->slots[i] = NULL;
+        place(s, follower, s->hashes[i]);
+    }
 }
 
-/* Gives the shard two to four buckets a row. Without the memory, it keeps the ones it has. */
-static void resize(shard *s)
+/* Leaves the shard at most half full. Without the memory, it keeps the slots that it has. */
+static bool resize(shard *s)
 {
     size_t count = 8, old_count = s->mask + 1;
     while (count < 2 * s->rows)
         count *= 2;
-    row **old = s->buckets, **buckets = calloc(count, sizeof(row *));
-    if (!buckets)
-        return;
-    s->buckets = buckets;
+    row **old = s->slots, **slots = calloc(count, sizeof(row *) + sizeof(uint32_t));
+    if (!slots)
+        return false;
+    const uint32_t *old_hashes = s->hashes;
+    s->slots = slots;
+    s->hashes = (uint32_t *)(slots + count);
     s->mask = count - 1;
-    for (size_t i = 0; i < old_count; i++) {
-        for (row *r = old[i], *next; r; r = next) {
-            row **bucket = bucket_of(s, hash_of(&r->key));
-            next = r->next;
-            r->next = *bucket;
-            *bucket = r;
-        }
-    }
-    if (old != &s->first_bucket)
+    for (size_t i = 0; i < old_count; i++)
+        if (old[i])
+            place(s, old[i], old_hashes[i]);
+    if (old != &s->first_slot)
         free(old);
+    return true;
+}
+
+/* Returns a new row with room for the value, or NULL if out of memory. */
+static row *insert_row(memory *m, shard *s, const cache_key *key, size_t size)
+{
+    if ((4 * s->rows >= 3 * s->mask && !resize(s)) || (m->max_size && !heap_reserve(&m->heap)))
+        return NULL;
+    row *r = malloc(sizeof *r + size);
+    if (!r)
+        return NULL;
+    *r = (row){.key = *key, .heap_index = m->max_size ? (uint32_t)m->heap.size++ : 0};
+    place(s, r, (uint32_t)hash_of(key));
+    s->rows++;
+    return r;
 }
 
 /* The next sweep waits until as many bytes are written as survive this one. */
@@ -200,18 +225,16 @@ static void sweep(memory *m, shard *s, cache_time now)
         return;
     s->soonest = INT64_MAX;
     s->sweep_credit = MIN_SWEEP_CREDIT;
-    for (size_t i = 0; i <= s->mask; i++) {
-        for (row **link = &s->buckets[i], *r; (r = *link);) {
-            if (r->expires <= now) {
-                remove_row(m, s, link);
-                s->reclaimed++;
-                continue;
-            }
-            if (r->expires < s->soonest)
-                s->soonest = r->expires;
-            s->sweep_credit += (int64_t)sizeof *r + r->size;
-            link = &r->next;
+    for (row **slot = s->slots; slot <= s->slots + s->mask; slot++) {
+        while (*slot && (*slot)->expires <= now) {
+            remove_row(m, s, slot);
+            s->reclaimed++;
         }
+        if (!*slot)
+            continue;
+        if ((*slot)->expires < s->soonest)
+            s->soonest = (*slot)->expires;
+        s->sweep_credit += (int64_t)sizeof(row) + (*slot)->size;
     }
     if (s->rows < s->mask / 8)
         resize(s);
@@ -223,30 +246,27 @@ static bool reclaim(memory *m, cache_time now)
     int freed = 0;
     for (; freed < RECLAIM_BATCH && m->heap.size && m->heap.rows[0]->expires <= now; freed++) {
         shard *s;
-        row **link = lock_row(m, &m->heap.rows[0]->key, &s);
-        remove_row(m, s, link);
+        row **slot = lock_slot(m, &m->heap.rows[0]->key, &s);
+        remove_row(m, s, slot);
         s->reclaimed++;
         unlock_shard(s);
     }
     return freed == RECLAIM_BATCH;
 }
 
-/* Writes at the link that lock_row found. If it fails, the old row is as it was. */
-static cache_result put_row(memory *m, cache_call *call, shard *s, row **link, const cache_key *key,
+/* Writes at the slot that lock_slot found. If it fails, the old row is as it was. */
+static cache_result put_row(memory *m, cache_call *call, shard *s, row **slot, const cache_key *key,
                             cache_value value, cache_time expires)
 {
-    row *r = *link;
+    row *r = *slot;
     if (!r && m->max_size && m->heap.size == m->max_size)
         return CACHE_FULL;
-    if (!r) {
-        if ((m->max_size && !heap_reserve(&m->heap)) || !(r = malloc(sizeof *r + value.size)))
-            return fail(call, "out of memory");
-        *r = (row){.key = *key, .heap_index = m->max_size ? (uint32_t)m->heap.size++ : 0};
-        s->rows++;
-    } else if (r->size != value.size && !(r = realloc(r, sizeof *r + value.size))) {
+    if (!r)
+        r = insert_row(m, s, key, value.size);
+    else if (r->size != value.size && (r = realloc(r, sizeof *r + value.size)))
+        *slot = r;
+    if (!r)
         return fail(call, "out of memory");
-    }
-    *link = r;
     r->expires = expires;
     r->size = (uint32_t)value.size;
     memcpy(r->value, value.data, value.size);
@@ -255,8 +275,6 @@ static cache_result put_row(memory *m, cache_call *call, shard *s, row **link, c
         heap_settle(&m->heap, r->heap_index, r);
     if (expires < s->soonest)
         s->soonest = expires;
-    if (2 * s->rows > s->mask + 1 && s->rows > 1)
-        resize(s);
     return CACHE_OK;
 }
 
@@ -272,10 +290,10 @@ static cache_result write_row(memory *m, cache_call *call, const cache_key *key,
     }
 
     shard *s;
-    row **link = lock_row(m, key, &s);
+    row **slot = lock_slot(m, key, &s);
     cache_result result = CACHE_NO;
-    if (replace_live || !*link || (*link)->expires <= now)
-        result = put_row(m, call, s, link, key, value, expires);
+    if (replace_live || !*slot || (*slot)->expires <= now)
+        result = put_row(m, call, s, slot, key, value, expires);
 
     /* A set that is born expired hints that the clock came back since now was read. */
     if (result == CACHE_OK && expires > now) {
@@ -293,11 +311,11 @@ static bool delete_row(memory *m, const cache_key *key, const cache_value *value
 {
     shard *s;
     lock_heap(m);
-    row **link = lock_row(m, key, &s), *r = *link;
+    row **slot = lock_slot(m, key, &s), *r = *slot;
     bool matches =
         r && (!value || (r->size == value->size && memcmp(r->value, value->data, r->size) == 0));
     if (matches)
-        remove_row(m, s, link);
+        remove_row(m, s, slot);
     unlock_shard(s);
     unlock_heap(m);
     return matches;
@@ -341,7 +359,7 @@ static cache_result memory_open(cache_call *call, const cache_config *config, vo
     m->heap = (expiry_heap){.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
     for (shard *s = m->shards; s < m->shards + SHARDS; s++)
         *s = (shard){
-            .buckets = &s->first_bucket, .sweep_credit = MIN_SWEEP_CREDIT, .soonest = INT64_MAX};
+            .slots = &s->first_slot, .sweep_credit = MIN_SWEEP_CREDIT, .soonest = INT64_MAX};
     *store = m;
     return CACHE_OK;
 }
@@ -350,14 +368,10 @@ static void memory_close(void *store)
 {
     memory *m = store;
     for (shard *s = m->shards; s < m->shards + SHARDS; s++) {
-        for (size_t i = 0; i <= s->mask; i++) {
-            for (row *r = s->buckets[i], *next; r; r = next) {
-                next = r->next;
-                free(r);
-            }
-        }
-        if (s->buckets != &s->first_bucket)
-            free(s->buckets);
+        for (size_t i = 0; i <= s->mask; i++)
+            free(s->slots[i]);
+        if (s->slots != &s->first_slot)
+            free(s->slots);
     }
     free(m->heap.rows);
     free(m);
@@ -369,7 +383,7 @@ static cache_result memory_get(void *store, cache_call *call, const cache_key *k
     (void)call;
     note_now(store, now);
     shard *s;
-    const row *r = *lock_row(store, key, &s);
+    const row *r = *lock_slot(store, key, &s);
     bool live = r && now < r->expires;
     if (live)
         sink.take(sink.user, r->value, r->size);

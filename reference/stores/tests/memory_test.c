@@ -89,6 +89,22 @@ TEST(prune_frees_every_expired_row_and_no_other)
     }
 }
 
+TEST(rows_are_found_after_their_neighbours_go)
+{
+    static cache_time expires[5000];
+    cache_time now = T;
+    unsigned seed = 1;
+    open_with(NULL);
+    for (int step = 0; step < 50000; step++, now++) {
+        int key = rand_r(&seed) % 5000;
+        assert_int_equal(get(&h, key, now), expires[key] > now ? CACHE_OK : CACHE_NO);
+        expires[key] = rand_r(&seed) % 4 ? now + rand_r(&seed) % 10000 : 0;
+        assert_int_equal(expires[key] ? set(&h, key, (size_t)step % 64, expires[key])
+                                      : delete_key(&h, key),
+                         CACHE_OK);
+    }
+}
+
 TEST(it_recovers_from_a_clock_that_jumped_ahead)
 {
     open_with(NULL);
@@ -170,6 +186,7 @@ int main(void)
         cmocka_unit_test(writes_shed_expired_rows),
         cmocka_unit_test(a_burst_that_has_expired_is_shed_by_overwrites_too),
         cmocka_unit_test(prune_frees_every_expired_row_and_no_other),
+        cmocka_unit_test(rows_are_found_after_their_neighbours_go),
         cmocka_unit_test(it_recovers_from_a_clock_that_jumped_ahead),
         cmocka_unit_test(it_is_full_exactly_when_its_bound_of_rows_is_live),
         cmocka_unit_test(threads_fill_it_to_its_bound_and_no_further),
