@@ -84,12 +84,12 @@ bool worker_start(worker *w, const subject *store, const ct_settings *settings,
         w->stage->settings = *settings;
         CT_FORMAT(w->stage->settings.clock_file, "%s", clock_file ? clock_file : "");
         g_auto(GStrv) command = command_for(store);
+        ct_faketime block;
         char **variables =
-            clock_file ? ct_faketime_variables(settings->faketime, clock_file) : NULL;
+            clock_file ? ct_faketime_variables(&block, settings->faketime, clock_file) : NULL;
         pid = fork();
         if (pid == 0)
             become_worker(command, variables, stage, control[1], output[1]);
-        free(variables);
     }
     int error = errno;
     close(stage);

@@ -22,6 +22,17 @@ static void a_losing_add_leaves_the_value_alone(ct_case *t)
     expect_add(t, KEY, "third", later(t), CACHE_NO);
 }
 
+static void a_waiter_never_wears_the_holder_down(ct_case *t)
+{
+    expect_add(t, KEY, "holder", later(t), CACHE_OK);
+    for (int tries = 0; tries < 1100 && (tries < 110 || ct_within(t, 50)); tries++) {
+        if (ct_clock_jumps(t))
+            ct_move_to(t, after(t, 3 * CT_SECOND));
+        expect_add(t, KEY, "waiter", later(t), CACHE_NO);
+    }
+    expect_hit(t, KEY, "holder");
+}
+
 static void a_losing_add_leaves_the_expiry_alone(ct_case *t)
 {
     cache_time expires = soon(t);
@@ -141,6 +152,9 @@ const ct_case_def ct_add_cases[] = {
      "the result is inverted, or the expiry is not written"},
     {"add/loser-leaves-value", a_losing_add_leaves_the_value_alone, "a refused add changes nothing",
      "add writes first and reports afterwards, or does not look for a live row"},
+    {"add/patient-waiter", a_waiter_never_wears_the_holder_down,
+     "add answers no for as long as the row is live",
+     "a lock is taken to be stale after so long, or so many tries"},
     {"add/loser-leaves-expiry", a_losing_add_leaves_the_expiry_alone,
      "a refused add changes nothing", "the expiry is written whether or not the add won"},
     {"add/loser-does-not-shorten", a_losing_add_does_not_cut_the_lock_short,

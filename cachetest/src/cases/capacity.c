@@ -97,6 +97,19 @@ static void one_expired_row_makes_room(ct_case *t)
     read_all(t, rows);
 }
 
+static void a_row_about_to_expire_keeps_its_place(ct_case *t)
+{
+    size_t rows = fill(t, CT_HOUR);
+    overfill(t, rows);
+    cache_time expires = soon(t);
+    try_set(t, ct_plain_key(rows / 2), "short", expires);
+    ct_approach(t, expires);
+    try_get(t, ct_plain_key(UINT32_MAX - 1));
+    write_new_key(t, UINT32_MAX - 1);
+    write_new_key(t, UINT32_MAX);
+    try_get(t, ct_plain_key(rows / 2));
+}
+
 static void a_deleted_row_makes_room(ct_case *t)
 {
     size_t rows = fill(t, CT_HOUR);
@@ -135,6 +148,8 @@ const ct_case_def ct_capacity_cases[] = {
      "expired rows are never reclaimed", CT_ADD},
     {"capacity/reclaims-any-row", one_expired_row_makes_room, "one expired row is room enough",
      "only some rows are looked at for room, or a live row is evicted before an expired one"},
+    {"capacity/reclaims-no-live-row", a_row_about_to_expire_keeps_its_place,
+     "a row keeps its place until its last moment", "room is made from the row that expires next"},
     {"capacity/delete-frees", a_deleted_row_makes_room, "a deleted row takes no place",
      "delete_key or delete_if does not give the place back"},
     {"capacity/no-drift", its_count_does_not_drift, "only live rows count toward the bound",

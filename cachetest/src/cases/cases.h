@@ -98,6 +98,10 @@ static inline void outlive(ct_case *t, cache_time expires)
 
 void ct_expect_until(ct_case *t, cache_key key, ct_value value, cache_time expires);
 
+#define CT_SECRET_CLOCK                                                                         \
+    "the store reads its machine's clock and not now. If it means to, declare CACHE_OWN_CLOCK " \
+    "in describe"
+
 /* Skips the case unless the store honours now, which may then step back. */
 void ct_need_injected_clock(ct_case *t);
 

@@ -183,10 +183,6 @@ static void a_row_proved_gone_stays_gone(ct_case *t)
     try_get(t, KEY);
 }
 
-#define SECRET_CLOCK                                                                            \
-    "the store reads its machine's clock and not now. If it means to, declare CACHE_OWN_CLOCK " \
-    "in describe"
-
 /* Close to the machine's clock, where a store that goes by it has no other excuse. */
 static void now_decides(ct_case *t)
 {
@@ -207,7 +203,8 @@ static void now_decides(ct_case *t)
 }
 
 const ct_case_def ct_expiry_cases[] = {
-    {"expiry/by-now", now_decides, "the now that is passed in decides what is live", SECRET_CLOCK},
+    {"expiry/by-now", now_decides, "the now that is passed in decides what is live",
+     CT_SECRET_CLOCK},
     {"expiry/to-the-millisecond", a_row_lives_to_the_millisecond,
      "a row is live while now < expires", "<= in place of <, or times kept in whole seconds"},
     {"expiry/any-lifetime-set", any_lifetime_is_kept, "a row lives as long as it was set for",

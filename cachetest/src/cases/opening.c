@@ -6,6 +6,15 @@ static ct_move opener(const ct_case *t)
     return (ct_move){ct_has(t, CT_ADD) ? CT_ADD : CT_SET, .opens = true};
 }
 
+static void overtake_the_open(ct_contest *contest, const ct_scenario *scenario,
+                              const ct_survey *survey, int64_t budget_ms)
+{
+    for (size_t left = survey->count; left > 0 && ct_within(contest->t, budget_ms);) {
+        ct_plan plans[CT_RIVAL_LIMIT] = {ct_stop_at(survey, left - 1)};
+        left = ct_points_left(survey, left - 1, ct_trial(contest, scenario, plans, "ABA"));
+    }
+}
+
 static void first_opens_race(ct_case *t)
 {
     ct_contest contest = ct_contest_open(t, arrangement_of(t));
@@ -14,10 +23,11 @@ static void first_opens_race(ct_case *t)
     const ct_survey *survey = ct_points_of(&contest, &scenario, 0, CT_WATCH_SYSCALLS);
     if (!survey->count)
         survey = ct_points_of(&contest, &scenario, 0, CT_WATCH_POINTS);
-    ct_need(t, survey->count, "its open has no point to pause at");
+    overtake_the_open(&contest, &scenario, survey, 1200);
+    if (ct_within(t, 200))
+        overtake_the_open(&contest, &scenario,
+                          ct_points_of(&contest, &scenario, 0, CT_WATCH_INSTRUCTIONS), 600);
 
-    for (size_t i = 0; i < survey->count && (i == 0 || ct_within(t, 1200)); i++)
-        ct_trial(&contest, &scenario, (ct_plan[CT_RIVAL_LIMIT]){ct_stop_at(survey, i)}, "ABA");
     for (size_t i = 0; i < survey->count * survey->count && ct_within(t, 150); i++) {
         ct_plan plans[CT_RIVAL_LIMIT] = {ct_stop_at(survey, pick(t, survey->count)),
                                          ct_stop_at(survey, pick(t, survey->count))};

@@ -20,6 +20,15 @@ static void many_rows_stay(ct_case *t)
     for (size_t i = 1; i < rows; i += 2)
         expect_delete(t, ct_hashed_key(first + i));
     expect_rows(t, ct_hashed_key, first, rows);
+
+    /* And on down, for a table that shrinks. */
+    for (size_t i = 0; i < rows; i += 2) {
+        ct_scene(t);
+        if (ct_has(t, CT_DELETE_IF))
+            try_delete_if(t, ct_hashed_key(first + i), ct_numbered_value(i));
+        else if (try_get(t, ct_hashed_key(first + i)) == CACHE_OK)
+            expect_delete(t, ct_hashed_key(first + i));
+    }
 }
 
 /* Whichever bytes a table takes its hash from, most of these keys agree in them. */

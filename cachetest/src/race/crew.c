@@ -75,6 +75,11 @@ const char *ct_crew_untapped(const ct_case *t, unsigned seat)
     return member_in(t, seat)->untapped;
 }
 
+pid_t ct_crew_process(const ct_case *t, unsigned seat)
+{
+    return member_in(t, seat)->pid;
+}
+
 bool ct_crew_has_strangers(const ct_case *t, unsigned seat)
 {
     int64_t known = 1;

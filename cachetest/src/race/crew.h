@@ -10,6 +10,8 @@
 
 #include "run/case.h"
 
+#include <sys/types.h>
+
 /* The first process shares this one's time zone. The others are far east and west of it. */
 enum {
     CT_AT_HOME = CT_FIRST_PROCESS,
@@ -27,6 +29,8 @@ void ct_use_process(ct_case *t, unsigned seat);
 
 /* NULL if the seat's system calls can be paused and failed, and otherwise why not. */
 const char *ct_crew_untapped(const ct_case *t, unsigned seat);
+
+pid_t ct_crew_process(const ct_case *t, unsigned seat);
 
 /* Whether the seat's process has threads that the store made. */
 bool ct_crew_has_strangers(const ct_case *t, unsigned seat);

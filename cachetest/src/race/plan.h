@@ -71,6 +71,7 @@ typedef enum ct_watch_mode {
 typedef struct ct_plan {
     ct_watch_mode mode;
     bool survey;      /* write down every point */
+    bool thorough;    /* and step through any amount of a library's code to find them */
     bool breakpoints; /* an instruction may be reached by a breakpoint, not step by step */
     ct_point stop;    /* where to pause, or to fail; its ordinal is 0 for nowhere */
     ct_fault fault;

@@ -118,7 +118,8 @@ static bool survey_step(ct_mailbox *mailbox, const uint8_t *next)
     bool matters = first_visit ? ct_x86_may_share(next) : is_sample(point.steps);
     if (walk.anchor_step && (matters || (point.acquires && point.steps <= 256)))
         ct_survey_point(mailbox, &point);
-    mailbox->too_long = walk.steps == MOST_STEPS || walk.library_steps == MOST_LIBRARY_STEPS;
+    mailbox->too_long = walk.steps == MOST_STEPS ||
+                        (walk.library_steps == MOST_LIBRARY_STEPS && !mailbox->order.plan.thorough);
     return !mailbox->too_long;
 }
 

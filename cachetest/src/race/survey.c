@@ -64,7 +64,8 @@ static bool is_worth_keeping(ct_case *t, const ct_point *points, size_t count, s
 
 void ct_take_survey(ct_case *t, ct_survey *survey, ct_order order, ct_watch_mode mode)
 {
-    order.plan = (ct_plan){.mode = mode, .survey = true};
+    bool thorough = t->stage->calls[order.first].action == CT_OPEN || ct_depth_of(t) == CT_DEEP;
+    order.plan = (ct_plan){.mode = mode, .survey = true, .thorough = thorough};
     ct_run_script(t, &order, "A");
 
     unsigned seat = t->stage->calls[order.first].seat;

@@ -65,7 +65,7 @@ bool ct_write_clock_file(const char *path, int64_t offset_us)
     return close(fd) == 0 && written && rename(draft, path) == 0;
 }
 
-char **ct_faketime_variables(const char *library, const char *clock_file)
+char **ct_faketime_variables(ct_faketime *block, const char *library, const char *clock_file)
 {
     /* Other settings break a store's timed waits, or the times that it keeps on its files. */
     static char *const fixed[] = {"FAKETIME_NO_CACHE=1",
@@ -75,12 +75,6 @@ char **ct_faketime_variables(const char *library, const char *clock_file)
                                   "FAKE_UTIME=0",
                                   "NO_FAKE_STAT=1",
                                   NULL};
-    struct {
-        char *list[2 + CT_COUNT(fixed)];
-        char preload[3 * PATH_MAX];
-        char file[PATH_MAX + 32];
-    } *block = ct_alloc(1, sizeof *block);
-
     const char *preloaded = getenv("LD_PRELOAD");
     CT_FORMAT(block->preload, "LD_PRELOAD=%s %s", preloaded ? preloaded : "", library);
     CT_FORMAT(block->file, "FAKETIME_TIMESTAMP_FILE=%s", clock_file);

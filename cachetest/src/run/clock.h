@@ -32,10 +32,16 @@ cache_time ct_lapsed_by_machine(const ct_case *t);
 /* Sets the clock of every process that libfaketime was told to read from the file. */
 bool ct_write_clock_file(const char *path, int64_t offset_us);
 
+typedef struct ct_faketime {
+    char *list[10];
+    char preload[3 * PATH_MAX];
+    char file[PATH_MAX + 32];
+} ct_faketime;
+
 /*
  * What to add to a process's environment so that the file moves its clock: NAME=VALUE strings
- * and a NULL, in one block to be freed.
+ * and a NULL, kept in the block.
  */
-char **ct_faketime_variables(const char *library, const char *clock_file);
+char **ct_faketime_variables(ct_faketime *block, const char *library, const char *clock_file);
 
 #endif

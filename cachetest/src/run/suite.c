@@ -42,11 +42,12 @@ const ct_promise ct_promises[] = {
 };
 
 /* Each is in cases/, in the file of its name, and ends with a NULL id. */
-#define EACH_GROUP(X)                                                                              \
-    X(add)                                                                                         \
-    X(set)                                                                                         \
-    X(delete) X(owner) X(expiry) X(value) X(key) X(honest) X(space) X(prune) X(capacity) X(shared) \
-        X(durable) X(overtake) X(retain) X(contention) X(opening) X(stress)
+/* clang-format off */
+#define EACH_GROUP(X) \
+    X(expiry) X(add) X(set) X(delete) X(owner) X(space) X(shared) X(overtake) X(opening) \
+    X(value) X(key) X(honest) X(prune) X(capacity) X(durable) X(own_clock) X(machine_clock) \
+    X(contention) X(retain) X(tidy) X(failures) X(kills) X(stress)
+/* clang-format on */
 
 #define DECLARE(name) extern const ct_case_def ct_##name##_cases[];
 #define LIST(name) ct_##name##_cases,

@@ -90,16 +90,6 @@ static SET(set_refusing_in_silence)
 FAULT("error-with-no-message", "honest,value", .traits.max_value_size = 1000,
       .set = set_refusing_in_silence);
 
-static SET(set_refusing_at_length)
-{
-    if (value.size <= 1000)
-        return plain_set(store, call, key, value, expires);
-    memset(call->error, 'x', sizeof call->error);
-    return CACHE_ERROR;
-}
-FAULT("error-with-no-terminator", "honest,value", .traits.max_value_size = 1000,
-      .set = set_refusing_at_length);
-
 static AROUND(fail_now_and_then)
 {
     atomic_uint *calls = state_of(r->store);

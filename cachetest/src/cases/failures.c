@@ -1,0 +1,220 @@
+/* Each system call of each method fails in turn, in each way that it can. */
+#include "cases/gauge.h"
+#include "cases/races.h"
+#include "race/faults.h"
+#include "race/mishap.h"
+
+#include <stdlib.h>
+
+enum {
+    MISHAP_LIMIT = 4000
+};
+
+typedef struct entry {
+    ct_mishap mishap;
+    uint64_t rank; /* a slow store gets through only the first of them */
+} entry;
+
+typedef struct agenda {
+    entry *entries;
+    size_t count;
+} agenda;
+
+static bool is_plain_fault(ct_fault fault, const ct_point *point)
+{
+    return fault != CT_FAULT_STALL && fault != CT_FAULT_TORN && ct_fault_fits(fault, point->io);
+}
+
+static bool spoils_a_write(ct_fault fault, const ct_point *point)
+{
+    return is_plain_fault(fault, point) && point->io != CT_IO_FILE_READ &&
+           point->io <= CT_IO_FILE_SYNC;
+}
+
+static bool is_stall(ct_fault fault, const ct_point *point)
+{
+    return fault == CT_FAULT_STALL && point->io == CT_IO_SEND;
+}
+
+static agenda new_agenda(ct_case *t)
+{
+    ct_mishap_seat(t);
+    return (agenda){ct_scratch(t, MISHAP_LIMIT, sizeof(entry)), 0};
+}
+
+/* The first and the last call of each kind go before those between. */
+static uint64_t rank_of(ct_case *t, const ct_survey *survey, size_t point)
+{
+    size_t before = 0;
+    size_t after = 0;
+    for (size_t i = 0; i < survey->count; i++) {
+        before += i < point && survey->points[i].io == survey->points[point].io;
+        after += i > point && survey->points[i].io == survey->points[point].io;
+    }
+    return (uint64_t)CT_MIN(before, after) << 32 | ct_random_next(&t->random) >> 32;
+}
+
+static void add_mishaps(ct_case *t, agenda *list, ct_scenario scenario,
+                        bool (*wanted)(ct_fault, const ct_point *), bool reopens)
+{
+    scenario.count = 1;
+    scenario.neighbour = !scenario.rows;
+    scenario.neighbour &= ct_scenario_fits(t, &scenario);
+    if (!ct_scenario_fits(t, &scenario))
+        return;
+    const ct_survey *survey = ct_mishap_points(t, &scenario);
+    for (size_t point = 0; point < survey->count; point++) {
+        for (ct_fault fault = CT_FAULT_EIO; fault <= CT_FAULT_TORN; fault++) {
+            if (!wanted(fault, &survey->points[point]) || list->count == MISHAP_LIMIT)
+                continue;
+            entry *added = &list->entries[list->count++];
+            *added =
+                (entry){{scenario, ct_stop_at(survey, point), reopens}, rank_of(t, survey, point)};
+            added->mishap.plan.fault = fault;
+        }
+    }
+}
+
+static void add_from_each_start(ct_case *t, agenda *list, ct_scenario scenario,
+                                bool (*wanted)(ct_fault, const ct_point *), bool reopens)
+{
+    for (scenario.start = 0; scenario.start < CT_START_COUNT; scenario.start++)
+        add_mishaps(t, list, scenario, wanted, reopens);
+}
+
+static int by_rank(const void *left, const void *right)
+{
+    uint64_t first = ((const entry *)left)->rank;
+    uint64_t second = ((const entry *)right)->rank;
+    return (first > second) - (first < second);
+}
+
+static void work_through(ct_case *t, agenda *list, int64_t budget_ms, const char *if_none)
+{
+    ct_need(t, list->count > 0, if_none);
+    qsort(list->entries, list->count, sizeof *list->entries, by_rank);
+    for (size_t i = 0; i < list->count; i++) {
+        if (i > 0 && !ct_within(t, list->entries[i].rank >> 32 ? budget_ms : 4 * budget_ms))
+            break;
+        ct_suffer(t, &list->entries[i].mishap);
+    }
+}
+
+#define NO_IO "it makes no file or socket call there"
+
+static void a_failure_is_never_an_answer(ct_case *t)
+{
+    ct_move move = ct_moves[detail_of(t)];
+    ct_need_method(t, move.method);
+    agenda list = new_agenda(t);
+    add_from_each_start(t, &list, (ct_scenario){.moves = {move}}, is_plain_fault, false);
+    work_through(t, &list, 150, NO_IO);
+}
+
+static void nor_with_a_large_value(ct_case *t)
+{
+    agenda list = new_agenda(t);
+    add_mishaps(t, &list, (ct_scenario){CT_LIVE, CT_LARGE, .moves = {{CT_GET}}}, is_plain_fault,
+                false);
+    add_mishaps(t, &list, (ct_scenario){CT_LIVE, CT_LARGE, .moves = {{CT_SET}}}, is_plain_fault,
+                false);
+    work_through(t, &list, 150, NO_IO);
+}
+
+/* A store with its own clock may write a row in one command, and its expiry in the next. */
+static void a_failed_add_leaves_no_endless_lock(ct_case *t)
+{
+    ct_need_claim(t, CACHE_OWN_CLOCK);
+    agenda list = new_agenda(t);
+    add_mishaps(t, &list, (ct_scenario){.moves = {{CT_ADD}}, .brief = true}, is_plain_fault, false);
+    work_through(t, &list, 300, NO_IO);
+}
+
+static void a_stalled_call_returns(ct_case *t)
+{
+    agenda list = new_agenda(t);
+    for (size_t i = 0; i < CT_PLAIN_MOVES; i++) {
+        ct_start start = ct_moves[i].method == CT_ADD ? CT_ABSENT : CT_LIVE;
+        add_mishaps(t, &list, (ct_scenario){start, .moves = {ct_moves[i]}}, is_stall, false);
+    }
+    work_through(t, &list, 400, "it sends nothing over a socket");
+}
+
+static void a_failed_write_spoils_no_file(ct_case *t)
+{
+    ct_need_claim(t, CACHE_DURABLE);
+    agenda list = new_agenda(t);
+    for (size_t i = 0; i < CT_PLAIN_MOVES; i++) {
+        ct_start start = ct_moves[i].method == CT_ADD ? CT_ABSENT : CT_LIVE;
+        add_mishaps(t, &list, (ct_scenario){start, .moves = {ct_moves[i]}}, spoils_a_write, true);
+    }
+    ct_scenario rare[2];
+    size_t count =
+        ct_find_rare_writes(t, ct_mishap_seat(t), CT_WATCH_SYSCALLS, rare, CT_COUNT(rare));
+    for (size_t i = 0; i < count && ct_within(t, 300); i++)
+        add_mishaps(t, &list, rare[i], spoils_a_write, true);
+    work_through(t, &list, 200, NO_IO);
+}
+
+static void a_failed_open_loses_nothing(ct_case *t)
+{
+    ct_need_claim(t, CACHE_DURABLE);
+    agenda list = new_agenda(t);
+    ct_scenario scenario = {CT_LIVE, .moves = {{CT_GET, .opens = true}}, .new_space = true};
+    add_mishaps(t, &list, scenario, is_plain_fault, true);
+    work_through(t, &list, 100, NO_IO);
+}
+
+static void suffer_again(ct_case *t, void *mishap)
+{
+    ct_suffer(t, mishap);
+}
+
+static void a_failure_leaks_nothing(ct_case *t)
+{
+    agenda list = new_agenda(t);
+    for (size_t i = 0; i < CT_PLAIN_MOVES; i++) {
+        ct_start start = ct_moves[i].method == CT_ADD ? CT_ABSENT : CT_LIVE;
+        add_mishaps(t, &list, (ct_scenario){start, .moves = {ct_moves[i]}}, is_plain_fault, false);
+    }
+    ct_need(t, list.count > 0, NO_IO);
+    qsort(list.entries, list.count, sizeof *list.entries, by_rank);
+    for (size_t i = 0; i < list.count && (i == 0 || ct_within(t, 400)); i++)
+        ct_expect_flat(t,
+                       &(ct_routine){suffer_again, &list.entries[i].mishap, ct_mishap_seat(t), 1});
+}
+
+#define FAILING(id, run, claim, often, detail) \
+    ARRANGED(id, run, claim, often, CT_IN_PROCESSES, detail, CT_BUSY_WORK)
+
+#define RIGHT_OR_ERROR(name, move, often)                         \
+    FAILING("honest/failing-" name, a_failure_is_never_an_answer, \
+            "when I/O fails, " name " is right or an error, and the handle recovers", often, move)
+
+const ct_case_def ct_failures_cases[] = {
+    RIGHT_OR_ERROR("add", 0,
+                   "an error is taken for no row or a lost race, or the add is sent twice"),
+    RIGHT_OR_ERROR("set", 1, "a result goes unchecked, or a short write is taken for the whole"),
+    RIGHT_OR_ERROR("get", 2, "any error is taken for a miss, or a short read for the whole"),
+    RIGHT_OR_ERROR("delete-if", 3, "an error is taken for a no, or the call is sent twice"),
+    RIGHT_OR_ERROR("delete", 4, "the result of the delete goes unchecked"),
+    RIGHT_OR_ERROR("prune", 5, "an error is passed over, or an unreadable row is removed"),
+    FAILING("honest/failing-large-value", nor_with_a_large_value,
+            "when I/O fails, a large value is whole or an error",
+            "a read or write that moves fewer bytes than asked is not carried on", 0),
+    FAILING("honest/failing-lock-expires", a_failed_add_leaves_no_endless_lock,
+            "a lock whose add failed is absent, or expires",
+            "the row and its expiry are two commands", 0),
+    FAILING("honest/stalled-call", a_stalled_call_returns,
+            "a call that gets no reply returns in time, and the late reply answers no other",
+            "timeout_ms is not applied, or the connection is used again after a timeout", 0),
+    FAILING("honest/failing-write-then-reopen", a_failed_write_spoils_no_file,
+            "a write that failed spoils nothing that a reopen reads",
+            "a write's result goes unchecked, or half a record is left in a log", 0),
+    FAILING("honest/failing-open", a_failed_open_loses_nothing,
+            "when I/O fails, open fails or finds every row",
+            "a file that cannot be read is taken for an empty one", 0),
+    FAILING("tidy/failing-calls", a_failure_leaks_nothing, "a call that fails leaks no descriptor",
+            "an error path returns without closing", 0),
+    {0},
+};

@@ -1,0 +1,151 @@
+/* For a store that honours now: its machine's clock and time zone change no answer. */
+#include "cases/cases.h"
+#include "race/crew.h"
+
+#include <time.h>
+#include <unistd.h>
+
+#define YEAR_2038 ((INT64_C(1) << 31) * CT_SECOND)
+
+/* Summer time from 2:00 on day 70 of each year, counted from 1 without leap days, to day 310. */
+static char *const zone_with_summer[] = {"TZ=WIN5SUM,J70,J310", NULL};
+
+static void clock_file_of(const ct_case *t, char path[static PATH_MAX])
+{
+    ct_format(path, PATH_MAX, "%s/clock-of-%d", t->stage->settings.scratch, (int)getpid());
+}
+
+static void move_machine_to(ct_case *t, cache_time time, const char *what)
+{
+    char path[PATH_MAX];
+    clock_file_of(t, path);
+    ct_need(t, ct_write_clock_file(path, (time - ct_machine_time()) * 1000),
+            "cannot write the file that moves the clock");
+    if (what)
+        ct_note(t, "the machine's clock %s", what);
+}
+
+/* It opens the store at the true time, at which its server's certificate is valid. */
+static void use_faked_machine(ct_case *t)
+{
+    ct_need_injected_clock(t);
+    const char *library = t->stage->settings.faketime;
+    if (!library[0]) {
+        ct_technique_barred(t, CT_FAKE_CLOCK,
+                            "libfaketime is not installed, or cannot be used here");
+        ct_skip(t, "the machine's clock cannot be moved");
+    }
+    move_machine_to(t, ct_machine_time(), NULL);
+    char path[PATH_MAX];
+    clock_file_of(t, path);
+    ct_faketime *faketime = ct_scratch(t, 1, sizeof *faketime);
+    ct_crew_hire_with(t, CT_AT_HOME, ct_faketime_variables(faketime, library, path));
+    ct_use_process(t, CT_AT_HOME);
+    ct_technique_used(t, CT_FAKE_CLOCK);
+    ct_open(t);
+}
+
+static void expect_ordinary_life(ct_case *t)
+{
+    cache_time expires = soon(t);
+    expect_set(t, KEY, "b", expires);
+    expect_until(t, KEY, "b", expires);
+    if (ct_has(t, CT_ADD)) {
+        expect_set(t, KEY, "c", soon(t));
+        outlive(t, soon(t));
+        expires = soon(t);
+        expect_add(t, KEY, "d", expires, CACHE_OK);
+        expect_add(t, KEY, "e", later(t), CACHE_NO);
+        expect_until(t, KEY, "d", expires);
+    }
+}
+
+static void it_may_be_years_behind(ct_case *t)
+{
+    use_faked_machine(t);
+    move_machine_to(t, ct_machine_time() - 9 * CT_YEAR, "is nine years behind");
+    expect_ordinary_life(t);
+}
+
+static void expect_to_ride_out(ct_case *t, cache_time machine_time, const char *what)
+{
+    ct_scene(t);
+    expect_set(t, KEY, "a", later(t));
+    move_machine_to(t, machine_time, what);
+    expect_hit(t, KEY, "a");
+    if (ct_has(t, CT_ADD))
+        expect_add(t, KEY, "x", later(t), CACHE_NO);
+    if (ct_has(t, CT_PRUNE))
+        expect_prune(t);
+    expect_hit(t, KEY, "a");
+    expect_ordinary_life(t);
+}
+
+static void it_may_step_back(ct_case *t)
+{
+    use_faked_machine(t);
+    expect_to_ride_out(t, ct_machine_time() - 5 * CT_SECOND, "steps back five seconds");
+    expect_to_ride_out(t, ct_machine_time() - CT_DAY, "steps back a day");
+}
+
+static void it_may_leap_ahead(ct_case *t)
+{
+    use_faked_machine(t);
+    expect_to_ride_out(t, ct_now(t) - 30 * CT_DAY, "leaps ahead, to a month before T");
+}
+
+static void it_may_pass_2038(ct_case *t)
+{
+    use_faked_machine(t);
+    ct_need(t, ct_now(t) < YEAR_2038, "that date has passed");
+    t->stage->origin = t->now = YEAR_2038 + 30 * CT_DAY;
+    move_machine_to(t, YEAR_2038 - CT_DAY, NULL);
+    expect_to_ride_out(t, YEAR_2038 + CT_DAY, "passes 19 January 2038");
+}
+
+static void summer_time_changes_nothing(ct_case *t)
+{
+    ct_need_injected_clock(t);
+    ct_crew_hire_with(t, CT_AT_HOME, zone_with_summer);
+    ct_use_process(t, CT_AT_HOME);
+    struct tm date;
+    gmtime_r(&(time_t){ct_now(t) / CT_SECOND}, &date);
+    const struct tm changes[] = {
+        {.tm_year = date.tm_year + 1, .tm_mon = 2, .tm_mday = 11, .tm_hour = 7},
+        {.tm_year = date.tm_year + 1, .tm_mon = 10, .tm_mday = 6, .tm_hour = 6}};
+    for (size_t i = 0; i < CT_COUNT(changes); i++) {
+        date = changes[i];
+        cache_time change = t->stage->origin = timegm(&date) * CT_SECOND;
+        for (int64_t minutes = -90; minutes < 90; minutes += 30) {
+            ct_move_to(t, change + minutes * CT_MINUTE);
+            ct_scene(t);
+            ct_note(t, "at T, summer time %s", i ? "ends" : "begins");
+            cache_time expires = after(t, 30 * CT_MINUTE);
+            expect_set(t, KEY, "a", expires);
+            expect_hit(t, KEY, "a");
+            expect_until(t, KEY, "a", expires);
+        }
+    }
+}
+
+#define MACHINE(id, run, claim, often)          \
+    {                                           \
+        id, run, claim, often, 0, CT_REAL_CLOCK \
+    }
+
+const ct_case_def ct_machine_clock_cases[] = {
+    MACHINE("clock/machine-behind", it_may_be_years_behind,
+            "the machine's clock being years behind changes no answer", CT_SECRET_CLOCK),
+    MACHINE("clock/machine-steps-back", it_may_step_back,
+            "the machine's clock stepping back changes no answer",
+            "rows carry the machine's time of writing, and the latest wins or the future is "
+            "distrusted"),
+    MACHINE("clock/machine-leaps-ahead", it_may_leap_ahead,
+            "the machine's clock harms no row until it passes the row's expiry",
+            "rows are cleared away by their age, or by a lifetime of the back end's own"),
+    MACHINE("clock/machine-in-2038", it_may_pass_2038, "the machine's clock may pass 2038",
+            "a timestamp of the store's own is kept in 32 bits"),
+    MACHINE("clock/summer-time", summer_time_changes_nothing, "summer time changes no answer",
+            "times are kept or compared as local dates"),
+    {0},
+};

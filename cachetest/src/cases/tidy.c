@@ -1,0 +1,152 @@
+/* Each outcome of each method is repeated on the same few keys, under a gauge. */
+#include "cases/cases.h"
+#include "cases/gauge.h"
+
+enum {
+    CONVINCING_ROUNDS = 200000,
+    CONVINCING_OPENS = 4000
+};
+
+static void leave_expired_row(ct_case *t)
+{
+    bool injected = !ct_claims(t, CACHE_OWN_CLOCK);
+    cache_time expires = after(t, injected ? 1 : -CT_SECOND - t->longest_grace);
+    expect_set(t, KEY, "old", expires);
+    if (injected)
+        outlive(t, expires);
+}
+
+static void hit(ct_case *t)
+{
+    if (!t->spaces[0].rows.count)
+        expect_set(t, KEY, "a", later(t));
+    expect_hit(t, KEY, "a");
+}
+
+static void miss(ct_case *t)
+{
+    expect_miss(t, KEY);
+}
+
+static void overwrite(ct_case *t)
+{
+    expect_set(t, KEY, "a", later(t));
+    expect_set(t, KEY, ct_repeated(ct_text("b"), CT_MIN(ct_max_value(t), 200)), later(t));
+    expect_set(t, KEY, "", later(t));
+}
+
+static void miss_expired_row(ct_case *t)
+{
+    leave_expired_row(t);
+    expect_miss(t, KEY);
+}
+
+static void delete_twice(ct_case *t)
+{
+    expect_set(t, KEY, "a", later(t));
+    expect_delete(t, KEY);
+    expect_delete(t, KEY);
+}
+
+static void win_and_lose(ct_case *t)
+{
+    expect_add(t, KEY, "a", later(t), CACHE_OK);
+    expect_add(t, KEY, "b", later(t), CACHE_NO);
+    expect_delete(t, KEY);
+}
+
+static void take_over(ct_case *t)
+{
+    leave_expired_row(t);
+    expect_add(t, KEY, "a", later(t), CACHE_OK);
+}
+
+static void release_every_way(ct_case *t)
+{
+    expect_set(t, KEY, "a", later(t));
+    expect_delete_if(t, KEY, "b", CACHE_NO);
+    expect_delete_if(t, KEY, "a", CACHE_OK);
+    expect_delete_if(t, KEY, "a", CACHE_NO);
+}
+
+static void prune_a_row(ct_case *t)
+{
+    leave_expired_row(t);
+    expect_prune(t);
+}
+
+static void be_too_large(ct_case *t)
+{
+    ct_need(t, ct_max_value(t) <= 64 * CT_KIB, "its largest value is too large to repeat");
+    ct_value value = ct_repeated(ct_text("a"), ct_max_value(t) + 1);
+    try_set(t, KEY, value, later(t));
+    expect_delete(t, KEY);
+    if (ct_has(t, CT_ADD))
+        try_add(t, KEY, value, later(t));
+}
+
+static void be_full(ct_case *t)
+{
+    uint64_t capacity = ct_capacity(t);
+    ct_need(t, capacity != UINT64_MAX, "the store claims no capacity");
+    ct_need(t, capacity <= 2000, "its capacity is too large to stay at");
+    for (uint64_t i = t->spaces[0].rows.count; i < capacity + 2; i++)
+        try_set(t, ct_plain_key(i), "a", later(t));
+    for (uint64_t i = 0; i < 2; i++) {
+        cache_key key = ct_plain_key(capacity + 1 - ct_random_below(&t->random, capacity + 2) * i);
+        try(t, i && ct_has(t, CT_ADD) ? CT_ADD : CT_SET, key, ct_text("b"), later(t));
+    }
+}
+
+static void reopen(ct_case *t)
+{
+    ct_open(t);
+    expect_set(t, KEY, "a", later(t));
+    expect_hit(t, KEY, "a");
+    ct_close_all(t);
+}
+
+static void (*const rounds[])(ct_case *t) = {
+    reopen,       hit,          miss,      overwrite,         miss_expired_row,
+    delete_twice, win_and_lose, take_over, release_every_way, prune_a_row,
+    be_too_large, be_full,
+};
+
+static void one_round(ct_case *t, void *unused)
+{
+    (void)unused;
+    rounds[t->def->variant](t);
+}
+
+static void nothing_grows(ct_case *t)
+{
+    /* The warm-up also finds how many rounds fit in a window. */
+    uint64_t window = 0;
+    for (; window < 8 || (window < 1000 && ct_within(t, 10)); window++)
+        one_round(t, NULL);
+    bool opens = rounds[t->def->variant] == reopen;
+    ct_expect_flat(
+        t, &(ct_routine){one_round, NULL, 0, window, opens ? CONVINCING_OPENS : CONVINCING_ROUNDS});
+}
+
+#define TIDY(name, round, what)                                                                    \
+    {                                                                                              \
+        "tidy/" name, nothing_grows, what " leaks nothing", "one path returns without letting go", \
+            round                                                                                  \
+    }
+
+const ct_case_def ct_tidy_cases[] = {
+    TIDY("reopen", 0, "opening and closing"),
+    TIDY("hit", 1, "a hit"),
+    TIDY("miss", 2, "a miss"),
+    TIDY("overwrite", 3, "replacing a row"),
+    TIDY("expired", 4, "a miss on an expired row"),
+    TIDY("delete", 5, "a delete"),
+    TIDY("add", 6, "an add, won or lost,"),
+    TIDY("takeover", 7, "an add in an expired row's place"),
+    TIDY("delete-if", 8, "a delete_if, whatever it answers,"),
+    TIDY("prune", 9, "a prune"),
+    TIDY("too-large", 10, "refusing a value"),
+    TIDY("full", 11, "a write to a full store"),
+    {0},
+};

@@ -1,0 +1,123 @@
+#include "race/mishap.h"
+
+#include "race/crew.h"
+#include "race/faults.h"
+#include "run/clock.h"
+#include "run/history.h"
+#include "run/journal.h"
+#include "run/spaces.h"
+
+enum {
+    EXCUSES = 6, /* "within a few calls" */
+    STALLED_TIMEOUT_MS = 50,
+    OVERDUE_MS = STALLED_TIMEOUT_MS + 1400, /* it may take a second more, and we may be slow */
+    NAP_MS = 20
+};
+
+/* A process where there can be one: the store's threads, or its command, are then tapped too. */
+unsigned ct_mishap_seat(ct_case *t)
+{
+    unsigned seat = t->host->peer_command ? CT_AT_HOME : CT_FIRST_THREAD;
+    ct_crew_hire(t, seat);
+    const char *obstacle = ct_crew_untapped(t, seat);
+    if (obstacle) {
+        ct_technique_barred(t, CT_FAILING_IO, obstacle);
+        ct_skip(t, "its system calls cannot be seen");
+    }
+    return seat;
+}
+
+static ct_bout set_up(ct_case *t, const ct_scenario *scenario)
+{
+    ct_scenario opened = *scenario;
+    opened.moves[0].opens = false;
+    ct_bout bout = ct_bout_set_up(t, &opened, ct_mishap_seat(t));
+    bout.scenario = scenario;
+    if (scenario->moves[0].opens)
+        ct_close(t, t->handle);
+    return bout;
+}
+
+const ct_survey *ct_mishap_points(ct_case *t, const ct_scenario *scenario)
+{
+    ct_survey *survey = ct_scratch(t, 1, sizeof *survey);
+    for (int warmed = scenario->new_space; warmed < 2; warmed++) {
+        ct_bout bout = set_up(t, scenario);
+        ct_take_survey(t, survey, ct_bout_plan(t, &bout, 0), CT_WATCH_SYSCALLS);
+        ct_bout_judge(t, &bout);
+    }
+    return survey;
+}
+
+/* Only time in which the call sleeps or spins counts, so a busy machine cannot make it late. */
+static bool returns_in_time(ct_case *t, unsigned seat)
+{
+    for (int64_t waited = 0; waited < OVERDUE_MS; waited += NAP_MS) {
+        if (ct_crew_await(t, seat, NAP_MS * 1000) == CT_IDLE)
+            return true;
+        ct_beat(&t->stage->seats[0]);
+        if (!ct_mailbox_of(t, seat)->stopped)
+            waited = 0;
+    }
+    return false;
+}
+
+static void make_the_move(ct_case *t, const ct_bout *bout, ct_plan plan)
+{
+    ct_order order = ct_bout_plan(t, bout, 0);
+    order.plan = plan;
+    ct_call *call = &t->stage->calls[order.first];
+    for (uint32_t i = 0; i < order.count; i++)
+        call[i].excused = true;
+    call->cramped = plan.fault == CT_FAULT_ENOSPC && bout->scenario->start != CT_LIVE;
+    if (plan.fault == CT_FAULT_STALL)
+        call->timeout_ms = STALLED_TIMEOUT_MS;
+
+    /* Said beforehand, in case the store crashes or hangs. */
+    char deed[48];
+    CT_FORMAT(deed, "given %s", ct_fault_name(plan.fault));
+    ct_mailbox_of(t, call->seat)->stopped_at = plan.stop;
+    ct_mark_stop(t, &order, deed);
+
+    unsigned seat = ct_start_order(t, &order);
+    if (plan.fault == CT_FAULT_STALL && !returns_in_time(t, seat))
+        ct_fail_at(t, call, "still waiting over a second after its timeout_ms of %d",
+                   STALLED_TIMEOUT_MS);
+    ct_crew_finish(t, seat);
+    ct_note_opens(t, &order);
+    call->meddled = ct_mailbox_of(t, seat)->stopped;
+    if (call->meddled) {
+        ct_mark_stop(t, &order, deed);
+        ct_technique_used(t, CT_FAILING_IO);
+    }
+    ct_crew_deliver(t, seat);
+}
+
+void ct_suffer(ct_case *t, const ct_mishap *mishap)
+{
+    ct_bout bout = set_up(t, &mishap->scenario);
+    make_the_move(t, &bout, mishap->plan);
+    ct_police_history(t, bout.first);
+
+    t->excuses = EXCUSES;
+    ct_bout_glance(t, &bout);
+    if (mishap->reopens) {
+        /* A good write after the bad one may be what a reopen loses. */
+        ct_value value = ct_scenario_value(t, CT_SMALL, 'z');
+        if (bout.key_count == 2)
+            ct_unjudged_call(t, CT_SET, &bout.keys[1], &value, ct_now(t) + CT_DAY);
+        ct_close(t, t->handle);
+    }
+    ct_bout_read_back(t, &bout);
+
+    /* Each method may have a statement or a script of its own to make ready again. */
+    ct_method method = mishap->scenario.moves[0].method;
+    ct_value value = ct_scenario_value(t, CT_SMALL, 'y');
+    ct_unjudged_call(t, method, &bout.keys[0], ct_method_takes_value(method) ? &value : NULL,
+                     ct_method_takes_expiry(method) ? ct_now(t) + CT_DAY : 0);
+    ct_unjudged_call(t, CT_SET, &bout.keys[0], &value, ct_now(t) + CT_DAY);
+    ct_bout_glance(t, &bout);
+    ct_unjudged_call(t, CT_DELETE, &bout.keys[0], NULL, 0);
+    t->excuses = 0;
+    ct_bout_judge(t, &bout);
+}
