@@ -85,6 +85,30 @@ bool cli_can_write(const char *option, const char *path, const char *const *othe
     return cli_reject("%s: cannot write %s: %s", option, path, g_strerror(errno));
 }
 
+char *cli_as_utf8(const char *text, size_t size)
+{
+    bool utf16 = size >= 2 && (!memcmp(text, "\xff\xfe", 2) || !memcmp(text, "\xfe\xff", 2));
+    if (utf16)
+        return g_convert(text, (gssize)size, "UTF-8", "UTF-16", NULL, NULL, NULL);
+    size_t mark = size >= 3 && !memcmp(text, "\xef\xbb\xbf", 3) ? 3 : 0;
+    return memchr(text, 0, size) ? NULL : g_strndup(text + mark, size - mark);
+}
+
+GBytes *cli_read_file(const char *path, size_t limit)
+{
+    g_autofree char *bytes = g_malloc(limit + 1);
+    FILE *in = fopen(path, "re");
+    size_t size = in ? fread(bytes, 1, limit + 1, in) : 0;
+    bool failed = !in || ferror(in);
+    if (failed)
+        cli_refuse("cannot read %s: %s", path, g_strerror(errno));
+    else if (size > limit)
+        cli_refuse("%s: it is over %zu KiB", path, limit / 1024);
+    if (in)
+        fclose(in);
+    return failed || size > limit ? NULL : g_bytes_new(bytes, size);
+}
+
 bool cli_wants_colour(FILE *stream)
 {
     const char *refusal = g_getenv("NO_COLOR");

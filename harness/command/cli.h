@@ -42,6 +42,12 @@ bool cli_choice(const char *option, const char *text, const char *const *choices
  */
 bool cli_can_write(const char *option, const char *path, const char *const *others, size_t count);
 
+/* Returns NULL, having said why, if the file cannot be read or is over the limit. */
+GBytes *cli_read_file(const char *path, size_t limit);
+
+/* A file's text without its byte order mark, from UTF-8 or UTF-16; NULL if it is not text. */
+char *cli_as_utf8(const char *text, size_t size);
+
 bool cli_wants_colour(FILE *stream);
 
 /* Valid UTF-8 in which no character but a newline controls a terminal or upsets XML. */

@@ -11,6 +11,8 @@ static const struct command {
     const char *summary; /* NULL for one that only cachetest itself calls */
 } commands[] = {
     {"run", command_run, "STORE", "check every promise that applies to a store"},
+    {"fuzz", command_fuzz, "STORE", "search for calls that break a promise, and shrink them"},
+    {"replay", command_replay, "STORE FILE", "run a finding again, or a folder of them"},
     {"check", command_check, "HISTORY", "judge a recorded history of concurrent calls"},
     {"new", command_new, "DIR", "write a small working store to start from"},
     {"list", command_list, "[GLOB]", "list the cases"},

@@ -58,15 +58,6 @@ static bool mark_cases(GHashTable *known, const char *pattern, expectation expec
     return matched;
 }
 
-static char *as_utf8(const char *text, size_t size)
-{
-    bool utf16 = size >= 2 && (!memcmp(text, "\xff\xfe", 2) || !memcmp(text, "\xfe\xff", 2));
-    if (utf16)
-        return g_convert(text, (gssize)size, "UTF-8", "UTF-16", NULL, NULL, NULL);
-    size_t mark = size >= 3 && !memcmp(text, "\xef\xbb\xbf", 3) ? 3 : 0;
-    return memchr(text, 0, size) ? NULL : g_strndup(text + mark, size - mark);
-}
-
 static char *take_lines(GHashTable *known, char *text)
 {
     size_t patterns = 0;
@@ -98,7 +89,7 @@ GHashTable *known_failing_parse(const char *text, size_t size, char **problem)
         return NULL;
     }
     g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autofree char *lines = as_utf8(text, size);
+    g_autofree char *lines = cli_as_utf8(text, size);
     *problem = lines ? take_lines(known, lines) : g_strdup("it is not text");
     return *problem ? NULL : g_steal_pointer(&known);
 }

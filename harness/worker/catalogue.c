@@ -1,19 +1,20 @@
 #include "worker/catalogue.h"
 
 #include "run/suite.h"
+#include "search/jobs.h"
 #include "worker/chores.h"
 
 #include <string.h>
 
 static const ct_case_def *const other_jobs[] = {
-    &chore_meet_store,
-    &chore_try_fake_clock,
-    &chore_drop_spaces,
+    &chore_meet_store, &chore_try_fake_clock, &chore_drop_spaces,
+    &fuzz_search_job,  &fuzz_replay_job,      &fuzz_input_job,
 };
 
 const ct_case_def *catalogue_case(size_t index)
 {
-    return ct_suite_case(index);
+    const ct_case_def *def = ct_suite_case(index);
+    return def || !ct_suite_case(index - 1) ? def : &fuzz_case;
 }
 
 const ct_case_def *catalogue_find(const char *id)

@@ -293,6 +293,15 @@ const job_result *session_run(session *s, const ct_case_def *def, const void *pa
     return result;
 }
 
+void session_cancel(session *s)
+{
+    EACH_SLOT (s, each) {
+        worker_kill(&each->worker, false);
+        keep_leftovers(s, each->worker.stage);
+        each->def = NULL;
+    }
+}
+
 bool session_interrupted(const session *s)
 {
     return reaper_interruptions() > s->heeded_interruptions;

@@ -50,6 +50,9 @@ const job_result *session_run(session *s, const ct_case_def *def, const void *pa
 /* How many jobs have started and not been returned. */
 size_t session_running(const session *s);
 
+/* Kills every worker. Jobs under way give no result, and the next starts in a new process. */
+void session_cancel(session *s);
+
 /* Whether Ctrl-C or the like has come. Close the session soon. */
 bool session_interrupted(const session *s);
 

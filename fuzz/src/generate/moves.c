@@ -1,0 +1,315 @@
+/* The moves that programs are made of. Each adds a step, or a few that belong together. */
+#include "generate/draft.h"
+#include "race/schedule.h"
+
+static fuzz_step draw_write(fuzz_draft *d, ct_method method, const fuzz_slot *slot)
+{
+    fuzz_step step = {(uint8_t)method, .key = slot->key, .value = draw_value(d, slot)};
+    step.expires = draw_expiry(d, slot);
+    if (method == CT_ADD && step.expires <= d->now)
+        step.expires = d->now + CT_SECOND;
+    return step;
+}
+
+static fuzz_step draw_call(fuzz_draft *d, ct_method method, const fuzz_slot *slot)
+{
+    if (ct_method_takes_expiry(method))
+        return draw_write(d, method, slot);
+    if (method == CT_PRUNE)
+        return (fuzz_step){CT_PRUNE};
+    fuzz_step step = {(uint8_t)method, .key = slot->key};
+    if (method == CT_DELETE_IF) {
+        unsigned kind = draw_below(d, 4);
+        step.value = kind == 0   ? slot->value
+                     : kind == 1 ? draw_value(d, slot)
+                                 : draw_look_alike(d, slot->value);
+    }
+    return step;
+}
+
+static bool make(fuzz_draft *d, fuzz_step step, fuzz_slot *slot)
+{
+    if (!draft_add(d, step))
+        return false;
+    if (fuzz_step_writes(&step)) {
+        bool wins = (step.action == CT_SET || slot->expires <= d->now) &&
+                    step.value.size <= d->terms->max_value;
+        slot->rival_expires = wins ? slot->expires : step.expires;
+        if (wins) {
+            slot->value = step.value;
+            slot->expires = step.expires;
+        }
+    } else if (step.action == CT_DELETE ||
+               (step.action == CT_DELETE_IF && fuzz_same_value(&step.value, &slot->value))) {
+        slot->rival_expires = slot->expires;
+        slot->expires = d->now;
+    }
+    return true;
+}
+
+static void call_on(fuzz_draft *d, ct_method method, fuzz_slot *slot)
+{
+    make(d, draw_call(d, method, slot), slot);
+}
+
+static ct_method draw_method(fuzz_draft *d)
+{
+    static const ct_method methods[] = {CT_GET, CT_SET, CT_ADD,    CT_DELETE_IF,
+                                        CT_GET, CT_SET, CT_DELETE, CT_ADD};
+    return DRAW_FROM(d, methods);
+}
+
+static void get(fuzz_draft *d)
+{
+    call_on(d, CT_GET, draw_slot(d));
+}
+
+static void set(fuzz_draft *d)
+{
+    call_on(d, CT_SET, draw_slot(d));
+}
+
+static void add(fuzz_draft *d)
+{
+    call_on(d, CT_ADD, draw_slot(d));
+}
+
+static void delete_key(fuzz_draft *d)
+{
+    call_on(d, CT_DELETE, draw_slot(d));
+}
+
+static void delete_if(fuzz_draft *d)
+{
+    call_on(d, CT_DELETE_IF, draw_slot(d));
+}
+
+static void prune(fuzz_draft *d)
+{
+    call_on(d, CT_PRUNE, d->slots);
+}
+
+static void write_and_read(fuzz_draft *d)
+{
+    fuzz_slot *slot = draw_slot(d);
+    call_on(d, draw_below(d, 2) ? CT_ADD : CT_SET, slot);
+    call_on(d, CT_GET, slot);
+}
+
+static void read_all(fuzz_draft *d)
+{
+    for (unsigned i = 0; i < d->style.slot_count; i++)
+        call_on(d, CT_GET, &d->slots[i]);
+}
+
+static void tick(fuzz_draft *d)
+{
+    static const int64_t lengths[] = {1, 1, 2, 10, 100, 999, CT_SECOND, CT_MINUTE, -1, -CT_SECOND};
+    draft_move_to(d, d->now + DRAW_FROM(d, lengths));
+}
+
+/* Calls at a row's last moment and at its end. A clock that runs on needs time for the call. */
+static void probe_an_expiry(fuzz_draft *d)
+{
+    static const ct_method probes[] = {CT_GET, CT_GET, CT_ADD, CT_PRUNE};
+    bool injected = d->terms->clock == FUZZ_INJECTED;
+    fuzz_slot *slot = draw_slot(d);
+    unsigned choice = draw_byte(d);
+    int64_t expires = choice % 4 == 3 ? slot->rival_expires : slot->expires;
+    if (choice / 4 % 4 != 0 && draft_move_to(d, expires - (injected ? 1 : 3)))
+        call_on(d, DRAW_FROM(d, probes), slot);
+    if (choice / 16 % 4 != 0 && draft_move_to(d, expires + (injected ? 0 : d->terms->grain + 3)))
+        call_on(d, DRAW_FROM(d, probes), slot);
+}
+
+/* Only a look back in time can tell a row that is gone from one that has merely expired. */
+static void add_in_the_past(fuzz_draft *d, fuzz_step step, int64_t time)
+{
+    int64_t now = d->now;
+    if (d->terms->clock == FUZZ_INJECTED && time > now - 2 * CT_HOUR)
+        d->now = CT_MIN(time, now);
+    draft_add(d, step);
+    d->now = now;
+}
+
+static void look_back(fuzz_draft *d)
+{
+    const fuzz_slot *slot = draw_slot(d);
+    int64_t expires = draw_below(d, 2) ? slot->rival_expires : slot->expires;
+    add_in_the_past(d, (fuzz_step){CT_GET, .key = slot->key}, expires - 1);
+}
+
+static void change_a_key(fuzz_draft *d)
+{
+    fuzz_slot *slot = draw_slot(d);
+    slot->key = draw_key(d);
+    call_on(d, draw_method(d), slot);
+}
+
+static void insist(fuzz_draft *d)
+{
+    fuzz_slot *slot = draw_slot(d);
+    fuzz_step step = draw_call(d, draw_method(d), slot);
+    step.calls = (uint32_t)draw_near_a_power(d, step.value.size > CT_SMALL_VALUE ? 1 : 5);
+    make(d, step, slot);
+}
+
+static void change_handles(fuzz_draft *d)
+{
+    if (d->terms->flags & CACHE_SHARED && d->route != FUZZ_OTHER_SPACE)
+        d->route = d->route == FUZZ_FIRST_HANDLE ? FUZZ_SECOND_HANDLE : FUZZ_FIRST_HANDLE;
+}
+
+static void close_a_handle(fuzz_draft *d)
+{
+    bool twin_is_open = d->route != FUZZ_OTHER_SPACE && d->is_open[!d->route];
+    /* Opening is slow. */
+    if (draw_below(d, 4) == 0 && d->is_open[d->route] &&
+        (d->terms->flags & CACHE_DURABLE || twin_is_open))
+        draft_add(d, (fuzz_step){CT_CLOSE});
+}
+
+static void change_spaces(fuzz_draft *d)
+{
+    d->route = d->route == FUZZ_OTHER_SPACE ? FUZZ_FIRST_HANDLE : FUZZ_OTHER_SPACE;
+    if (d->terms->clock == FUZZ_INJECTED) {
+        int64_t now = d->now;
+        d->now = d->now_elsewhere;
+        d->now_elsewhere = now;
+    }
+}
+
+static uint32_t draw_crowd_size(fuzz_draft *d)
+{
+    uint64_t capacity = d->terms->capacity;
+    if (capacity < d->terms->calls / 2) {
+        const uint64_t sizes[] = {capacity, capacity, capacity - 1, capacity + 1, capacity / 2, 2};
+        return (uint32_t)DRAW_FROM(d, sizes);
+    }
+    /* Half the budget is kept for reading them. */
+    return (d->calls_left / 2 >> draw_below(d, 8)) * (8 - draw_below(d, 4)) / 8;
+}
+
+/* One call on each of many keys, and then often a look at them all. */
+static void call_on_a_crowd(fuzz_draft *d, fuzz_step step, fuzz_slot *slot)
+{
+    step.spread = true;
+    if (!make(d, step, slot))
+        return;
+    fuzz_step sequel = {CT_DELETE, .spread = true, .calls = step.calls / 8 * 7, .key = slot->key};
+    unsigned choice = draw_below(d, 4);
+    if (choice == 1)
+        draft_add(d, sequel);
+    if (choice == 2 && draft_move_to(d, slot->expires))
+        prune(d);
+    sequel.action = CT_GET;
+    sequel.calls = step.calls;
+    if (choice != 0)
+        add_in_the_past(d, sequel, slot->expires - 1);
+}
+
+static void call_on_many_keys(fuzz_draft *d)
+{
+    fuzz_slot *slot = draw_slot(d);
+    fuzz_step step = draw_call(d, draw_method(d), slot);
+    if (step.value.size > CT_SMALL_VALUE)
+        step.value = ct_text("a");
+    step.calls = draw_crowd_size(d);
+    call_on_a_crowd(d, step, slot);
+}
+
+/* Such a write is dear, so the calls that would show its fault follow it at once. */
+static void write_a_large_value(fuzz_draft *d)
+{
+    fuzz_slot *slot = draw_slot(d);
+    fuzz_step step = {draw_below(d, 4) ? CT_SET : CT_ADD, .expires = d->now + CT_MINUTE,
+                      .key = slot->key, .value = draw_large_value(d)};
+    if (draw_below(d, 16) == 0) {
+        step.calls = CT_MIN(d->bytes_left / (step.value.size + 1), 500);
+        call_on_a_crowd(d, step, slot);
+        return;
+    }
+    make(d, step, slot);
+    close_a_handle(d);
+    if (draw_below(d, 2))
+        make(d,
+             (fuzz_step){CT_DELETE_IF, .key = slot->key, .value = draw_look_alike(d, step.value)},
+             slot);
+    call_on(d, CT_GET, slot);
+    if (step.value.size > 64 * CT_KIB)
+        make(d, (fuzz_step){CT_SET, .expires = step.expires, .key = slot->key}, slot);
+}
+
+/* Most races are over one row, and many over one that has just expired. */
+static void race(fuzz_draft *d)
+{
+    fuzz_slot *slot = draw_slot(d);
+    if (draw_below(d, 2))
+        draft_move_to(d, slot->expires + d->terms->grain);
+    d->route = FUZZ_FIRST_HANDLE;
+    bool joins = false;
+    for (unsigned left = 2 + draw_below(d, CT_RIVAL_LIMIT - 1); left > 0; left--) {
+        unsigned choice = draw_below(d, 8);
+        fuzz_step step = draw_call(d, choice == 0 ? CT_PRUNE : draw_method(d),
+                                   choice == 1 ? draw_slot(d) : slot);
+        step.joins = joins;
+        step.pause = joins ? 0 : (uint16_t)draw_near_a_power(d, 2);
+        joins |= draft_add(d, step);
+    }
+    slot->expires = d->now; /* a race ends with its keys deleted */
+}
+
+static void play_the_theme(fuzz_draft *d)
+{
+    bool is_soon_full = d->terms->capacity <= 2 * CT_KIB;
+    switch (d->style.theme) {
+    case FUZZ_TWO_SPACES:
+        change_spaces(d);
+        break;
+    case FUZZ_CROWDS:
+        call_on_many_keys(d);
+        break;
+    case FUZZ_LARGE_VALUES:
+        write_a_large_value(d);
+        break;
+    case FUZZ_OVERLAPS:
+        if (d->terms->overlaps)
+            race(d);
+        break;
+    default:
+        if (is_soon_full && draw_below(d, 8) == 0)
+            call_on_many_keys(d);
+        else
+            probe_an_expiry(d);
+    }
+}
+
+void draft_make_a_move(fuzz_draft *d)
+{
+    /* The style may mute any of the first sixteen. */
+    static void (*const moves[])(fuzz_draft *) = {
+        set,
+        add,
+        add,
+        delete_key,
+        delete_if,
+        delete_if,
+        prune,
+        tick,
+        look_back,
+        probe_an_expiry,
+        change_a_key,
+        change_a_key,
+        insist,
+        read_all,
+        change_handles,
+        close_a_handle,
+        get,
+        get,
+        write_and_read,
+        play_the_theme,
+    };
+    unsigned move = draw_below(d, CT_COUNT(moves));
+    if (!(d->style.muted_moves >> move & 1))
+        moves[move](d);
+}

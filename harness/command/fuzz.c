@@ -1,0 +1,110 @@
+#include "command/commands.h"
+#include "command/store_options.h"
+#include "fuzzing/engines.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+typedef struct request {
+    subject store;
+    guint64 seconds;
+    int engine;
+    char *out;
+} request;
+
+static void request_clear(request *r)
+{
+    subject_clear(&r->store);
+    g_free(r->out);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(request, request_clear)
+
+static const char *const engine_names[] = {"builtin", NULL};
+static int (*const engines[])(campaign *) = {search_builtin};
+
+/* The folder is made only for a finding, but it is too late then to learn that it cannot be. */
+static bool can_make(const char *folder)
+{
+    g_autofree char *path = g_canonicalize_filename(folder, NULL);
+    while (access(path, F_OK) != 0 && errno == ENOENT) {
+        g_autofree char *child = path;
+        path = g_path_get_dirname(child);
+    }
+    bool is_folder = g_file_test(path, G_FILE_TEST_IS_DIR);
+    return (*folder && is_folder && access(path, W_OK) == 0) ||
+           cli_reject("--out: cannot write in \"%s\": %s", folder,
+                      g_strerror(is_folder && *folder ? errno : ENOTDIR));
+}
+
+static bool parse(request *r, int argc, char **argv)
+{
+    g_autofree char *seconds_text = NULL;
+    g_autofree char *engine_text = NULL;
+    const GOptionEntry options[] = {
+        {"seconds", 0, 0, G_OPTION_ARG_STRING, &seconds_text, "How long to search (30)", "N"},
+        {"engine", 0, 0, G_OPTION_ARG_STRING, &engine_text,
+         "builtin (the default), or afl for a fuzz target", "ENGINE"},
+        {"out", 0, 0, G_OPTION_ARG_FILENAME, &r->out,
+         "Where to save a finding (cachetest-findings)", "DIR"},
+        G_OPTION_ENTRY_NULL};
+    const cli_usage usage = {
+        .operands = "STORE",
+        .summary = "Runs random programs of calls on a store, until one breaks a promise.\n"
+                   "That one is shrunk, and saved for cachetest replay.",
+        .examples = "Examples:\n"
+                    "  cachetest fuzz ./mystore.so --seconds 60\n"
+                    "  cachetest fuzz --exec 'python3 store.py' --out findings\n"
+                    "  cachetest fuzz build/mystore_fuzz --engine afl\n",
+        .options = options};
+    r->seconds = 30;
+    if (!subject_parse(&r->store, usage, &argc, &argv) ||
+        !cli_number("--seconds", seconds_text, 1, CT_YEAR / CT_SECOND, &r->seconds) ||
+        !cli_choice("--engine", engine_text, engine_names, &r->engine))
+        return false;
+    r->out = r->out ? r->out : g_strdup("cachetest-findings");
+    return (argc == 1 || cli_reject("fuzz takes one store")) && can_make(r->out);
+}
+
+int campaign_give_up(const ct_outcome *outcome)
+{
+    cli_refuse("the search cannot go on: %s", outcome->message);
+    return outcome->status == CT_SKIP ? EXIT_NOT_JUDGED : EXIT_UNDECIDED;
+}
+
+static void print_verdict(const campaign *c, int64_t took_us)
+{
+    printf("%s %s: %s in %" PRIu64 " programs", c->found ? "FAIL" : "PASS",
+           session_facts(c->s)->name, c->found ? "a finding" : "no finding",
+           c->programs + (c->found != NULL));
+    if (c->calls)
+        printf(", %" PRIu64 " calls", c->calls);
+    printf(" and %.1f s, seed %" PRIu64 "\n", (double)took_us / G_USEC_PER_SEC, c->store->seed);
+}
+
+static int search(const request *r, session *s)
+{
+    int64_t began = ct_elapsed_us();
+    campaign c = {s, &r->store, began + (int64_t)r->seconds * G_USEC_PER_SEC};
+    int status = engines[r->engine](&c);
+    g_autoptr(finding) found = c.found;
+    if (found) {
+        g_autofree char *path = finding_save(found, s, r->out);
+        finding_print(found, s, &r->store, path);
+    }
+    if (found || (status == EXIT_KEPT && !session_interrupted(s)))
+        print_verdict(&c, ct_elapsed_us() - began);
+    return status;
+}
+
+int command_fuzz(int argc, char **argv)
+{
+    g_auto(request) r = {0};
+    session *s = parse(&r, argc, argv) ? session_open(&r.store) : NULL;
+    if (!s)
+        return EXIT_NOT_JUDGED;
+    int status = has_every_method(s, &r.store) ? search(&r, s) : EXIT_BROKEN;
+    session_close(s);
+    return status;
+}
