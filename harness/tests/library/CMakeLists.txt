@@ -7,5 +7,4 @@ cachetest_test(library.audit SOURCES audit_test.c LIBS cachetest_internal cachet
 add_executable(library_sample sample.c)
 target_link_libraries(library_sample PRIVATE cachetest::cmocka cachetest::memory)
 cachetest_test(library.adapter SOURCES adapter_test.c LIBS harness_testing SANITIZE)
-target_compile_definitions(test_library.adapter PRIVATE SAMPLE="'$<TARGET_FILE:library_sample>'"
-                           SANITIZED=CT_SANITIZED)
+target_compile_definitions(test_library.adapter PRIVATE SAMPLE="'$<TARGET_FILE:library_sample>'")

@@ -102,7 +102,7 @@ TEST(what_a_store_says_reaches_neither_the_terminal_nor_the_xml_as_it_is)
     assert_int_equal(occurrences(said, "]]>"), 1);
 }
 
-#if !SANITIZED
+#ifndef CT_SANITIZED
 TEST(failures_leak_nothing)
 {
     expect_exit(1, "valgrind -q --error-exitcode=99 --leak-check=full " SAMPLE
@@ -120,7 +120,7 @@ int main(void)
         SHELL_TEST(a_crash_or_an_assertion_in_the_store_names_the_call),
         SHELL_TEST(a_run_that_judges_nothing_fails),
         SHELL_TEST(what_a_store_says_reaches_neither_the_terminal_nor_the_xml_as_it_is),
-#if !SANITIZED
+#ifndef CT_SANITIZED
         SHELL_TEST(failures_leak_nothing),
 #endif
     };
