@@ -31,8 +31,8 @@ static fuzz_theme draw_theme(fuzz_draft *d)
     unsigned byte = draw_byte(d);
     return byte < 190   ? FUZZ_EVERYDAY
            : byte < 230 ? FUZZ_FAR_TIMES
-           : byte < 246 ? FUZZ_TWO_SPACES
-           : byte < 252 ? FUZZ_CROWDS
+           : byte < 245 ? FUZZ_TWO_SPACES
+           : byte < 251 ? FUZZ_CROWDS
            : byte < 254 ? FUZZ_LARGE_VALUES
                         : FUZZ_OVERLAPS;
 }
@@ -119,12 +119,13 @@ void fuzz_decode(const fuzz_terms *terms, const uint8_t *bytes, size_t size, fuz
 
 void fuzz_generate(fuzz_terms terms, uint64_t seed, uint64_t number, fuzz_program *program)
 {
+    ct_random random = {ct_hash((uint64_t[]){seed, number}, 2 * sizeof seed)};
     uint64_t growth = CT_MIN(number, 2000);
+    uint64_t most_bytes = ct_random_below(&random, 12) == 0 ? 40 * CT_MIB : 5 * CT_MIB / 2;
     terms.calls = (uint32_t)(200 + 30 * growth);
-    terms.bytes = (uint32_t)CT_MIN(256 * CT_KIB * (1 + growth), 40 * CT_MIB);
+    terms.bytes = (uint32_t)CT_MIN(256 * CT_KIB * (1 + growth), most_bytes);
     terms.wait_ms = CT_MIN(terms.grain + 300, 3 * CT_SECOND);
 
-    ct_random random = {ct_hash((uint64_t[]){seed, number}, 2 * sizeof seed)};
     uint64_t words[LONGEST_INPUT / sizeof(uint64_t)];
     size_t count = 8 + ct_random_below(&random, CT_MIN(32 + 8 * growth, CT_COUNT(words) - 8));
     for (size_t i = 0; i < count; i++)

@@ -224,8 +224,8 @@ static void write_a_large_value(fuzz_draft *d)
     fuzz_slot *slot = draw_slot(d);
     fuzz_step step = {draw_below(d, 4) ? CT_SET : CT_ADD, .expires = d->now + CT_MINUTE,
                       .key = slot->key, .value = draw_large_value(d)};
-    if (draw_below(d, 16) == 0) {
-        step.calls = CT_MIN(d->bytes_left / (step.value.size + 1), 500);
+    if (d->bytes_left > 16 * CT_MIB && step.value.size > 32 * CT_KIB && draw_below(d, 2)) {
+        step.calls = d->bytes_left / step.value.size;
         call_on_a_crowd(d, step, slot);
         return;
     }
