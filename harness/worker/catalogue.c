@@ -1,14 +1,14 @@
 #include "worker/catalogue.h"
 
+#include "run/chores.h"
 #include "run/suite.h"
 #include "search/jobs.h"
-#include "worker/chores.h"
 
 #include <string.h>
 
 static const ct_case_def *const other_jobs[] = {
-    &chore_meet_store, &chore_try_fake_clock, &chore_drop_spaces,
-    &fuzz_search_job,  &fuzz_replay_job,      &fuzz_input_job,
+    &ct_chore_meet_store, &ct_chore_try_fake_clock, &ct_chore_drop_spaces,
+    &fuzz_search_job,     &fuzz_replay_job,         &fuzz_input_job,
 };
 
 const ct_case_def *catalogue_case(size_t index)

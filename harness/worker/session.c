@@ -3,7 +3,7 @@
 #include "command/cli.h"
 #include "explain/describe.h"
 #include "run/spaces.h"
-#include "worker/chores.h"
+#include "worker/faketime.h"
 #include "worker/reaper.h"
 #include "worker/secrets.h"
 #include "worker/worker.h"
@@ -315,7 +315,7 @@ const store_facts *session_facts(const session *s)
 static bool learn_facts(session *s)
 {
     s->settings.traits_known = true; /* the chore learns them itself, a step at a time */
-    const job_result *result = session_run(s, &chore_meet_store, NULL, 0);
+    const job_result *result = session_run(s, &ct_chore_meet_store, NULL, 0);
     if (!result)
         return false;
     if (result->stage)
@@ -334,7 +334,7 @@ static bool learn_facts(session *s)
 
     if (s->facts.traits.flags & CACHE_OWN_CLOCK && s->settings.faketime[0]) {
         s->drives_clock = true;
-        result = session_run(s, &chore_try_fake_clock, NULL, 0);
+        result = session_run(s, &ct_chore_try_fake_clock, NULL, 0);
         s->drives_clock = result && result->outcome.status == CT_PASS;
     }
     return result;
@@ -410,7 +410,7 @@ void session_close(session *s)
         g_array_set_size(s->leftovers, MIN(s->leftovers->len, CT_MIB / sizeof end - 1));
         g_array_append_val(s->leftovers, end);
         s->drives_clock = false;
-        session_run(s, &chore_drop_spaces, s->leftovers->data, s->leftovers->len * sizeof end);
+        session_run(s, &ct_chore_drop_spaces, s->leftovers->data, s->leftovers->len * sizeof end);
         end_workers(s);
     }
     reaper_sweep(0);

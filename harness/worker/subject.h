@@ -2,7 +2,7 @@
 #ifndef CT_WORKER_SUBJECT_H
 #define CT_WORKER_SUBJECT_H
 
-#include "call/stage.h"
+#include "run/chores.h"
 
 #include <glib.h>
 
@@ -18,12 +18,5 @@ typedef struct subject {
     int64_t hang_s;   /* 0 for the default */
     unsigned workers; /* 0 for the default */
 } subject;
-
-typedef struct store_facts {
-    char name[64];
-    bool has[CT_NOTE]; /* by action */
-    bool opens;
-    cache_traits traits;
-} store_facts;
 
 #endif

@@ -6,12 +6,6 @@
 
 #include <sys/types.h>
 
-/* Where a worker finds its stage, and the socket on which it is told to run the job there. */
-enum {
-    WORKER_STAGE_FD = 3,
-    WORKER_CONTROL_FD = 4
-};
-
 enum {
     MEMCHECK_EXIT = 97
 };

@@ -1,10 +1,8 @@
-#include "worker/chores.h"
+#include "run/chores.h"
 
 #include "cases/cases.h"
-#include "worker/subject.h"
 
 #include <sys/stat.h>
-#include <unistd.h>
 
 static void meet_store(ct_case *t)
 {
@@ -49,26 +47,6 @@ static void drop_spaces(ct_case *t)
         ct_attempt(t, drop_space, name->text);
 }
 
-const ct_case_def chore_meet_store = {"meet-store", meet_store};
-const ct_case_def chore_try_fake_clock = {"try-fake-clock", try_fake_clock};
-const ct_case_def chore_drop_spaces = {"drop-spaces", drop_spaces};
-
-const char *find_faketime(void)
-{
-    static const char *const places[] = {
-        "/usr/lib/" CACHETEST_ARCHITECTURE "/faketime/libfaketimeMT.so.1",
-        "/usr/lib64/faketime/libfaketimeMT.so.1",
-        "/usr/lib/faketime/libfaketimeMT.so.1",
-        "/usr/local/lib/faketime/libfaketimeMT.so.1",
-    };
-    const char *chosen = g_getenv("CACHETEST_FAKETIME");
-    if (CT_SANITIZED) /* it hangs them */
-        return "";
-    if (chosen)
-        return access(chosen, R_OK) == 0 ? chosen : "";
-    for (size_t i = 0; i < CT_COUNT(places); i++) {
-        if (access(places[i], R_OK) == 0)
-            return places[i];
-    }
-    return "";
-}
+const ct_case_def ct_chore_meet_store = {"meet-store", meet_store};
+const ct_case_def ct_chore_try_fake_clock = {"try-fake-clock", try_fake_clock};
+const ct_case_def ct_chore_drop_spaces = {"drop-spaces", drop_spaces};

@@ -1,0 +1,42 @@
+#include "run/service.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+ct_stage *ct_join_session(void)
+{
+    if (lseek(CT_STAGE_FD, 0, SEEK_END) != sizeof(ct_stage))
+        return NULL;
+    void *stage = mmap(NULL, sizeof(ct_stage), PROT_READ | PROT_WRITE, MAP_SHARED, CT_STAGE_FD, 0);
+    if (stage == MAP_FAILED)
+        return NULL;
+
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    fcntl(CT_STAGE_FD, F_SETFD, FD_CLOEXEC);
+    fcntl(CT_CONTROL_FD, F_SETFD, FD_CLOEXEC);
+    setvbuf(stdout, NULL, _IOLBF, 0); /* so that what a store printed outlives its crash */
+    return stage;
+}
+
+bool ct_await_job(void)
+{
+    char byte;
+    ssize_t size;
+    while ((size = read(CT_CONTROL_FD, &byte, 1)) < 0 && errno == EINTR)
+        continue;
+    return size == 1;
+}
+
+void ct_run_jobs(ct_host *host, const ct_case_def *(*find)(const char *id))
+{
+    ct_host_start(host);
+    /* A spoiled process ends its job by exiting, which is when a leak checker speaks. */
+    do
+        ct_run_case(host, find(host->stage->job));
+    while (!host->stage->spoiled && write(CT_CONTROL_FD, "", 1) == 1 && ct_await_job());
+    ct_host_stop(host);
+}
