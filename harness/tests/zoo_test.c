@@ -1,0 +1,93 @@
+/*
+ * The kit's own test: it must fail each broken store of the zoo for a promise that the store
+ * breaks, and pass each lawful one.
+ *
+ *   test_zoo [PART PARTS [GLOB]]
+ */
+#include "shell.h"
+
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define RUN "CACHETEST_SPECIMEN=%s cachetest run \"$BUILD/zoo/zoo.so\" --seed 1 --format json"
+
+/* A line of zoo/list. */
+enum {
+    NAME,
+    PROMISES,
+    NEEDS
+};
+
+/* One of each base. The other lawful stores get a quick run. */
+static const char *const searched_longer[] = {
+    "lawful/discards-from-a-thread", "lawful/handmade-spinlock", "lawful/files",
+    "lawful/client-of-a-server",     "lawful/own-clock",         NULL,
+};
+
+static bool a_case_failed(char **promises)
+{
+    size_t i;
+    json_t *each;
+    json_array_foreach (json_object_get(shell_json(), "cases"), i, each) {
+        const char *status = json_string_value(json_object_get(each, "status"));
+        const char *promise = json_string_value(json_object_get(each, "promise"));
+        if (strcmp(status, "fail") == 0 && g_strv_contains((const char **)promises, promise))
+            return true;
+    }
+    return false;
+}
+
+static void is_caught(void **state)
+{
+    char **store = *state;
+    g_auto(GStrv) promises = g_strsplit(store[PROMISES], ",", -1);
+    g_autofree char *patterns = g_strjoinv("/*' --only '", promises);
+    /* A short limit would turn a slow machine into a catch, so only a known hang gets one. */
+    const char *limit = strcmp(store[NEEDS], "hang") == 0 ? "--timeout 1" : "";
+    expect_exit(1, RUN " --only '%s/*' --fail-fast %s", store[NAME], patterns, limit);
+    assert_true(a_case_failed(promises));
+}
+
+static void passes(void **state)
+{
+    char **store = *state;
+    const char *depth = g_strv_contains(searched_longer, store[NAME]) ? "standard" : "quick";
+    expect_exit(0, RUN " --depth %s", store[NAME], depth);
+    assert_string_equal(json_string_value(json_object_get(shell_json(), "verdict")), "pass");
+}
+
+static char **list_stores(void)
+{
+    g_autofree char *text = NULL;
+    int status;
+    if (!g_spawn_sync(NULL, (char *[]){BUILD_DIR "/zoo/list", NULL}, NULL, G_SPAWN_DEFAULT, NULL,
+                      NULL, &text, NULL, &status, NULL) ||
+        status != 0)
+        g_error("cannot run zoo/list");
+    return g_strsplit(g_strchomp(text), "\n", -1);
+}
+
+int main(int argc, char **argv)
+{
+    unsigned long part = argc > 2 ? strtoul(argv[1], NULL, 10) : 1;
+    unsigned long parts = argc > 2 ? strtoul(argv[2], NULL, 10) : 1;
+    const char *glob = argc > 3 ? argv[3] : "*";
+
+    g_auto(GStrv) lines = list_stores();
+    g_autoptr(GPtrArray) stores = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
+    g_autoptr(GArray) tests = g_array_new(FALSE, FALSE, sizeof(struct CMUnitTest));
+    for (size_t i = 0; parts && lines[i]; i++) {
+        char **store = g_strsplit(lines[i], "\t", -1);
+        g_ptr_array_add(stores, store);
+        struct CMUnitTest test = {store[NAME], strcmp(store[PROMISES], "-") ? is_caught : passes,
+                                  shell_setup, shell_teardown, store};
+        if (i % parts + 1 == part && g_pattern_match_simple(glob, store[NAME]))
+            g_array_append_val(tests, test);
+    }
+    if (!tests->len) {
+        g_printerr("no store is in part %lu of %lu and matches %s\n", part, parts, glob);
+        return 2;
+    }
+    return _cmocka_run_group_tests("zoo", (void *)tests->data, tests->len, NULL, NULL) != 0;
+}
