@@ -48,6 +48,14 @@ function(cachetest_public target name)
   install(TARGETS ${target} EXPORT cachetest)
 endfunction()
 
+# cachetest_ship(<source> <destination>) puts a file in the data folder, of the build tree too.
+function(cachetest_ship source destination)
+  set(path ${CACHETEST_DATA_DIR}/${destination})
+  configure_file(${source} ${PROJECT_BINARY_DIR}/${path} COPYONLY)
+  cmake_path(GET path PARENT_PATH folder)
+  install(FILES ${source} DESTINATION ${folder})
+endfunction()
+
 if(CACHETEST_TESTS)
   enable_testing()
   find_program(VALGRIND valgrind REQUIRED)

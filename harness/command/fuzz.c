@@ -1,28 +1,35 @@
 #include "command/commands.h"
 #include "command/store_options.h"
 #include "fuzzing/engines.h"
+#include "fuzzing/targets.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <unistd.h>
+
+enum {
+    BUILTIN,
+    AFL
+};
 
 typedef struct request {
     subject store;
     guint64 seconds;
     int engine;
     char *out;
+    char *input;
 } request;
 
 static void request_clear(request *r)
 {
     subject_clear(&r->store);
     g_free(r->out);
+    g_free(r->input);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(request, request_clear)
 
-static const char *const engine_names[] = {"builtin", NULL};
-static int (*const engines[])(campaign *) = {search_builtin};
+static const char *const engines[] = {"builtin", "afl", NULL};
 
 /* The folder is made only for a finding, but it is too late then to learn that it cannot be. */
 static bool can_make(const char *folder)
@@ -48,6 +55,8 @@ static bool parse(request *r, int argc, char **argv)
          "builtin (the default), or afl for a fuzz target", "ENGINE"},
         {"out", 0, 0, G_OPTION_ARG_FILENAME, &r->out,
          "Where to save a finding (cachetest-findings)", "DIR"},
+        {"input", 0, 0, G_OPTION_ARG_FILENAME, &r->input,
+         "In place of a search, take up a file that AFL++ or libFuzzer saved", "FILE"},
         G_OPTION_ENTRY_NULL};
     const cli_usage usage = {
         .operands = "STORE",
@@ -61,10 +70,11 @@ static bool parse(request *r, int argc, char **argv)
     r->seconds = 30;
     if (!subject_parse(&r->store, usage, &argc, &argv) ||
         !cli_number("--seconds", seconds_text, 1, CT_YEAR / CT_SECOND, &r->seconds) ||
-        !cli_choice("--engine", engine_text, engine_names, &r->engine))
+        !cli_choice("--engine", engine_text, engines, &r->engine))
         return false;
     r->out = r->out ? r->out : g_strdup("cachetest-findings");
-    return (argc == 1 || cli_reject("fuzz takes one store")) && can_make(r->out);
+    return (argc == 1 || cli_reject("fuzz takes one store")) && can_make(r->out) &&
+           recognize_target(&r->store) && (r->engine != AFL || suits_afl(&r->store));
 }
 
 int campaign_give_up(const ct_outcome *outcome)
@@ -76,8 +86,7 @@ int campaign_give_up(const ct_outcome *outcome)
 static void print_verdict(const campaign *c, int64_t took_us)
 {
     printf("%s %s: %s in %" PRIu64 " programs", c->found ? "FAIL" : "PASS",
-           session_facts(c->s)->name, c->found ? "a finding" : "no finding",
-           c->programs + (c->found != NULL));
+           session_facts(c->s)->name, c->found ? "a finding" : "no finding", c->programs);
     if (c->calls)
         printf(", %" PRIu64 " calls", c->calls);
     printf(" and %.1f s, seed %" PRIu64 "\n", (double)took_us / G_USEC_PER_SEC, c->store->seed);
@@ -87,7 +96,9 @@ static int search(const request *r, session *s)
 {
     int64_t began = ct_elapsed_us();
     campaign c = {s, &r->store, began + (int64_t)r->seconds * G_USEC_PER_SEC};
-    int status = engines[r->engine](&c);
+    int status = r->input           ? search_input(&c, r->input, NULL)
+                 : r->engine == AFL ? search_with_afl(&c)
+                                    : search_builtin(&c);
     g_autoptr(finding) found = c.found;
     if (found) {
         g_autofree char *path = finding_save(found, s, r->out);

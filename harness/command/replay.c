@@ -2,6 +2,7 @@
 #include "command/commands.h"
 #include "command/store_options.h"
 #include "fuzzing/finding.h"
+#include "fuzzing/targets.h"
 
 #include <errno.h>
 #include <string.h>
@@ -111,7 +112,7 @@ int command_replay(int argc, char **argv)
     g_auto(subject) store = {0};
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) programs = g_ptr_array_new_with_free_func(g_free);
-    if (!subject_parse(&store, usage, &argc, &argv) ||
+    if (!subject_parse(&store, usage, &argc, &argv) || !recognize_target(&store) ||
         !read_all(argv + 1, argc - 1, paths, programs))
         return EXIT_NOT_JUDGED;
 

@@ -32,7 +32,7 @@ static void show_progress(campaign so_far, const searcher *searchers)
 {
     add_counts(&so_far, searchers, SESSION_WORKER_LIMIT);
     progress_show("%" PRIu64 " programs, %" PRIu64 " calls, %" PRId64 " s left", so_far.programs,
-                  so_far.calls, MAX(so_far.deadline_us - ct_elapsed_us(), 0) / G_USEC_PER_SEC);
+                  so_far.calls, campaign_seconds_left(&so_far));
 }
 
 static void append(fuzz_program *program, const fuzz_step *steps, uint32_t count)
@@ -59,6 +59,7 @@ static bool confirm_from_the_start(campaign *c, const fuzz_task *task)
 static void settle(campaign *c, const job_result *result)
 {
     g_autofree fuzz_task *task = g_memdup2(result->stage->payload, sizeof *task);
+    c->programs++;
     c->found = finding_new(result);
     session_cancel(c->s);
     bool repeats = finding_confirm(c->found, c->s, &c->found->program);

@@ -10,7 +10,9 @@ static const char *advice_for(const char *error)
     if (strstr(error, "__asan_") || strstr(error, "__tsan_") || strstr(error, "__ubsan_"))
         return "; a sanitized plug-in needs a cachetest built with the same CACHETEST_SANITIZE";
     if (strstr(error, "__afl_"))
-        return "; a plug-in built for AFL++ is for cachetest fuzz --engine afl";
+        return "; for AFL++, build a fuzz target and not a plug-in: see docs/fuzzing.md";
+    if (strstr(error, "executable"))
+        return "; it is a program, and a fuzz target is only for cachetest fuzz and replay";
     if (strstr(error, "undefined symbol"))
         return "; link the plug-in with every library that it uses";
     return "";

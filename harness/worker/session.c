@@ -16,7 +16,6 @@
 
 enum {
     USUAL_WORKERS = 2,
-    USUAL_HANG_S = 15, /* a call may lawfully wait for its timeout_ms and a second */
     TICK_MS = 100,
     PARTING_MS = 2500
 };
@@ -115,15 +114,20 @@ const ct_stage *session_start(session *s, const ct_case_def *def, const void *pa
     return w->stage;
 }
 
+void session_adopt_space(session *s, const char *name)
+{
+    /* The store may have written over the name, and only our own spaces may be dropped. */
+    space_name left = {0};
+    CT_FORMAT(left.text, "%.*s", CT_SPACE_NAME_LIMIT, name);
+    if (g_regex_match_simple("^ct_[a-z0-9_]{8,}$", left.text, G_REGEX_RAW, 0))
+        g_array_append_val(s->leftovers, left);
+}
+
 static void keep_leftovers(session *s, ct_stage *stage)
 {
     for (size_t i = 0; stage && i < CT_SPACES; i++) {
-        /* The store may have written over the stage, and only our own spaces may be dropped. */
-        char *name = stage->spaces[i];
-        name[CT_SPACE_NAME_LIMIT] = '\0';
-        if (g_regex_match_simple("^ct_[a-z0-9_]{8,}$", name, G_REGEX_RAW, 0))
-            g_array_append_vals(s->leftovers, name, 1);
-        name[0] = '\0';
+        session_adopt_space(s, stage->spaces[i]);
+        stage->spaces[i][0] = '\0';
     }
 }
 
@@ -195,6 +199,8 @@ static const job_result *conclude_death(session *s, slot *ended, int status)
     ct_ending_text(ending, sizeof ending, status);
     if (s->store->valgrind && WIFEXITED(status) && WEXITSTATUS(status) == MEMCHECK_EXIT)
         CT_FORMAT(ending, "made an error that memcheck reports");
+    if (s->store->is_fuzz_target && strstr(ended->worker.printed->str, "Sanitizer: "))
+        CT_FORMAT(ending, "was stopped by a sanitizer");
     ct_explain_interruption(stage, ending);
     return conclude(s, ended, true);
 }
@@ -223,7 +229,8 @@ static const job_result *check_for_hang(session *s, slot *busy, int64_t waited_u
 
     const ct_call *call = ct_call_under_way(busy->worker.stage);
     bool *has_hung = call && call->action < CT_NOTE ? &s->has_hung[call->action] : NULL;
-    int64_t limit_s = s->store->hang_s ? s->store->hang_s : USUAL_HANG_S << 2 * s->store->valgrind;
+    int64_t limit_s =
+        s->store->hang_s ? s->store->hang_s : SESSION_USUAL_HANG_S << 2 * s->store->valgrind;
     if (has_hung && *has_hung)
         limit_s = MAX(limit_s / 8, 1);
     if (busy->still_us < limit_s * G_USEC_PER_SEC)
@@ -359,7 +366,8 @@ session *session_open(const subject *store)
     secrets_collect(s->secrets, store->target);
     secrets_collect(s->secrets, store->exec);
     CT_FORMAT(s->settings.target, "%s", store->target ? store->target : "");
-    CT_FORMAT(s->settings.faketime, "%s", store->valgrind ? "" : find_faketime());
+    CT_FORMAT(s->settings.faketime, "%s",
+              store->valgrind || store->is_fuzz_target ? "" : find_faketime());
 
     errno = ENAMETOOLONG;
     if (strlen(scratch) < sizeof s->settings.scratch && g_mkdtemp(scratch))

@@ -9,7 +9,8 @@
 #include "worker/subject.h"
 
 enum {
-    SESSION_WORKER_LIMIT = 8
+    SESSION_WORKER_LIMIT = 8,
+    SESSION_USUAL_HANG_S = 15 /* a call may lawfully wait for its timeout_ms and a second */
 };
 
 typedef struct session session;
@@ -52,6 +53,9 @@ size_t session_running(const session *s);
 
 /* Kills every worker. Jobs under way give no result, and the next starts in a new process. */
 void session_cancel(session *s);
+
+/* Takes on dropping a space that a process of the kit's left behind. */
+void session_adopt_space(session *s, const char *name);
 
 /* Whether Ctrl-C or the like has come. Close the session soon. */
 bool session_interrupted(const session *s);

@@ -7,8 +7,9 @@
 #include <glib.h>
 
 typedef struct subject {
-    char *store;  /* as typed: a bundled name or a path; NULL with exec */
-    char *plugin; /* the file that it stands for */
+    char *store;         /* as typed: a bundled name or a path; NULL with exec */
+    char *plugin;        /* the file that it stands for */
+    bool is_fuzz_target; /* that file is a program, which is its own worker */
     char *exec;
     char *target; /* or NULL */
     uint64_t seed;

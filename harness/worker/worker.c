@@ -23,6 +23,8 @@ enum {
 
 static char **command_for(const subject *store)
 {
+    if (store->is_fuzz_target)
+        return g_strdupv((char *[]){store->plugin, "serve", CACHETEST_VERSION, NULL});
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
     g_autofree char *on_error = g_strdup_printf("--error-exitcode=%d", MEMCHECK_EXIT);

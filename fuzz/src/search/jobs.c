@@ -4,9 +4,22 @@
 #include "search/blame.h"
 #include "shrink/shrink.h"
 
-#include <stdlib.h>
+#include <string.h>
 
 #define SHRINKING_US (10 * CT_SECOND * 1000)
+
+size_t fuzz_task_size(const fuzz_task *task)
+{
+    return offsetof(fuzz_task, trial.program) + fuzz_program_size(&task->trial.program);
+}
+
+void fuzz_task_take_input(fuzz_task *task, const uint8_t *bytes, size_t size)
+{
+    task->trial.deadline_us = INT64_MAX;
+    task->input_size = (uint32_t)CT_MIN(size, sizeof task->input);
+    if (size > 0)
+        memcpy(task->input, bytes, task->input_size);
+}
 
 static fuzz_task *task_of(const ct_case *t)
 {
@@ -41,13 +54,11 @@ static bool fails_here(void *user, fuzz_program *candidate)
 
 static noreturn void shrink_and_fail(ct_case *t, int64_t patience_us)
 {
-    fuzz_task *task = task_of(t);
-    fuzz_trial *trial = &task->trial;
+    fuzz_trial *trial = &task_of(t)->trial;
     finding *found = ct_scratch(t, 1, sizeof *found);
     found->t = t;
     found->outcome = t->stage->outcome;
     if (fuzz_trial_so_far(trial, &found->program)) {
-        task->shrinking = true;
         trial->deadline_us = ct_elapsed_us() + patience_us;
         fuzz_shrink(&found->program, fails_here, found, trial->deadline_us);
         fuzz_program_copy(&trial->program, &found->program);

@@ -6,7 +6,7 @@
 #include "program/run.h"
 
 enum {
-    FUZZ_INPUT_LIMIT = 64 * CT_KIB
+    FUZZ_INPUT_LIMIT = CT_KIB /* the rest of a longer input is ignored */
 };
 
 typedef struct fuzz_task {
@@ -14,7 +14,6 @@ typedef struct fuzz_task {
     uint64_t stride; /* from one to the next, so that several searches can share a seed */
     uint64_t programs;
     fuzz_terms terms; /* filled in by a search */
-    bool shrinking;
 
     uint32_t input_size;
     uint8_t input[FUZZ_INPUT_LIMIT];
@@ -24,10 +23,10 @@ typedef struct fuzz_task {
 
 _Static_assert(sizeof(fuzz_task) <= sizeof((ct_stage *)NULL)->payload, "a task fits on the stage");
 
-static inline size_t fuzz_task_size(const fuzz_task *task)
-{
-    return offsetof(fuzz_task, trial.program) + fuzz_program_size(&task->trial.program);
-}
+/* How many of its bytes are in use. */
+size_t fuzz_task_size(const fuzz_task *task);
+
+void fuzz_task_take_input(fuzz_task *task, const uint8_t *bytes, size_t size);
 
 /*
  * Runs the seed's programs until the trial's deadline, or until one fails, which it then shrinks.

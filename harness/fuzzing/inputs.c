@@ -1,0 +1,39 @@
+/* Bytes that another engine made, as programs. */
+#include "command/cli.h"
+#include "fuzzing/engines.h"
+
+enum {
+    INPUT_FILE_LIMIT = CT_MIB /* the most that AFL++ writes */
+};
+
+static const job_result *run_input(session *s, GBytes *input)
+{
+    size_t size = 0;
+    const uint8_t *bytes = g_bytes_get_data(input, &size);
+    g_autofree fuzz_task *task = g_new0(fuzz_task, 1);
+    fuzz_task_take_input(task, bytes, size);
+    return session_run(s, &fuzz_input_job, task, fuzz_task_size(task));
+}
+
+int search_input(campaign *c, const char *path, const char *seen_to)
+{
+    g_autoptr(GBytes) input = cli_read_file(path, INPUT_FILE_LIMIT);
+    const job_result *result = input ? run_input(c->s, input) : NULL;
+    if (!result)
+        return EXIT_NOT_JUDGED;
+    ct_status status = result->outcome.status;
+    if (status != CT_PASS && status != CT_FAIL)
+        return campaign_give_up(&result->outcome);
+    c->programs++;
+    if (status == CT_PASS && !seen_to)
+        return EXIT_KEPT;
+
+    c->found = finding_new(result);
+    if (status == CT_PASS)
+        CT_FORMAT(c->found->outcome.message, "under AFL++, the store's process %s", seen_to);
+    session_cancel(c->s);
+    g_autofree fuzz_program *program = g_memdup2(&c->found->program, sizeof *program);
+    if (finding_confirm(c->found, c->s, program))
+        finding_shrink(c->found, c->s);
+    return EXIT_BROKEN;
+}
