@@ -55,9 +55,9 @@ static batch open_batch(ct_case *t, size_t rivals, const batch *previous)
 
 static void write_old_rows(ct_case *t, batch *b, ct_start start)
 {
-    cache_time expires = start == CT_LIVE ? after(t, 1 + CT_HOUR) : after(t, 1);
+    cache_time expires = 0;
     for (size_t i = 0; start != CT_ABSENT && i < b->keys; i++) {
-        expires = start == CT_EXPIRED ? after(t, 1) : expires;
+        expires = after(t, start == CT_EXPIRED ? ct_shortest_life(t) : 1 + CT_HOUR);
         try_set(t, key_in(b, i), ct_scenario_value(t, CT_SMALL, CT_OLD_VALUE), expires);
     }
     if (start == CT_EXPIRED)
@@ -145,7 +145,8 @@ static void any_two_calls_collide(ct_case *t)
         if (t->traits->clock_grain_ms > 20 && scenario.start == CT_EXPIRED)
             scenario.start = CT_LIVE;
         b = open_batch(t, scenario.count, &b);
-        b.rounds = CT_MIN(b.rounds, 64);
+        /* Slow calls leave time for few batches, and each has only one scenario. */
+        b.rounds = CT_MIN(b.rounds, t->stage->settings.remote ? 12 : 64);
         race_in_lockstep(t, &b, &scenario, n % 8 == 7);
     }
 }

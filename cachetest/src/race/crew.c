@@ -8,6 +8,10 @@
 
 #include <stdlib.h>
 
+enum {
+    RESTART_CHARGE_US = 60000 /* the most that a restart takes from a case's time */
+};
+
 struct ct_crew {
     ct_member members[CT_SEATS];
 };
@@ -27,7 +31,10 @@ static void hire(ct_case *t, unsigned seat, char *const *variables, bool for_one
     ct_member *member = member_in(t, seat);
     *member = (ct_member){
         .host = t->host, .seat = seat, .variables = variables, .for_one_case = for_one_case};
+    int64_t began = ct_elapsed_us();
     ct_member_start(member);
+    /* A store that is slow to start must not be searched less for it. */
+    t->began_us += CT_MAX(ct_elapsed_us() - began - (t->has_killed ? RESTART_CHARGE_US : 0), 0);
     ct_beat(&t->stage->seats[0]);
     if (atomic_load(&ct_mailbox_of(t, seat)->state) != CT_GONE)
         return;
@@ -92,6 +99,9 @@ void ct_crew_start(ct_case *t, unsigned seat, const ct_order *order)
 {
     ct_mailbox *mailbox = ct_mailbox_of(t, seat);
     mailbox->order = *order;
+    /* The locks and the sink that a relayed call passes here are not the store's. */
+    if (t->stage->settings.remote && order->plan.mode == CT_WATCH_POINTS)
+        mailbox->order.plan.mode = CT_WATCH_SYSCALLS;
     mailbox->too_long = mailbox->masks_signals = false;
     mailbox->stopped = false;
     mailbox->reached = mailbox->point_count = 0;
@@ -200,6 +210,7 @@ void ct_crew_deliver(ct_case *t, unsigned seat)
 void ct_crew_kill(ct_case *t, unsigned seat)
 {
     ct_member_kill(member_in(t, seat));
+    t->has_killed = true;
     t->handles[seat].open = false;
 }
 

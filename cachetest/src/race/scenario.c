@@ -68,7 +68,7 @@ static void write_old_rows(ct_case *t, ct_bout *bout)
     bool can_wait = !own_clock(t) || t->traits->clock_grain_ms <= TOLERABLE_GRAIN_MS;
     cache_time expires = nth_expiry(t, bout, 0);
     if (scenario->start == CT_EXPIRED)
-        expires = ct_now(t) + (can_wait ? 1 : -CT_SECOND - t->longest_grace);
+        expires = ct_now(t) + (can_wait ? ct_shortest_life(t) : -CT_SECOND - t->longest_grace);
 
     ct_value old = ct_scenario_value(t, scenario->sizing, CT_OLD_VALUE);
     for (size_t i = 0; scenario->start != CT_ABSENT && i <= scenario->rewrites; i++)

@@ -86,6 +86,7 @@ struct ct_case {
     cache_time now; /* the injected clock */
     int64_t longest_grace;
 
+    bool has_killed;
     int64_t usual_us[CT_NOTE]; /* how long each action takes when nothing is in its way */
 
     int64_t began_us;

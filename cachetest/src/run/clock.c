@@ -36,6 +36,11 @@ int64_t ct_moment(const ct_case *t)
     return ct_clock_jumps(t) ? 2 * CT_SECOND : 60;
 }
 
+int64_t ct_shortest_life(const ct_case *t)
+{
+    return !injected(t) && t->stage->settings.remote ? 5 : 1;
+}
+
 cache_time ct_dead_by(const ct_case *t, cache_time expires)
 {
     return injected(t) ? expires : expires + t->longest_grace;

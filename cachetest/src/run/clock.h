@@ -18,6 +18,9 @@ bool ct_clock_jumps(const ct_case *t);
 /* A lifetime that is cheap to wait out. */
 int64_t ct_moment(const ct_case *t);
 
+/* For a row that should still be live when it reaches the store, and expire at once. */
+int64_t ct_shortest_life(const ct_case *t);
+
 /* The first time at which a row that was written with the expiry has to be dead. */
 cache_time ct_dead_by(const ct_case *t, cache_time expires);
 
