@@ -2,6 +2,7 @@
  * The command defines the lock functions itself, so a plug-in and every library that it uses call
  * these. Outside a race each goes straight to the C library's.
  */
+#include "race/strangers.h"
 #include "race/watch.h"
 
 #include <dlfcn.h>
@@ -60,13 +61,15 @@
         return result;                                             \
     }
 
-#define UNLOCK(function, type)                     \
-    EXPORTED int function(type lock)               \
-    {                                              \
-        int result = REAL(function)(lock);         \
-        if (ct_hooked)                             \
-            ct_hook_after_unlock(#function, lock); \
-        return result;                             \
+#define UNLOCK(function, type)                                                   \
+    EXPORTED int function(type lock)                                             \
+    {                                                                            \
+        int result = REAL(function)(lock);                                       \
+        if (ct_hooked)                                                           \
+            ct_hook_after_unlock(#function, lock);                               \
+        else if (atomic_load_explicit(&ct_stranger_snare, memory_order_relaxed)) \
+            ct_hook_stranger();                                                  \
+        return result;                                                           \
     }
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */

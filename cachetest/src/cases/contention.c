@@ -60,6 +60,10 @@ static void contend(ct_contest *contest, ct_watch_mode mode)
     if (found.taking_count)
         sweep_second(contest, &two, found.taking[0], mode, "ABAB");
 
+    /* One finds the lock taken, and it is let go before that one has begun to wait. */
+    if (found.holding_count && mode == CT_WATCH_POINTS)
+        sweep_second(contest, &two, found.holding[found.holding_count - 1], mode, "ABAB");
+
     /* The lock passes to a waiter, and then a newcomer or a second waiter gets in as well. */
     found = find_edges(contest, three, mode);
     for (size_t i = 0; i < CT_MIN(found.holding_count, mode == CT_WATCH_POINTS ? 2U : 1U); i++) {

@@ -34,12 +34,13 @@ static void any_lifetime_is_kept(ct_case *t)
         1500,
         66 * CT_SECOND,
         CT_HOUR,
-        19 * CT_HOUR,
-        25 * CT_DAY,
+        19 * CT_HOUR + 1,
+        25 * CT_DAY + 1,
         30 * CT_DAY,
         31 * CT_DAY,
-        50 * CT_DAY,
+        50 * CT_DAY + 7,
         CT_YEAR + CT_DAY,
+        69 * CT_YEAR,
     };
     for (size_t i = 0; i < CT_COUNT(lifetimes); i++) {
         if (ct_clock_jumps(t) || lifetimes[i] < 500 || lifetimes[i] > CT_MINUTE)

@@ -3,6 +3,7 @@
 #include "cases/races.h"
 #include "race/faults.h"
 #include "race/mishap.h"
+#include "race/rare.h"
 
 #include <stdlib.h>
 
@@ -149,9 +150,8 @@ static void a_failed_write_spoils_no_file(ct_case *t)
         ct_start start = ct_moves[i].method == CT_ADD ? CT_ABSENT : CT_LIVE;
         add_mishaps(t, &list, (ct_scenario){start, .moves = {ct_moves[i]}}, spoils_a_write, true);
     }
-    ct_scenario rare[2];
-    size_t count =
-        ct_find_rare_writes(t, ct_mishap_seat(t), CT_WATCH_SYSCALLS, rare, CT_COUNT(rare));
+    ct_scenario rare[CT_RARE_LIMIT];
+    size_t count = ct_find_rare_writes(t, ct_mishap_seat(t), CT_WATCH_SYSCALLS, rare);
     for (size_t i = 0; i < count && ct_within(t, 300); i++)
         add_mishaps(t, &list, rare[i], spoils_a_write, true);
     work_through(t, &list, 200, NO_IO);
@@ -181,8 +181,7 @@ static void a_failure_leaks_nothing(ct_case *t)
     ct_need(t, list.count > 0, NO_IO);
     qsort(list.entries, list.count, sizeof *list.entries, by_rank);
     for (size_t i = 0; i < list.count && (i == 0 || ct_within(t, 400)); i++)
-        ct_expect_flat(t,
-                       &(ct_routine){suffer_again, &list.entries[i].mishap, ct_mishap_seat(t), 1});
+        ct_expect_flat(t, &(ct_routine){suffer_again, &list.entries[i].mishap, ct_mishap_seat(t)});
 }
 
 #define FAILING(id, run, claim, often, detail) \

@@ -32,8 +32,8 @@ static const struct {
     int64_t beyond_any_pool;
     const char *often;
 } resources[RESOURCE_COUNT] = {
-    {"open descriptors", 200, "one path returns without closing a file or a socket"},
-    {"threads", 200, "a thread is started, and never told to stop"},
+    {"open descriptors", 400, "one path returns without closing a file or a socket"},
+    {"threads", 400, "a thread is started, and never told to stop"},
     {"bytes of heap", 96 * CT_MIB, "one path returns without freeing, or a list only ever grows"},
     {"bytes of mappings", 200 * CT_MIB, "a mapping is never unmapped, or a thread never joined"},
 };
@@ -132,7 +132,7 @@ void ct_expect_flat(ct_case *t, const ct_routine *routine)
 
     /* Each window is twice the last, so a table that grows by doubling grows in every one. */
     uint64_t rounds = 0;
-    for (uint64_t window = routine->window, growing = true; growing; window *= 2) {
+    for (uint64_t window = 1, growing = true; growing; window *= 2) {
         for (uint64_t i = 0; i < window; i++, rounds++) {
             ct_journal_clear(t);
             routine->round(t, routine->argument);
@@ -140,7 +140,7 @@ void ct_expect_flat(ct_case *t, const ct_routine *routine)
         usage now = measure(t, routine->seat, with_memory);
         int64_t watched_ms = (ct_elapsed_us() - began) / 1000;
         bool out_of_time = watched_ms > LONGEST_WATCH_MS;
-        growing = false;
+        growing = watched_ms < routine->least_ms || (routine->least_ms && window < 8);
         for (resource r = 0; r < RESOURCE_COUNT; r++) {
             bool grew = now.of[r] - last.of[r] >= least_growth(r, window, watched_ms);
             streaks[r] = grew ? streaks[r] + 1 : 0;

@@ -8,7 +8,7 @@ typedef struct ct_routine {
     void (*round)(ct_case *t, void *argument);
     void *argument;
     unsigned seat;       /* in whose process the store does the work */
-    uint64_t window;     /* the fewest rounds over which growth would show */
+    int64_t least_ms;    /* how long to go on even if nothing grows, for a leak that is rare */
     uint64_t convincing; /* after so many rounds, growth in memory is no warm-up */
 } ct_routine;
 

@@ -3,6 +3,7 @@
 #include "cases/races.h"
 #include "race/crew.h"
 #include "race/faults.h"
+#include "race/rare.h"
 #include "run/history.h"
 
 enum {
@@ -153,8 +154,8 @@ static void a_killed_reorganisation_loses_nothing(ct_case *t)
 {
     prepare(t);
     ct_need(t, ct_can_watch(t, VICTIM, CT_WATCH_SYSCALLS), "its system calls cannot be seen");
-    ct_scenario rare[2];
-    size_t count = ct_find_rare_writes(t, VICTIM, CT_WATCH_SYSCALLS, rare, CT_COUNT(rare));
+    ct_scenario rare[CT_RARE_LIMIT];
+    size_t count = ct_find_rare_writes(t, VICTIM, CT_WATCH_SYSCALLS, rare);
     for (size_t i = 0; i < count; i++)
         kill_throughout(t, rare[i], 600 * ((int64_t)i + 1));
 }

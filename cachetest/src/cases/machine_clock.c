@@ -70,8 +70,15 @@ static void it_may_be_years_behind(ct_case *t)
 static void expect_to_ride_out(ct_case *t, cache_time machine_time, const char *what)
 {
     ct_scene(t);
+    bool has_room = ct_capacity(t) > 1 && ct_has(t, CT_ADD);
     expect_set(t, KEY, "a", later(t));
+    if (has_room)
+        expect_add(t, OTHER_KEY, "lock", later(t), CACHE_OK);
     move_machine_to(t, machine_time, what);
+    if (has_room) {
+        expect_hit(t, OTHER_KEY, "lock");
+        expect_delete(t, OTHER_KEY);
+    }
     expect_hit(t, KEY, "a");
     if (ct_has(t, CT_ADD))
         expect_add(t, KEY, "x", later(t), CACHE_NO);

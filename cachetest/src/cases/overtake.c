@@ -1,17 +1,20 @@
 /* One call is paused at each of its points in turn, while others run from start to end. */
 #include "cases/races.h"
+#include "race/rare.h"
 
 typedef struct playlist {
     ct_scenario *scenarios;
     size_t count;
+    size_t essential; /* the first so many get more time than the rest, and keep their order */
 } playlist;
 
-static playlist new_playlist(ct_case *t)
+static playlist new_playlist(ct_case *t, const ct_scenario *essentials, size_t count)
 {
-    enum {
-        MOST = CT_START_COUNT * CT_MOVE_COUNT * CT_MOVE_COUNT * CT_MOVE_COUNT
-    };
-    return (playlist){ct_scratch(t, MOST, sizeof(ct_scenario)), 0};
+    size_t most = count + CT_START_COUNT * CT_PLAIN_MOVES * CT_PLAIN_MOVES * CT_PLAIN_MOVES;
+    playlist list = {ct_scratch(t, most, sizeof(ct_scenario)), count, count};
+    for (size_t i = 0; i < count; i++)
+        list.scenarios[i] = essentials[i];
+    return list;
 }
 
 static void add_from_each_start(playlist *list, ct_scenario scenario)
@@ -25,29 +28,50 @@ static void add_from_each_start(playlist *list, ct_scenario scenario)
     }
 }
 
-/* A slow store gets through only part of a list, and another seed should try another part. */
-static void shuffle(ct_case *t, playlist *list)
+/* Every way to choose the scenario's moves from the plain ones. */
+static void add_every_mix(playlist *list, ct_scenario scenario, bool other_key)
 {
-    for (size_t i = list->count; i > 1; i--) {
-        ct_scenario *chosen = &list->scenarios[pick(t, i)];
-        ct_scenario last = list->scenarios[i - 1];
-        list->scenarios[i - 1] = *chosen;
+    size_t mixes = CT_PLAIN_MOVES * CT_PLAIN_MOVES * (scenario.count == 3 ? CT_PLAIN_MOVES : 1);
+    for (size_t mix = 0; mix < mixes; mix++) {
+        for (size_t i = 0, digits = mix; i < scenario.count; i++, digits /= CT_PLAIN_MOVES)
+            scenario.moves[i] = ct_moves[digits % CT_PLAIN_MOVES];
+        scenario.moves[1].other_key = other_key;
+        add_from_each_start(list, scenario);
+    }
+}
+
+/* A slow store gets through only part of a list, and another seed should try another part. */
+static void shuffle(ct_case *t, ct_scenario *scenarios, size_t count)
+{
+    for (; count > 1; count--) {
+        ct_scenario *chosen = &scenarios[pick(t, count)];
+        ct_scenario last = scenarios[count - 1];
+        scenarios[count - 1] = *chosen;
         *chosen = last;
     }
 }
 
-/* Locks and system calls come first, since there are few of them. */
-static void play(ct_case *t, const playlist *list, size_t essential, int64_t budget_ms)
+static void sweep_each(ct_contest *contest, const ct_scenario *scenarios, size_t count,
+                       ct_watch_mode mode, int64_t budget_ms)
+{
+    for (size_t i = 0; i < count && (!contest->trials || ct_within(contest->t, budget_ms)); i++)
+        ct_sweep(contest, &scenarios[i], mode);
+}
+
+static void play(ct_case *t, const playlist *list, int64_t budget_ms)
 {
     ct_contest contest = ct_contest_open(t, arrangement_of(t));
-    for (ct_watch_mode mode = CT_WATCH_POINTS;; mode = CT_WATCH_INSTRUCTIONS) {
-        for (size_t i = 0; i < list->count; i++) {
-            if (ct_within(t, i < essential ? 4 * budget_ms : budget_ms) || contest.trials == 0)
-                ct_sweep(&contest, &list->scenarios[i], mode);
-        }
-        if (mode == CT_WATCH_INSTRUCTIONS)
-            break;
-    }
+    ct_scenario *rest = list->scenarios + list->essential;
+    size_t others = list->count - list->essential;
+    shuffle(t, rest, others);
+
+    /* Where a store's work is in a library or a server, its instructions tell little. */
+    sweep_each(&contest, list->scenarios, list->essential, CT_WATCH_POINTS, 6 * budget_ms);
+    sweep_each(&contest, list->scenarios, list->essential, CT_WATCH_INSTRUCTIONS,
+               (contest.makes_syscalls ? 1 : 6) * budget_ms);
+    sweep_each(&contest, rest, others, CT_WATCH_POINTS,
+               (contest.makes_syscalls ? 2 : 6) * budget_ms);
+    sweep_each(&contest, rest, others, CT_WATCH_INSTRUCTIONS, budget_ms);
     ct_need(t, contest.trials > 0, "the store holds too few rows");
 }
 
@@ -55,35 +79,39 @@ static void any_call_overtakes(ct_case *t)
 {
     ct_method method = (ct_method)detail_of(t);
     ct_need_method(t, method);
-    playlist list = new_playlist(t);
+    playlist list = new_playlist(t, NULL, 0);
     for (size_t first = 0; first < CT_MOVE_COUNT; first++) {
         for (size_t second = 0; ct_moves[first].method == method && second < CT_MOVE_COUNT;
-             second++)
+             second++) {
             add_from_each_start(
                 &list, (ct_scenario){.count = 2, .moves = {ct_moves[first], ct_moves[second]}});
-    }
-    play(t, &list, 2 * CT_START_COUNT, 250);
-}
-
-static void add_plain_pairs(playlist *list, ct_scenario scenario, bool other_key)
-{
-    scenario.count = 2;
-    for (size_t first = 0; first < CT_PLAIN_MOVES; first++) {
-        for (size_t second = 0; second < CT_PLAIN_MOVES; second++) {
-            scenario.moves[0] = ct_moves[first];
-            scenario.moves[1] = ct_moves[second];
-            scenario.moves[1].other_key = other_key;
-            add_from_each_start(list, scenario);
+            if (first < CT_PLAIN_MOVES && ct_method_takes_expiry(ct_moves[second].method) &&
+                second < CT_PLAIN_MOVES)
+                list.essential = list.count;
         }
     }
+    play(t, &list, 120);
 }
+
+#define ELSEWHERE(method)         \
+    {                             \
+        method, .other_key = true \
+    }
 
 static void a_call_on_another_key_overtakes(ct_case *t)
 {
-    playlist list = new_playlist(t);
-    add_plain_pairs(&list, (ct_scenario){0}, true);
-    shuffle(t, &list);
-    play(t, &list, 0, 350);
+    static const ct_scenario essentials[] = {
+        {CT_ABSENT, CT_SMALL, 2, {{CT_ADD}, ELSEWHERE(CT_ADD)}},
+        {CT_LIVE, CT_SMALL, 2, {{CT_GET}, ELSEWHERE(CT_GET)}},
+        {CT_ABSENT, CT_SMALL, 2, {{CT_SET}, ELSEWHERE(CT_SET)}},
+        {CT_LIVE, CT_SMALL, 2, {{CT_DELETE}, ELSEWHERE(CT_DELETE)}},
+        {CT_LIVE, CT_SMALL, 2, {{CT_GET}, ELSEWHERE(CT_DELETE)}},
+        {CT_LIVE, CT_SMALL, 2, {{CT_DELETE_IF, CT_OLD_VALUE}, ELSEWHERE(CT_SET)}},
+        {CT_EXPIRED, CT_SMALL, 2, {{CT_SET}, ELSEWHERE(CT_PRUNE)}},
+    };
+    playlist list = new_playlist(t, essentials, CT_COUNT(essentials));
+    add_every_mix(&list, (ct_scenario){.count = 2}, true);
+    play(t, &list, 100);
 }
 
 static void values_of_other_sizes_race(ct_case *t)
@@ -96,64 +124,60 @@ static void values_of_other_sizes_race(ct_case *t)
         {CT_LIVE, CT_UNEVEN, 2, {{CT_SET}, {CT_SET}}},
         {CT_ABSENT, CT_LARGE, 2, {{CT_ADD}, {CT_GET}}},
     };
-    playlist list = new_playlist(t);
-    while (list.count < CT_COUNT(essentials)) {
-        list.scenarios[list.count] = essentials[list.count];
-        list.count++;
-    }
-    playlist rest = {list.scenarios + list.count, 0};
-    add_plain_pairs(&rest, (ct_scenario){.sizing = CT_LARGE}, false);
-    add_plain_pairs(&rest, (ct_scenario){.sizing = CT_UNEVEN}, false);
-    shuffle(t, &rest);
-    list.count += rest.count;
-    play(t, &list, CT_COUNT(essentials), 150);
+    playlist list = new_playlist(t, essentials, CT_COUNT(essentials));
+    add_every_mix(&list, (ct_scenario){.sizing = CT_LARGE, .count = 2}, false);
+    add_every_mix(&list, (ct_scenario){.sizing = CT_UNEVEN, .count = 2}, false);
+    play(t, &list, 60);
 }
 
 static void two_calls_overtake(ct_case *t)
 {
-    playlist list = new_playlist(t);
-    /* What a call checked may be gone and back again by the time that it acts. */
-    static const ct_move round_trips[][2] = {
-        {{CT_DELETE}, {CT_ADD}}, {{CT_ADD}, {CT_DELETE}}, {{CT_SET}, {CT_SET}}};
-    for (size_t first = 0; first < CT_PLAIN_MOVES; first++) {
-        for (size_t i = 0; i < CT_COUNT(round_trips); i++)
-            add_from_each_start(&list, (ct_scenario){.count = 3,
-                                                     .moves = {ct_moves[first], round_trips[i][0],
-                                                               round_trips[i][1]}});
-    }
-    size_t essential = list.count;
-    playlist rest = {list.scenarios + essential, 0};
-    for (size_t n = 0; n < CT_PLAIN_MOVES * CT_PLAIN_MOVES * CT_PLAIN_MOVES; n++) {
-        ct_scenario scenario = {.count = 3};
-        for (size_t i = 0, digits = n; i < scenario.count; i++, digits /= CT_PLAIN_MOVES)
-            scenario.moves[i] = ct_moves[digits % CT_PLAIN_MOVES];
-        add_from_each_start(&rest, scenario);
-    }
-    shuffle(t, &rest);
-    list.count += rest.count;
-    play(t, &list, essential, 120);
+    /* What a call checked may be gone and back again, or freed and used again, before it acts. */
+    static const ct_scenario essentials[] = {
+        {CT_LIVE, CT_SMALL, 3, {{CT_DELETE_IF, CT_OLD_VALUE}, {CT_DELETE}, {CT_ADD}}},
+        {CT_LIVE, CT_UNEVEN, 3, {{CT_GET}, {CT_SET}, {CT_SET}}},
+        {CT_LIVE, CT_SMALL, 3, {{CT_GET}, {CT_DELETE}, ELSEWHERE(CT_SET)}},
+        {CT_ABSENT, CT_SMALL, 3, {{CT_ADD}, {CT_SET}, {CT_SET}}},
+        {CT_EXPIRED, CT_SMALL, 3, {{CT_ADD}, {CT_DELETE}, {CT_ADD}}},
+        {CT_EXPIRED, CT_SMALL, 3, {{CT_GET}, {CT_DELETE}, {CT_ADD}}},
+        {CT_LIVE, CT_SMALL, 3, {{CT_ADD}, {CT_DELETE}, {CT_ADD}}},
+    };
+    playlist list = new_playlist(t, essentials, CT_COUNT(essentials));
+    add_every_mix(&list, (ct_scenario){.count = 3}, false);
+    play(t, &list, 60);
+}
+
+static void many_calls_overtake(ct_case *t)
+{
+    static const ct_scenario essentials[] = {
+        {CT_ABSENT, CT_SMALL, 2, {{CT_SET}, ELSEWHERE(CT_SET)}, .new_space = true, .flood = true},
+        {CT_LIVE, CT_SMALL, 2, {{CT_GET}, ELSEWHERE(CT_DELETE)}, .flood = true},
+        {CT_LIVE, CT_SMALL, 2, {{CT_DELETE}, ELSEWHERE(CT_SET)}, .flood = true},
+    };
+    playlist list = new_playlist(t, essentials, CT_COUNT(essentials));
+    play(t, &list, 60);
 }
 
 static void first_calls_race(ct_case *t)
 {
-    playlist list = new_playlist(t);
-    for (size_t first = 0; first < 3; first++) {
-        for (size_t second = 0; second < 2; second++)
-            list.scenarios[list.count++] = (ct_scenario){
-                .count = 2, .moves = {ct_moves[first], ct_moves[second]}, .new_space = true};
-    }
-    play(t, &list, 1, 150);
+    static const ct_scenario essentials[] = {
+        {CT_ABSENT, CT_SMALL, 2, {{CT_GET}, {CT_SET}}, .new_space = true},
+        {CT_ABSENT, CT_SMALL, 2, {{CT_ADD}, {CT_ADD}}, .new_space = true},
+        {CT_ABSENT, CT_SMALL, 2, {{CT_SET}, ELSEWHERE(CT_SET)}, .new_space = true},
+    };
+    playlist list = new_playlist(t, essentials, CT_COUNT(essentials));
+    play(t, &list, 50);
 }
 
 static void a_rare_write_is_overtaken(ct_case *t)
 {
-    static const ct_move rivals[] = {{CT_SET, .other_key = true}, {CT_GET}, {CT_ADD}};
+    static const ct_move rivals[] = {ELSEWHERE(CT_SET), {CT_GET}, {CT_ADD}};
     ct_contest contest = ct_contest_open(t, arrangement_of(t));
     unsigned seat = t->seat;
     for (ct_watch_mode mode = CT_WATCH_INSTRUCTIONS;; mode = CT_WATCH_POINTS) {
-        ct_scenario rare[2];
-        size_t count = contest.can_watch[mode] ? ct_find_rare_writes(t, seat, mode, rare, 2) : 0;
-        for (size_t i = 0; i < count * CT_COUNT(rivals) && ct_within(t, 400); i++) {
+        ct_scenario rare[CT_RARE_LIMIT];
+        size_t count = contest.can_watch[mode] ? ct_find_rare_writes(t, seat, mode, rare) : 0;
+        for (size_t i = 0; i < count * CT_COUNT(rivals) && (i < count || ct_within(t, 400)); i++) {
             ct_scenario scenario = rare[i % count];
             scenario.moves[scenario.count++] = rivals[i / count];
             ct_sweep(&contest, &scenario, CT_WATCH_POINTS);
@@ -184,6 +208,9 @@ const ct_case_def ct_overtake_cases[] = {
     EACH_WAY("three-calls", two_calls_overtake, "a call takes effect in one step while two run",
              "the row is checked again by something that may have come back, such as its address",
              0, CT_BUSY_WORK),
+    ARRANGED("atomic/many-keys", many_calls_overtake, "a call is unharmed by many on other keys",
+             "each key has a lock, but keys that collide share a chain, or the table grows",
+             CT_ON_ONE_HANDLE, 0, CT_BUSY_WORK),
     ARRANGED("atomic/first-calls", first_calls_race, "a new handle's first calls may overlap",
              "something is set up at first use, outside a lock", CT_ON_ONE_HANDLE, 0, CT_BUSY_WORK),
     EACH_WAY("growth", a_rare_write_is_overtaken, "no write is lost while the store reorganises",

@@ -37,7 +37,7 @@ static inline size_t pick(ct_case *t, size_t count)
 extern const ct_move ct_moves[];
 enum {
     CT_PLAIN_MOVES = 6, /* one for each method */
-    CT_MOVE_COUNT = 9
+    CT_MOVE_COUNT = 10
 };
 
 /* Whether the move could differ from a plain one, given the rest of the scenario. */

@@ -3,6 +3,7 @@
 #include "cases/gauge.h"
 
 enum {
+    SHORTEST_WATCH_MS = 8,
     CONVINCING_ROUNDS = 200000,
     CONVINCING_OPENS = 4000
 };
@@ -120,13 +121,9 @@ static void one_round(ct_case *t, void *unused)
 
 static void nothing_grows(ct_case *t)
 {
-    /* The warm-up also finds how many rounds fit in a window. */
-    uint64_t window = 0;
-    for (; window < 8 || (window < 1000 && ct_within(t, 10)); window++)
-        one_round(t, NULL);
     bool opens = rounds[t->def->variant] == reopen;
-    ct_expect_flat(
-        t, &(ct_routine){one_round, NULL, 0, window, opens ? CONVINCING_OPENS : CONVINCING_ROUNDS});
+    ct_expect_flat(t, &(ct_routine){one_round, NULL, 0, SHORTEST_WATCH_MS,
+                                    opens ? CONVINCING_OPENS : CONVINCING_ROUNDS});
 }
 
 #define TIDY(name, round, what)                                                                    \

@@ -146,6 +146,12 @@ static void too_large_is_kept_whole_or_refused(ct_case *t)
             try_add(t, KEY, "s", later(t));
         }
     }
+    if (ct_has(t, CT_DELETE_IF) && limit <= CT_MIB) {
+        ct_scene(t);
+        expect_set(t, KEY, of_size(limit), later(t));
+        try_delete_if(t, KEY, ct_with_noise(of_size(limit), limit + 1));
+        expect_hit(t, KEY, of_size(limit));
+    }
 }
 
 const ct_case_def ct_value_cases[] = {

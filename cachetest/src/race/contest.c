@@ -47,6 +47,8 @@ static void finish(ct_contest *contest, const ct_bout *bout)
     ct_case *t = contest->t;
     ct_police_history(t, bout->first);
 
+    ct_use_first_handle(t);
+    ct_bout_look_back(t, bout);
     /* Whoever was paused may have kept a copy that has gone stale. */
     ct_use_rival(t, contest->arrangement, 0);
     if (!bout->scenario->moves[0].closes)
@@ -63,8 +65,9 @@ ct_jam ct_trial(ct_contest *contest, const ct_scenario *scenario,
     ct_bout bout = set_up(contest, scenario, orders);
     for (size_t i = 0; i < scenario->count; i++) {
         orders[i].plan = plans[i];
-        if (plans[i].mode == CT_UNWATCHED) /* watched all the same, to hear when it has to wait */
-            orders[i].plan.mode = CT_WATCH_POINTS;
+        /* One with no stop is watched all the same, to hear when it has to wait. */
+        if (plans[i].mode == CT_UNWATCHED)
+            orders[i].plan = (ct_plan){CT_WATCH_POINTS, .restless = contest->trials % 3 == 0};
     }
     ct_jam jam = ct_run_script(contest->t, orders, script);
     finish(contest, &bout);
@@ -76,7 +79,7 @@ static bool same_path(const ct_scenario *a, const ct_scenario *b)
     return a->start == b->start && a->sizing == b->sizing && a->new_space == b->new_space &&
            a->rows == b->rows && a->rewrites == b->rewrites &&
            a->moves[0].method == b->moves[0].method && a->moves[0].value == b->moves[0].value &&
-           a->moves[0].opens == b->moves[0].opens;
+           a->moves[0].opens == b->moves[0].opens && a->moves[0].past == b->moves[0].past;
 }
 
 static void take_survey(ct_contest *contest, struct ct_known_survey *known, ct_watch_mode mode)
@@ -88,6 +91,8 @@ static void take_survey(ct_contest *contest, struct ct_known_survey *known, ct_w
     ct_bout bout = set_up(contest, &known->alone, orders);
     ct_take_survey(contest->t, &known->survey, orders[0], mode);
     finish(contest, &bout);
+    for (size_t i = 0; i < known->survey.count; i++)
+        contest->makes_syscalls |= known->survey.points[i].kind == CT_BEFORE_SYSCALL;
 }
 
 const ct_survey *ct_points_of(ct_contest *contest, const ct_scenario *scenario, size_t move,

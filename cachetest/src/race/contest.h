@@ -11,6 +11,7 @@ typedef struct ct_contest {
     bool can_watch[CT_SHAKE]; /* by mode */
     struct ct_known_survey *surveys;
     uint64_t trials;
+    bool makes_syscalls; /* as far as the surveys have shown */
 } ct_contest;
 
 /* Skips the case if no call can be paused in this arrangement. */

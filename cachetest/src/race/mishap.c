@@ -100,6 +100,7 @@ void ct_suffer(ct_case *t, const ct_mishap *mishap)
     ct_police_history(t, bout.first);
 
     t->excuses = EXCUSES;
+    ct_bout_look_back(t, &bout);
     ct_bout_glance(t, &bout);
     if (mishap->reopens) {
         /* A good write after the bad one may be what a reopen loses. */

@@ -73,6 +73,7 @@ typedef struct ct_plan {
     bool survey;      /* write down every point */
     bool thorough;    /* and step through any amount of a library's code to find them */
     bool breakpoints; /* an instruction may be reached by a breakpoint, not step by step */
+    bool restless;    /* its first wait on a condition wakes for no reason */
     ct_point stop;    /* where to pause, or to fail; its ordinal is 0 for nowhere */
     ct_fault fault;
 } ct_plan;

@@ -1,7 +1,6 @@
 #include "race/scenario.h"
 
 #include "race/crew.h"
-#include "race/survey.h"
 #include "run/clock.h"
 #include "run/history.h"
 #include "run/journal.h"
@@ -20,7 +19,7 @@ static size_t keys_of(const ct_scenario *scenario)
     bool two = scenario->neighbour;
     for (size_t i = 0; i < scenario->count; i++)
         two |= scenario->moves[i].other_key;
-    return two ? 2 : 1;
+    return !two ? 1 : scenario->flood ? CT_BOUT_KEYS : 2;
 }
 
 bool ct_scenario_fits(const ct_case *t, const ct_scenario *scenario)
@@ -41,7 +40,8 @@ ct_value ct_scenario_value(const ct_case *t, ct_sizing sizing, char letter)
                   : sizing == CT_LARGE ? LARGE_SIZE
                                        : uneven[CT_MIN((size_t)(letter - 'a'), 3)];
     ct_value piece = letter == CT_OLD_VALUE ? ct_text("old") : ct_bytes(&letter, 1);
-    return ct_repeated(piece, CT_MIN(size, ct_max_value(t)));
+    size = CT_MIN(size, ct_max_value(t));
+    return sizing == CT_LARGE ? ct_with_noise(piece, size) : ct_repeated(piece, size);
 }
 
 static bool own_clock(const ct_case *t)
@@ -75,8 +75,9 @@ static void write_old_rows(ct_case *t, ct_bout *bout)
         write_row(t, &bout->keys[0], old, expires);
     if (scenario->neighbour)
         write_row(t, &bout->keys[1], ct_scenario_value(t, CT_SMALL, 'n'), ct_now(t) + CT_DAY);
-    else if (bout->key_count == 2 && scenario->start != CT_ABSENT)
-        write_row(t, &bout->keys[1], ct_scenario_value(t, scenario->sizing, 'n'), expires);
+    for (size_t i = 1; !scenario->neighbour && scenario->start != CT_ABSENT && i < bout->key_count;
+         i++)
+        write_row(t, &bout->keys[i], ct_scenario_value(t, scenario->sizing, 'n'), expires);
 
     if (scenario->start == CT_EXPIRED && can_wait) {
         ct_move_to(t, ct_rows_at(&t->spaces[0].rows, &bout->keys[0])->row.dead_by);
@@ -100,10 +101,12 @@ ct_bout ct_bout_set_up(ct_case *t, const ct_scenario *scenario, unsigned seat)
     }
 
     ct_bout bout = {scenario, .key_count = keys_of(scenario), .began = ct_now(t)};
-    bout.keys[0] = bout.keys[1] =
-        ct_plain_key(t->stage->spaces[0][0] ? t->spaces[0].rows.count : 0);
-    /* Tables that hash only one end of a key put these side by side. */
-    bout.keys[1].bytes[17] = bout.keys[0].bytes[17] == 'a' ? 'b' : 'a';
+    uint64_t unused = t->stage->spaces[0][0] ? t->spaces[0].rows.count : 0;
+    for (size_t i = 0; i < bout.key_count; i++) {
+        /* Tables that hash only one end of a key put these side by side. */
+        bout.keys[i] = ct_plain_key(unused);
+        bout.keys[i].bytes[17] = (uint8_t)('a' + (bout.keys[i].bytes[17] - 'a' + i) % 26);
+    }
     write_old_rows(t, &bout);
     t->stage->origin = bout.began;
     bout.first = t->stage->call_count;
@@ -118,14 +121,18 @@ ct_order ct_bout_plan(ct_case *t, const ct_bout *bout, size_t index)
         letter = 'n';
     ct_value value = ct_scenario_value(t, bout->scenario->sizing, letter);
 
+    cache_time expires =
+        move->past ? ct_now(t) - CT_SECOND - t->longest_grace : nth_expiry(t, bout, index + 1);
+
     uint32_t first = t->stage->call_count;
     if (move->opens)
         ct_plan_open(t);
-    ct_call *call =
-        ct_journal_add(t, move->method, &bout->keys[move->other_key],
-                       ct_method_takes_value(move->method) ? &value : NULL,
-                       ct_method_takes_expiry(move->method) ? nth_expiry(t, bout, index + 1) : 0);
-    call->excused = bout->scenario->brief; /* the clock may pass the expiry before it is made */
+    for (size_t key = move->other_key; key < (move->other_key ? bout->key_count : 1); key++) {
+        ct_call *call = ct_journal_add(t, move->method, &bout->keys[key],
+                                       ct_method_takes_value(move->method) ? &value : NULL,
+                                       ct_method_takes_expiry(move->method) ? expires : 0);
+        call->excused = bout->scenario->brief; /* the clock may pass the expiry before it is made */
+    }
     if (move->closes)
         ct_journal_add(t, CT_CLOSE, NULL, NULL, 0);
     return (ct_order){first, t->stage->call_count - first};
@@ -152,15 +159,19 @@ static bool prunes(const ct_scenario *scenario)
     return any;
 }
 
+void ct_bout_look_back(ct_case *t, const ct_bout *bout)
+{
+    if (!prunes(bout->scenario) || bout->scenario->start != CT_EXPIRED || own_clock(t))
+        return;
+    ct_move_to(t, bout->began - 1);
+    ct_bout_glance(t, bout);
+    ct_move_to(t, bout->began);
+}
+
 void ct_bout_read_back(ct_case *t, const ct_bout *bout)
 {
     const ct_scenario *scenario = bout->scenario;
     size_t keys = scenario->neighbour ? 1 : bout->key_count;
-    if (prunes(scenario) && scenario->start == CT_EXPIRED && !own_clock(t)) {
-        ct_move_to(t, bout->began - 1); /* only then can a row that prune left be seen */
-        read_keys(t, bout, keys);
-        ct_move_to(t, bout->began);
-    }
     if (scenario->neighbour)
         ct_unjudged_call(t, CT_GET, &bout->keys[1], NULL, 0);
     bool any_hit = read_keys(t, bout, keys);
@@ -185,42 +196,4 @@ void ct_bout_judge(ct_case *t, const ct_bout *bout)
     }
     for (size_t i = 0; i < bout->key_count; i++)
         ct_judged_call(t, CT_DELETE, &bout->keys[i], NULL, 0);
-}
-
-static size_t find_rare(ct_case *t, unsigned seat, ct_watch_mode mode, bool rewriting,
-                        ct_scenario *found, size_t capacity)
-{
-    ct_survey *survey = ct_scratch(t, 1, sizeof *survey);
-    ct_scenario scenario = {.count = 1, .moves = {{CT_SET}}, .new_space = true};
-    ct_bout_set_up(t, &scenario, seat);
-    ct_value value = ct_scenario_value(t, CT_SMALL, 'r');
-    uint64_t most = mode == CT_WATCH_INSTRUCTIONS ? 70 : 300;
-    int64_t until = ct_elapsed_us() + (ct_depth_of(t) == CT_QUICK ? 2000 : 100000);
-    uint32_t usual = UINT32_MAX;
-    size_t count = 0;
-    for (uint16_t n = 0; n < most && count < capacity && ct_elapsed_us() < until; n++) {
-        if (!rewriting && n + 2U > ct_capacity(t))
-            break;
-        cache_key key = ct_plain_key(rewriting ? 0 : n);
-        ct_order order = {t->stage->call_count, 1};
-        ct_journal_add(t, CT_SET, &key, &value, ct_now(t) + CT_DAY);
-        ct_take_survey(t, survey, order, mode);
-        if (n > 1 && survey->length > usual + usual / 4) {
-            scenario.start = rewriting ? CT_LIVE : CT_ABSENT;
-            scenario.rows = rewriting ? 0 : n;
-            scenario.rewrites = (uint16_t)(rewriting ? n - 1 : 0);
-            found[count++] = scenario;
-        } else if (n > 0) {
-            usual = n == 1 ? survey->length : CT_MAX(usual, survey->length);
-        }
-    }
-    ct_judge_history(t, 0);
-    return count;
-}
-
-size_t ct_find_rare_writes(ct_case *t, unsigned seat, ct_watch_mode mode, ct_scenario *found,
-                           size_t capacity)
-{
-    size_t count = find_rare(t, seat, mode, false, found, capacity / 2);
-    return count + find_rare(t, seat, mode, true, found + count, capacity / 2);
 }

@@ -20,12 +20,17 @@ typedef enum ct_sizing {
     CT_LARGE
 } ct_sizing;
 
+enum {
+    CT_BOUT_KEYS = 26
+};
+
 #define CT_OLD_VALUE 'o'
 
 typedef struct ct_move {
     ct_method method;
     char value; /* 0 for one of its own; CT_OLD_VALUE; or 'a', 'b'... for that move's */
     bool other_key;
+    bool past;   /* a set whose expiry has passed */
     bool opens;  /* its handle, first */
     bool closes; /* its handle, afterwards */
 } ct_move;
@@ -39,13 +44,14 @@ typedef struct ct_scenario {
     bool new_space;
     uint16_t rows;     /* in a new space: so many other rows are written first, */
     uint16_t rewrites; /* or the old row so many more times */
+    bool flood;        /* a move on the other key is made on many, so that some collide */
     bool neighbour;    /* the other key has a live row, even if no move uses it */
     bool brief;        /* with a store's own clock: expiries near enough to wait for */
 } ct_scenario;
 
 typedef struct ct_bout {
     const ct_scenario *scenario;
-    cache_key keys[2];
+    cache_key keys[CT_BOUT_KEYS];
     size_t key_count;
     cache_time began;
     uint32_t first; /* where the calls that are not yet judged begin */
@@ -54,7 +60,7 @@ typedef struct ct_bout {
 /* Whether the store has the methods and the room. */
 bool ct_scenario_fits(const ct_case *t, const ct_scenario *scenario);
 
-/* The value of the move with this letter. Each differs from the others in every byte. */
+/* The value of the move with this letter. */
 ct_value ct_scenario_value(const ct_case *t, ct_sizing sizing, char letter);
 
 /* Writes the starting rows, through the seat's own handle. */
@@ -62,6 +68,9 @@ ct_bout ct_bout_set_up(ct_case *t, const ct_scenario *scenario, unsigned seat);
 
 /* Writes down a move's calls, for the current seat and handle. */
 ct_order ct_bout_plan(ct_case *t, const ct_bout *bout, size_t move);
+
+/* After a prune, reads the keys as at the moment before they expired. They must be gone. */
+void ct_bout_look_back(ct_case *t, const ct_bout *bout);
 
 /* Reads each key through the current handle, now. */
 void ct_bout_glance(ct_case *t, const ct_bout *bout);
@@ -71,12 +80,5 @@ void ct_bout_read_back(ct_case *t, const ct_bout *bout);
 
 /* Judges the bout's history, and clears its keys away. */
 void ct_bout_judge(ct_case *t, const ct_bout *bout);
-
-/*
- * Finds writes that do more than the usual, as when a table grows or a log is compacted, and fills
- * in a scenario that makes each its first move. Returns how many.
- */
-size_t ct_find_rare_writes(ct_case *t, unsigned seat, ct_watch_mode mode, ct_scenario *found,
-                           size_t capacity);
 
 #endif

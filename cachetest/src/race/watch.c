@@ -104,7 +104,7 @@ static void enter(ct_seat *seat)
 {
     ct_mailbox *mailbox = &seat->mailbox;
     ct_watch_mode mode = mailbox->order.plan.mode;
-    woke_early = false;
+    woke_early = !mailbox->order.plan.restless;
     atomic_store(&mailbox->locks_held, 0);
     atomic_store(&mailbox->watching, mode);
     if (mode == CT_WATCH_POINTS || mode == CT_SHAKE)

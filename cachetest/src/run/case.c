@@ -2,6 +2,7 @@
 
 #include "explain/describe.h"
 #include "race/crew.h"
+#include "race/strangers.h"
 #include "run/clock.h"
 #include "run/journal.h"
 #include "run/spaces.h"
@@ -43,6 +44,7 @@ static ct_status try_part(ct_case *t, void (*part)(ct_case *, void *), void *arg
 static void clean_up(ct_case *t, void *unused)
 {
     (void)unused;
+    ct_release_stranger();
     ct_crew_settle(t);
     ct_remove_spaces(t);
 }

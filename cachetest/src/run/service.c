@@ -1,5 +1,7 @@
 #include "run/service.h"
 
+#include "base/proc.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -31,12 +33,19 @@ bool ct_await_job(void)
     return size == 1;
 }
 
+/* Then the next case might run out, or find that a leak has stopped for lack of room. */
+static bool has_leaked_much(void)
+{
+    return ct_proc_descriptors(getpid()) > 200 || ct_proc_status(getpid(), "Threads") > 200;
+}
+
 void ct_run_jobs(ct_host *host, const ct_case_def *(*find)(const char *id))
 {
     ct_host_start(host);
     /* A spoiled process ends its job by exiting, which is when a leak checker speaks. */
-    do
+    do {
         ct_run_case(host, find(host->stage->job));
-    while (!host->stage->spoiled && write(CT_CONTROL_FD, "", 1) == 1 && ct_await_job());
+        host->stage->spoiled |= has_leaked_much();
+    } while (!host->stage->spoiled && write(CT_CONTROL_FD, "", 1) == 1 && ct_await_job());
     ct_host_stop(host);
 }

@@ -46,7 +46,7 @@ const ct_promise ct_promises[] = {
 #define EACH_GROUP(X) \
     X(expiry) X(add) X(set) X(delete) X(owner) X(space) X(shared) X(overtake) X(opening) \
     X(value) X(key) X(honest) X(prune) X(capacity) X(durable) X(own_clock) X(machine_clock) \
-    X(contention) X(retain) X(tidy) X(failures) X(kills) X(stress)
+    X(contention) X(sweeper) X(retain) X(tidy) X(failures) X(kills) X(stress)
 /* clang-format on */
 
 #define DECLARE(name) extern const ct_case_def ct_##name##_cases[];

@@ -1,0 +1,39 @@
+/* A store's own thread is overtaken: it has seen an expired row, and then the row is renewed. */
+#include "cases/cases.h"
+#include "race/crew.h"
+#include "race/strangers.h"
+
+static void renew_under_its_nose(ct_case *t, uint32_t round)
+{
+    ct_scene(t);
+    cache_time expires = after(t, ct_clock_jumps(t) ? CT_SECOND : 2);
+    expect_set(t, KEY, "old", expires);
+    outlive(t, expires);
+    ct_snare_stranger(round / 2 % 3);
+    expect_miss(t, OTHER_KEY); /* tells it the time */
+    if (ct_await_stranger(ct_depth_of(t) == CT_DEEP ? 1100000 : 110000))
+        ct_note(t, "a thread of the store's is paused after an unlock");
+    expect(t, round % 2 && ct_has(t, CT_ADD) ? CT_ADD : CT_SET, KEY, ct_text("new"), later(t),
+           CACHE_OK);
+    ct_release_stranger();
+    ct_sleep_us(500);
+    expect_hit(t, KEY, "new");
+}
+
+static void its_own_thread_takes_no_live_row(ct_case *t)
+{
+    ct_need(t, !t->host->no_lock_hooks, "its locks cannot be seen");
+    ct_crew_hire(t, CT_FIRST_THREAD);
+    expect_set(t, KEY, "old", soon(t));
+    ct_need(t, ct_crew_has_strangers(t, CT_FIRST_THREAD), "the store starts no thread");
+    for (uint32_t round = 0; round < 60 && (round == 0 || ct_within(t, 300)); round++)
+        renew_under_its_nose(t, round);
+}
+
+const ct_case_def ct_sweeper_cases[] = {
+    {"atomic/own-thread", its_own_thread_takes_no_live_row,
+     "a thread of the store's own harms no live row",
+     "a sweeper finds expired rows, lets go of the lock, and deletes them without looking again", 0,
+     CT_REAL_CLOCK},
+    {0},
+};
