@@ -1,5 +1,16 @@
 #include "call/call.h"
 
+static bool began_before_end_of(const ct_call *a, const ct_call *b)
+{
+    return a->action != CT_NOTE && a->progress != CT_PLANNED &&
+           (!ct_call_ended(b) || a->start < b->end);
+}
+
+bool ct_calls_overlap(const ct_call *a, const ct_call *b)
+{
+    return a->seat != b->seat && began_before_end_of(a, b) && began_before_end_of(b, a);
+}
+
 const char *ct_action_name(int action)
 {
     static const char *const names[] = {"open", "close", "describe", "drop"};

@@ -67,6 +67,15 @@ static inline bool ct_call_writes_value(const ct_call *call)
     return call->action == CT_SET || call->action == CT_ADD;
 }
 
+/* A process may be killed after its call has returned, and before it has taken a ticket. */
+static inline bool ct_call_ended(const ct_call *call)
+{
+    return call->progress == CT_RETURNED && call->end;
+}
+
+/* Whether two calls were under way at once. */
+bool ct_calls_overlap(const ct_call *a, const ct_call *b);
+
 const char *ct_action_name(int action);
 const char *ct_abuse_text(ct_abuse abuse);
 

@@ -137,12 +137,8 @@ static cast cast_of(const ct_stage *stage, const ct_selection *selection, bool *
         names.several_seats |= call->seat != 0;
         names.several_handles |= call->handle != 0;
         names.several_spaces |= call->space != 0;
-        for (size_t j = 0; j < i; j++) {
-            const ct_call *other = &stage->calls[selection->calls[j]];
-            *overlapping |= call->action < CT_NOTE && other->action < CT_NOTE &&
-                            call->seat != other->seat &&
-                            (other->progress != CT_RETURNED || call->start < other->end);
-        }
+        for (size_t j = 0; j < i; j++)
+            *overlapping |= ct_calls_overlap(call, &stage->calls[selection->calls[j]]);
     }
     return names;
 }

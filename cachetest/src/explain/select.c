@@ -105,10 +105,7 @@ void ct_explain_call(ct_stage *stage, const ct_call *culprit, const char *remark
     ct_selection selection = select_causes(stage, (uint32_t)(culprit - stage->calls));
     /* Calls that overlapped it may stand later in the journal. */
     for (uint32_t i = 0, added = 0; culprit->seat && i < stage->call_count && added < 3; i++) {
-        const ct_call *call = &stage->calls[i];
-        bool ended_before = call->progress == CT_RETURNED && call->end < culprit->start;
-        bool began_after = culprit->progress == CT_RETURNED && call->start > culprit->end;
-        if (call != culprit && call->progress != CT_PLANNED && !ended_before && !began_after) {
+        if (ct_calls_overlap(&stage->calls[i], culprit)) {
             ct_select(&selection, i);
             added++;
         }
