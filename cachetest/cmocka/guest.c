@@ -1,5 +1,6 @@
 #include "guest.h"
 
+#include "base/proc.h"
 #include "explain/describe.h"
 #include "run/spaces.h"
 
@@ -9,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum {
     GLOB_LIMIT = 256
@@ -97,6 +99,8 @@ const char *ct_guest_open(ct_guest *guest, const cache_driver *driver,
                  .stage_fd = -1,
                  .no_lock_hooks = "the suite is running as a library"},
     };
+    if (ct_proc_status(getpid(), "TracerPid") > 0)
+        guest->host.no_stepping = "a debugger would stop at every trap";
     char text[128];
     const char *flaw = ct_driver_flaw(driver, text, sizeof text);
     if (flaw) {

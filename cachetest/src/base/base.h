@@ -15,7 +15,9 @@
 #ifndef CT_SANITIZED
 #define CT_SANITIZED 0
 #endif
-#ifndef CT_THREAD_SANITIZED
+#if !defined CT_THREAD_SANITIZED && defined __SANITIZE_THREAD__ /* by a parent project's flags */
+#define CT_THREAD_SANITIZED 1
+#elif !defined CT_THREAD_SANITIZED
 #define CT_THREAD_SANITIZED 0
 #endif
 

@@ -201,6 +201,8 @@ static void catch_traps(void)
 
 const char *ct_stepper_prepare(const cache_driver *driver)
 {
+    if (CT_THREAD_SANITIZED)
+        return "the traps would mislead ThreadSanitizer";
     if (!code.start) {
         dl_iterate_phdr(find_code, (void *)driver->get);
         code.writable = mprotect(code.start, code.size, PROT_READ | PROT_WRITE | PROT_EXEC) == 0;
