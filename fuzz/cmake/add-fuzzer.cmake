@@ -34,4 +34,26 @@ function(cachetest_add_fuzzer name)
                                              ${language}_LINKER_LAUNCHER "${launcher}")
   endforeach()
   set_target_properties(${name} PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF)
+  if(NOT arg_LIBFUZZER)
+    cmake_language(EVAL CODE "cmake_language(DEFER CALL _cachetest_add_cmplog ${name})")
+  endif()
+endfunction()
+
+# <name>.cmplog shows AFL++ what the store compares its input with. It is a second program because
+# ASan hides short constants from CmpLog. It is added last, once the first has all its settings.
+function(_cachetest_add_cmplog name)
+  set(twin ${name}.cmplog)
+  add_executable(${twin})
+  foreach(property SOURCES INCLUDE_DIRECTORIES COMPILE_DEFINITIONS COMPILE_FEATURES COMPILE_OPTIONS
+                   C_STANDARD CXX_STANDARD LINK_DIRECTORIES LINK_LIBRARIES LINK_OPTIONS
+                   EXCLUDE_FROM_ALL INTERPROCEDURAL_OPTIMIZATION RUNTIME_OUTPUT_DIRECTORY)
+    get_property(value TARGET ${name} PROPERTY ${property})
+    list(REMOVE_ITEM value -fsanitize=address,undefined)
+    set_property(TARGET ${twin} PROPERTY ${property} ${value})
+  endforeach()
+  foreach(property C_COMPILER_LAUNCHER C_LINKER_LAUNCHER CXX_COMPILER_LAUNCHER CXX_LINKER_LAUNCHER)
+    get_property(launcher TARGET ${name} PROPERTY ${property})
+    set_property(TARGET ${twin} PROPERTY ${property} env AFL_LLVM_CMPLOG=1 ${launcher})
+  endforeach()
+  add_dependencies(${name} ${twin})
 endfunction()

@@ -46,17 +46,19 @@ static GStrv paths_in(const char *folder, const char *pattern)
     return paths;
 }
 
-/* afl-fuzz passes over a seed that fails, and does not count it as a finding. */
-static int try_seeds(campaign *c)
+static int try_inputs(campaign *c, const char *folder, const char *pattern)
 {
-    g_autofree char *starters = cli_installed_path(STARTERS);
-    g_auto(GStrv) seeds = paths_in(starters, "seeds/*");
-    int status = *seeds ? EXIT_KEPT : cli_refuse("there are no seeds in %s", starters);
-    for (char **seed = seeds; *seed && status == EXIT_KEPT; seed++)
-        status = search_input(c, *seed, NULL);
+    g_auto(GStrv) inputs = paths_in(folder, pattern);
+    int status = EXIT_KEPT;
+    for (char **input = inputs; *input && status == EXIT_KEPT; input++)
+        status = search_input(c, *input, NULL);
     return status;
 }
 
+/*
+ * The main instance runs the CmpLog build, if there is one, and leaves inputs untrimmed for it to
+ * aim at. It is not given as -c PATH, for which AFL++ 4.04 starts the target a second time.
+ */
 static GStrv command_for(const swarm *w, unsigned number)
 {
     const subject *store = w->c->store;
@@ -64,16 +66,20 @@ static GStrv command_for(const swarm *w, unsigned number)
     g_autofree char *seeds = cli_installed_path(STARTERS "/seeds");
     g_autofree char *dictionary = cli_installed_path(STARTERS "/programs.dict");
     g_autofree char *out = g_build_filename(w->folder, "out", NULL);
+    g_autofree char *cmplog = g_strconcat(store->plugin, ".cmplog", NULL);
     g_autofree char *numbers = g_strdup_printf(
-        "-S %u -s %" PRIu64 " -V %" PRId64 " -t %" PRId64 " -G %d", number,
-        (store->seed + number) % G_MAXINT32, MAX(seconds, 1),
+        "%s %u -s %" PRIu64 " -V %" PRId64 " -t %" PRId64 " -G %d", number == 0 ? "-M" : "-S",
+        number, (store->seed + number) % G_MAXINT32, MAX(seconds, 1),
         (store->hang_s ? store->hang_s : SESSION_USUAL_HANG_S) * CT_SECOND, FUZZ_INPUT_LIMIT);
     g_auto(GStrv) options = g_strsplit(numbers, " ", -1);
 
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_strv_builder_add_many(words, "afl-fuzz", "-i", seeds, "-x", dictionary, "-o", out, NULL);
     g_strv_builder_addv(words, (const char **)options);
-    g_strv_builder_add_many(words, "-c", "0", "--", store->plugin, NULL);
+    if (number == 0 && access(cmplog, X_OK) == 0)
+        g_strv_builder_add_many(words, "-c", "0", "--", cmplog, NULL);
+    else
+        g_strv_builder_add_many(words, "--", store->plugin, NULL);
     return g_strv_builder_end(words);
 }
 
@@ -105,7 +111,7 @@ static bool start(swarm *w, const char *log_path)
     g_auto(GStrv) variables = environment_for(w);
     g_autoptr(GError) error = NULL;
     int log = open(log_path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
-    for (unsigned i = 0; i < campaign_workers(w->c) && !error; i++) {
+    for (unsigned i = 0; i < MAX(campaign_workers(w->c), 2) && !error; i++) {
         g_auto(GStrv) command = command_for(w, i);
         w->running += g_spawn_async_with_fds(
             NULL, command, variables, G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD,
@@ -206,12 +212,15 @@ static int run_swarm(swarm *w)
         return search_input(w->c, input, strstr(input, "/hangs/id") ? "hung" : "crashed");
     if (!started)
         return EXIT_NOT_JUDGED;
-    return failed ? refuse_with_log(log_path) : EXIT_KEPT;
+    /* What the CmpLog build has reached may not yet have met the sanitizers. */
+    return failed ? refuse_with_log(log_path) : try_inputs(w->c, w->folder, "out/0/queue/id*");
 }
 
 int search_with_afl(campaign *c)
 {
-    int status = try_seeds(c);
+    /* afl-fuzz passes over a seed that fails, and does not count it as a finding. */
+    g_autofree char *starters = cli_installed_path(STARTERS);
+    int status = try_inputs(c, starters, "seeds/*");
     if (status != EXIT_KEPT)
         return status;
     session_cancel(c->s);

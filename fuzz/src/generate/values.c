@@ -12,11 +12,10 @@ static ct_value draw_letter(fuzz_draft *d)
 /* Straight from the input, where an engine that sees the store's comparisons can aim. */
 static ct_value draw_spelled_out(fuzz_draft *d)
 {
-    ct_value value = {0};
-    value.size = value.head_size = (uint8_t)draw_below(d, 32);
-    for (size_t i = 0; i < value.size; i++)
-        value.head[i] = (uint8_t)draw_byte(d);
-    return value;
+    size_t size = draw_below(d, 48);
+    size = CT_MIN(size, (size_t)(d->end - d->next));
+    d->next += size;
+    return ct_bytes(d->next - size, size);
 }
 
 static ct_value draw_awkward(fuzz_draft *d)

@@ -6,7 +6,7 @@
 #include "program/run.h"
 
 enum {
-    FUZZ_INPUT_LIMIT = CT_KIB /* the rest of a longer input is ignored */
+    FUZZ_INPUT_LIMIT = 512 /* the rest of a longer input is ignored */
 };
 
 typedef struct fuzz_task {
