@@ -72,7 +72,7 @@ static void assert_prefixes(const char *libraries, const char *prefixes)
     expect_exit(0, "cd \"$PREFIX\" && nm -g --defined-only -j $(find . %s) >\"$OLDPWD/all\"",
                 libraries);
     expect_exit(0, "grep -E '^(%s)_' all", prefixes);
-    expect_exit(1, "grep -vE '^((%s)_.*|.*:|)$' all", prefixes);
+    expect_exit(1, "grep -vE '^((%s)_.*|LLVMFuzzer.*|.*:|)$' all", prefixes);
 }
 
 TEST(the_libraries_keep_to_their_prefixes)
@@ -153,7 +153,9 @@ TEST(the_adapter_and_the_cache_link_by_pkg_config)
 
 TEST(each_pkg_config_file_names_all_that_its_library_needs)
 {
-    write_file("main.c", "int main(void) { return 0; }\n");
+    /* A fuzz target gets its store from the program. */
+    write_file("main.c", "void *cache_store_driver(void) { return 0; }\n"
+                         "int main(void) { return 0; }\n");
     expect_exit(0, "set -e; for file in $(find \"$PREFIX\" -name 'cachetest-*.pc'); do"
                    "  name=$(basename \"$file\" .pc);"
                    "  cc main.c -Wl,--whole-archive -l${name/-/_} -Wl,--no-whole-archive"
