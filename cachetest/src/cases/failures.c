@@ -37,6 +37,12 @@ static bool is_stall(ct_fault fault, const ct_point *point)
     return fault == CT_FAULT_STALL && point->io == CT_IO_SEND;
 }
 
+/* Node's readFile takes a short read of a file for its end, and that is no fault of a store's. */
+static bool misleads_a_runtime(const ct_case *t, ct_fault fault, const ct_point *point)
+{
+    return t->stage->settings.remote && fault == CT_FAULT_SHORT && point->io == CT_IO_FILE_READ;
+}
+
 static agenda new_agenda(ct_case *t)
 {
     ct_mishap_seat(t);
@@ -66,7 +72,8 @@ static void add_mishaps(ct_case *t, agenda *list, ct_scenario scenario,
     const ct_survey *survey = ct_mishap_points(t, &scenario);
     for (size_t point = 0; point < survey->count; point++) {
         for (ct_fault fault = CT_FAULT_EIO; fault <= CT_FAULT_TORN; fault++) {
-            if (!wanted(fault, &survey->points[point]) || list->count == MISHAP_LIMIT)
+            if (!wanted(fault, &survey->points[point]) || list->count == MISHAP_LIMIT ||
+                misleads_a_runtime(t, fault, &survey->points[point]))
                 continue;
             entry *added = &list->entries[list->count++];
             *added =

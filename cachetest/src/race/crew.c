@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 enum {
-    RESTART_CHARGE_US = 60000 /* the most that a restart takes from a case's time */
+    USUAL_START_US = 60000
 };
 
 struct ct_crew {
@@ -19,6 +19,13 @@ struct ct_crew {
 static ct_member *member_in(const ct_case *t, unsigned seat)
 {
     return &t->host->crew->members[seat];
+}
+
+/* A slow start must not use up a search. Restarts count in part, or there would be too many. */
+static void allow_for_start(ct_case *t, int64_t took_us)
+{
+    int64_t counted_us = t->has_killed ? CT_MAX(USUAL_START_US, took_us / 6) : 0;
+    t->began_us += CT_MAX(took_us - counted_us, 0);
 }
 
 static void hire(ct_case *t, unsigned seat, char *const *variables, bool for_one_case)
@@ -33,8 +40,7 @@ static void hire(ct_case *t, unsigned seat, char *const *variables, bool for_one
         .host = t->host, .seat = seat, .variables = variables, .for_one_case = for_one_case};
     int64_t began = ct_elapsed_us();
     ct_member_start(member);
-    /* A store that is slow to start must not be searched less for it. */
-    t->began_us += CT_MAX(ct_elapsed_us() - began - (t->has_killed ? RESTART_CHARGE_US : 0), 0);
+    allow_for_start(t, ct_elapsed_us() - began);
     ct_beat(&t->stage->seats[0]);
     if (atomic_load(&ct_mailbox_of(t, seat)->state) != CT_GONE)
         return;

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/socket.h>
 
 enum {
     NO_LISTENER_YET = UINT32_MAX - 1
@@ -33,13 +34,25 @@ static void release(ct_tap *tap)
     free(tap);
 }
 
+/* As an event loop does to wake itself, through a pair of sockets that never fails. */
+static bool talks_to_itself(const ct_syscall *call)
+{
+    struct ucred peer = {0};
+    int socket = ct_syscall_borrow(call);
+    if (socket < 0)
+        return false;
+    getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
+    close(socket);
+    return peer.pid == ct_proc_status((pid_t)call->request.pid, "Tgid");
+}
+
 /* A plug-in may run a server of its own, whose side of a connection is not the store's. */
 static bool made_for_the_call(const ct_tap *tap, const ct_syscall *call)
 {
     if (!call->on_socket)
         return true;
     if (tap->remote)
-        return call->io != CT_IO_WAIT;
+        return call->io != CT_IO_WAIT && !talks_to_itself(call);
     return (pid_t)call->request.pid == atomic_load(&tap->mailbox->thread_id);
 }
 
