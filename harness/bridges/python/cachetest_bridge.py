@@ -23,6 +23,7 @@ import dataclasses
 import inspect
 import json
 import os
+import queue
 import random
 import sys
 import threading
@@ -108,10 +109,7 @@ def serve(
         "methods": [*methods, "drop"] if drop else list(methods),
         "concurrent": concurrent,
     }
-    bridge = _Bridge(open_space, drop, traits, greeting)
-    for _ in range(_THREADS - 1 if concurrent else 0):
-        threading.Thread(target=bridge.work, daemon=True).start()
-    bridge.work()
+    _Bridge(open_space, drop, traits, greeting).listen()
     # A thread that the store left running would keep the process alive.
     last_resort = threading.Timer(1, os._exit, [0])
     last_resort.daemon = True
@@ -145,24 +143,41 @@ class _Bridge:
         self.traits = traits
         self.greeting = greeting
         self.stores: dict[int, Any] = {}
-        self.requests = os.fdopen(os.dup(0), "rb")
-        self.reading = threading.Lock()
         self.writing = threading.Lock()
         self.racetrack = _Racetrack()
         self.loop = _Loop()
 
-    def work(self) -> None:
-        """Each thread runs the call that it read, so no call waits for a thread to wake."""
-        try:
+    def listen(self) -> None:
+        """Runs here the calls that race no other.
+
+        A store that keeps a connection for each thread then repeats its system calls exactly,
+        which lets the kit come back to one of them.
+        """
+        racing: queue.SimpleQueue[_Message] = queue.SimpleQueue()
+
+        def race() -> None:
             while True:
-                with self.reading:
-                    line = self.requests.readline()
-                if not line.endswith(b"\n"):
-                    return
-                reply = json.dumps(self.answer(json.loads(line))).encode() + b"\n"
-                with self.writing:
-                    _replies.write(reply)
-                    _replies.flush()
+                self.reply_to(racing.get())
+
+        racers = 0
+        for line in os.fdopen(os.dup(0), "rb"):
+            if not line.endswith(b"\n"):
+                break
+            call = json.loads(line)
+            if not call.get("racing"):
+                self.reply_to(call)
+                continue
+            if racers < _THREADS:
+                racers += 1
+                threading.Thread(target=race, daemon=True).start()
+            racing.put(call)
+
+    def reply_to(self, call: _Message) -> None:
+        try:
+            reply = json.dumps(self.answer(call)).encode() + b"\n"
+            with self.writing:
+                _replies.write(reply)
+                _replies.flush()
         except BaseException:
             # Such as sys.exit in a store, which would end one thread and leave its call hanging.
             traceback.print_exc()

@@ -1,4 +1,7 @@
-/* What every bridge must do: test_bridge LANGUAGE COMMAND, where COMMAND FLAW starts a store. */
+/*
+ * What every bridge must do: test_bridge LANGUAGE MEMORY FILES. The last two are commands that
+ * start a store, given the name of a flaw.
+ */
 #include "base/base.h"
 #include "exec/exec.h"
 #include "shell.h"
@@ -7,7 +10,9 @@
 #include <string.h>
 #include <unistd.h>
 
-static const char *command;
+static const char *language;
+static const char *memory;
+static const char *files;
 
 static const cache_key key = {{0x00, 0xff}};
 static const cache_value small = {(const uint8_t *)"v", 1};
@@ -26,7 +31,7 @@ static void start(const char *flaw)
     int own_errors = dup(STDERR_FILENO);
     int printed = open("printed", O_WRONLY | O_CREAT | O_APPEND, 0600);
     dup2(printed, STDERR_FILENO);
-    g_autofree char *line = g_strdup_printf("%s %s; echo \"status $?\" >&2", command, flaw);
+    g_autofree char *line = g_strdup_printf("%s %s; echo \"status $?\" >&2", memory, flaw);
     char error[512];
     driver = exec_driver(line, fail_test, error, sizeof error);
     dup2(own_errors, STDERR_FILENO);
@@ -112,53 +117,95 @@ TEST(errors_and_the_timeout_cross)
     stop();
 }
 
-static const char *run(int status, const char *flaw, const char *options)
+static const char *run(int status, const char *command, const char *flaw, const char *options)
 {
     return expect_exit(status, "cachetest run --exec \"%s %s\" --seed 1 %s 2>&1", command, flaw,
                        options)
         ->out;
 }
 
+/* A deep search ends at its first find, so it costs nothing more, and outlasts a busy machine. */
+static const char *failure_of(const char *command, const char *flaw, const char *cases)
+{
+    g_autofree char *options = g_strdup_printf("--only '%s' --depth deep --fail-fast", cases);
+    return run(1, command, flaw, options);
+}
+
+static bool is(const char *name)
+{
+    return strcmp(language, name) == 0;
+}
+
 TEST(a_lawful_store_passes)
 {
-    run(0, "none", "--depth quick");
+    run(0, memory, "none", "--depth quick");
 }
 
 TEST(a_broken_store_fails)
 {
-    assert_contains(run(1, "any-owner", "--only 'owner/*' --fail-fast"), "FAIL owner/");
+    assert_contains(failure_of(memory, "any-owner", "owner/stranger"), "FAIL owner/");
 }
 
 TEST(a_race_inside_the_process_is_found)
 {
-    assert_contains(run(1, "races", "--only 'atomic/*' --fail-fast"), "FAIL atomic/");
+    assert_contains(failure_of(memory, "races", "atomic"), "FAIL atomic/");
 }
 
 TEST(a_crash_is_shown_with_its_last_words)
 {
-    const char *report = run(1, "crashes", "--only 'value/*' --fail-fast");
+    const char *report = failure_of(memory, "crashes", "value/empty");
     assert_contains(report, "the command exited with status");
     assert_contains(report, "lost my marbles");
 }
 
 TEST(a_kept_buffer_is_found)
 {
-    assert_contains(run(1, "keeps-buffer", "--only 'value/*' --fail-fast"), "FAIL value/");
+    if (is("python")) /* its bytes cannot be overwritten */
+        skip();
+    assert_contains(failure_of(memory, "keeps-buffer", "value/own-copy"), "<only");
 }
 
 TEST(an_async_store_is_awaited)
 {
-    run(0, "async", "--only 'set/*'");
+    if (!is("python")) /* it alone has two kinds of method */
+        skip();
+    /* The sockets with which its event loop wakes itself are not for the kit to fail. */
+    assert_lacks(run(0, memory, "async", "--only set --only honest"), "failing I/O");
+}
+
+TEST(a_lawful_shared_store_passes_pauses_kills_and_failing_calls)
+{
+    const char *report = run(0, files, "none",
+                             "--partial --depth quick --only 'shared/processes-*' --only honest "
+                             "--only '*/killed-writer'");
+    assert_contains(
+        report, "In force: pauses at system calls, stress, other processes, kills, failing I/O");
+}
+
+TEST(a_race_between_processes_is_found)
+{
+    const char *flaw = is("node") ? "in-place" : "no-lock";
+    const char *race = is("node") ? "*/processes-overtake-set" : "*/processes-overtake-add";
+    assert_contains(failure_of(files, flaw, race), "paused at");
+}
+
+TEST(a_write_that_a_kill_tears_is_found)
+{
+    assert_contains(failure_of(files, "in-place", "durable/killed-writer"), "killed at write");
+}
+
+TEST(a_hidden_error_is_found)
+{
+    assert_contains(failure_of(files, "hides-errors", "honest/failing-get"), "given E");
 }
 
 int main(int argc, char **argv)
 {
-    if (argc != 3)
+    if (argc != 4)
         return 2;
-    command = argv[2];
-    /* Python's bytes cannot be overwritten, and it alone has two kinds of method. */
-    const struct CMUnitTest for_python = SHELL_TEST(an_async_store_is_awaited);
-    const struct CMUnitTest for_others = SHELL_TEST(a_kept_buffer_is_found);
+    language = argv[1];
+    memory = argv[2];
+    files = argv[3];
     const struct CMUnitTest tests[] = {
         SHELL_TEST(what_the_store_prints_goes_to_standard_error),
         SHELL_TEST(the_name_traits_and_methods_are_the_stores),
@@ -168,7 +215,12 @@ int main(int argc, char **argv)
         SHELL_TEST(a_broken_store_fails),
         SHELL_TEST(a_race_inside_the_process_is_found),
         SHELL_TEST(a_crash_is_shown_with_its_last_words),
-        strcmp(argv[1], "python") == 0 ? for_python : for_others,
+        SHELL_TEST(a_kept_buffer_is_found),
+        SHELL_TEST(an_async_store_is_awaited),
+        SHELL_TEST(a_lawful_shared_store_passes_pauses_kills_and_failing_calls),
+        SHELL_TEST(a_race_between_processes_is_found),
+        SHELL_TEST(a_write_that_a_kill_tears_is_found),
+        SHELL_TEST(a_hidden_error_is_found),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,15 +1,19 @@
 #include "shell.h"
 
+#include <stdio.h>
+
 static char *prefix;
 
+/* It is moved once it is installed, so that no path of the installing can be relied on. */
 static int install_the_kit(void **state G_GNUC_UNUSED)
 {
-    prefix = g_dir_make_tmp("ct-prefix-XXXXXX", NULL);
-    char *argv[] = {"cmake", "--install", BUILD_DIR, "--prefix", prefix, NULL};
+    g_autofree char *first = g_dir_make_tmp("ct-prefix-XXXXXX", NULL);
+    prefix = g_strconcat(first, "-moved", NULL);
+    char *argv[] = {"cmake", "--install", BUILD_DIR, "--prefix", first, NULL};
     int status = -1;
     g_spawn_sync(NULL, argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL,
                  NULL, NULL, &status, NULL);
-    return status;
+    return status ? status : rename(first, prefix);
 }
 
 static int remove_the_kit(void **state G_GNUC_UNUSED)

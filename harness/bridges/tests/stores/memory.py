@@ -67,11 +67,11 @@ class AsyncStore(Store):
         return super().get(key, now)
 
     async def set(self, key, value, expires):
-        assert timeout()
         super().set(key, value, expires)
 
 
 async def open_async(space) -> AsyncStore:
+    assert timeout()
     return AsyncStore(space)
 
 
