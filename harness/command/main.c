@@ -14,6 +14,7 @@ static const struct command {
     {"fuzz", command_fuzz, "STORE", "search for calls that break a promise, and shrink them"},
     {"replay", command_replay, "STORE FILE", "run a finding again, or a folder of them"},
     {"check", command_check, "HISTORY", "judge a recorded history of concurrent calls"},
+    {"bench", command_bench, "STORE", "time a store beside the reference store of its kind"},
     {"new", command_new, "DIR", "write a small working store to start from"},
     {"list", command_list, "[GLOB]", "list the cases"},
     {"explain", command_explain, "CASE-OR-PROMISE", "say what it holds a store to"},

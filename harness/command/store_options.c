@@ -12,17 +12,22 @@ static bool is_file(const char *path)
     return g_file_test(path, G_FILE_TEST_IS_REGULAR);
 }
 
+char *bundled_plugin(const char *name)
+{
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    g_autofree char *relative = g_strdup_printf(CACHETEST_PLUGIN_DIR "/%s.so", lower);
+    g_autofree char *installed = cli_installed_path(relative);
+    return !strchr(name, '/') && is_file(installed) ? g_steal_pointer(&installed) : NULL;
+}
+
 static char *find_plugin(const char *store)
 {
+    char *installed = bundled_plugin(store);
+    if (installed)
+        return installed;
     g_autofree char *name = g_ascii_strdown(store, -1);
-    g_autofree char *relative = g_strdup_printf(CACHETEST_PLUGIN_DIR "/%s.so", name);
-    g_autofree char *installed = cli_installed_path(relative);
     g_autofree char *list = g_strjoinv(", ", (char **)bundled);
     g_autofree char *shown = secrets_masked(store);
-    bool bare = !strchr(store, '/');
-
-    if (bare && is_file(installed))
-        return g_steal_pointer(&installed);
     if (g_str_has_suffix(store, ".c") && is_file(store))
         cli_refuse("%s is source; build it first: cc -O2 -shared -fPIC %s -o store.so", shown,
                    shown);
@@ -32,7 +37,7 @@ static char *find_plugin(const char *store)
         cli_refuse("this cachetest was built without the %s store's client library", name);
     else if (g_file_test(store, G_FILE_TEST_EXISTS))
         cli_refuse("%s is not a plug-in: it is a folder or a device", shown);
-    else if (bare)
+    else if (!strchr(store, '/'))
         cli_refuse("there is no file or bundled store \"%s\"; those bundled are %s", shown, list);
     else
         cli_refuse("cannot load %s: no such file", shown);

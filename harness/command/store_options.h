@@ -11,6 +11,9 @@
  */
 bool subject_parse(subject *store, cli_usage usage, int *argc, char ***argv);
 
+/* The file of the bundled store with this name, in any letter case; or NULL. */
+char *bundled_plugin(const char *name);
+
 /* The words that name the same store again, quoted for a shell and with passwords hidden. */
 char *subject_words(const subject *store);
 

@@ -3,12 +3,14 @@
 #include "run/chores.h"
 #include "run/suite.h"
 #include "search/jobs.h"
+#include "worker/speed.h"
 
 #include <string.h>
 
 static const ct_case_def *const other_jobs[] = {
     &ct_chore_meet_store, &ct_chore_try_fake_clock, &ct_chore_drop_spaces,
     &fuzz_search_job,     &fuzz_replay_job,         &fuzz_input_job,
+    &speed_job,
 };
 
 const ct_case_def *catalogue_case(size_t index)

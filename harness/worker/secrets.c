@@ -7,11 +7,12 @@
 /* A match is the password alone. Nobody escapes a typed one reliably, so it runs to the last @. */
 static GRegex *password_pattern(void)
 {
-    return g_regex_new("://[^:/\\s]*:\\K\\S+(?=@)"
-                       "|^[^:/@\\s]+:(?!//)\\K\\S+(?=@)"
-                       "|(?:pass(?:wd|word)?|pwd|secret|token|auth)\\s*=\\s*\\K"
-                       "(?:'(?:\\\\.|[^'\\\\])*'|\"(?:\\\\.|[^\"\\\\])*\"|(?:\\\\.|[^\\s&;])+)",
-                       G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+    return g_regex_new(
+        "://[^:/\\s]*:\\K\\S+(?=@)"
+        "|^[^:/@\\s]+:(?!//)\\K\\S+(?=@)"
+        "|(?:pass(?:wd|word)?|pwd|secret|token|auth)\\s*=\\s*\\K"
+        "(?:\\{[^}]*\\}|'(?:\\\\.|[^'\\\\])*'|\"(?:\\\\.|[^\"\\\\])*\"|(?:\\\\.|[^\\s&;])+)",
+        G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
 }
 
 char *secrets_masked(const char *text)
@@ -39,7 +40,10 @@ void secrets_collect(GPtrArray *secrets, const char *text)
         g_autofree char *typed = g_match_info_fetch(match, 0);
         g_autofree char *unquoted = g_shell_unquote(typed, NULL);
         g_autofree char *decoded = g_uri_unescape_string(typed, NULL);
+        g_autofree char *unbraced =
+            *typed == '{' ? g_strndup(typed + 1, strcspn(typed + 1, "}")) : NULL;
         add_spellings(secrets, typed);
+        add_spellings(secrets, unbraced);
         add_spellings(secrets, unquoted);
         add_spellings(secrets, decoded);
     }

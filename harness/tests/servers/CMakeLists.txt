@@ -30,6 +30,7 @@ endfunction()
 server_test(backend ${kinds})
 server_test(connection ${kinds} SANITIZE)
 server_test(restart ${kinds})
+server_test(kit ${kinds})
 server_test(coherence redis SANITIZE)
 
 cachetest_test(servers.script SOURCES script_test.c LIBS harness_testing)

@@ -1,0 +1,119 @@
+/* The memory store, but for the one bad habit that $HABIT names. */
+#include <cachetest/stores.h>
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static char target[256];
+
+static bool has_habit(const char *name)
+{
+    const char *habit = getenv("HABIT");
+    return habit && strcmp(habit, name) == 0;
+}
+
+/* With $SPACES, each space is a file there until it is dropped. */
+static void mark_space(const char *space, bool exists)
+{
+    char path[512];
+    snprintf(path, sizeof path, "%s/%s", getenv("SPACES") ? getenv("SPACES") : "", space);
+    if (getenv("SPACES") && exists)
+        close(open(path, O_CREAT | O_WRONLY, 0600));
+    else if (getenv("SPACES"))
+        unlink(path);
+}
+
+static cache_result open_store(cache_call *call, const cache_config *config, void **store)
+{
+    snprintf(target, sizeof target, "%s", config->target ? config->target : "");
+    if (has_habit("refuses-to-open")) {
+        snprintf(call->error, sizeof call->error, "no answer from %.200s", target);
+        return CACHE_ERROR;
+    }
+    if (has_habit("crashes-in-open"))
+        raise(SIGSEGV);
+    mark_space(config->space, true);
+    return cache_memory_driver.open(call, &(cache_config){NULL, config->space, config->dir}, store);
+}
+
+static cache_result drop(cache_call *call, const cache_config *config)
+{
+    (void)call;
+    mark_space(config->space, false);
+    return CACHE_OK;
+}
+
+/* With $STARTED, the file holds the ids of a process that left the session, and of this one. */
+static void hang(void)
+{
+    pid_t daemon = fork();
+    if (daemon == 0)
+        setsid();
+    FILE *started = daemon && getenv("STARTED") ? fopen(getenv("STARTED"), "a") : NULL;
+    if (started) {
+        fprintf(started, "%d %d\n", daemon, getpid());
+        fclose(started);
+    }
+    for (;;)
+        pause();
+}
+
+static void misuse_memory(void)
+{
+    char *volatile block = malloc(8);
+    if (has_habit("leaks")) {
+        block = NULL;
+        return; /* NOLINT(clang-analyzer-unix.Malloc) */
+    }
+    free(block);
+    if (has_habit("reads-freed-memory"))
+        target[0] = block[0]; /* NOLINT(clang-analyzer-unix.Malloc) */
+}
+
+static cache_result delete_key(void *store, cache_call *call, const cache_key *key)
+{
+    if (has_habit("crashes")) {
+        printf("about to fall \033[2J over %s\n", target);
+        raise(SIGSEGV);
+    }
+    if (has_habit("exits"))
+        exit(0);
+    if (has_habit("hangs"))
+        hang();
+    if (has_habit("prints"))
+        printf("{\"verdict\": \"fail\"\nnot ok 1 </testcase>\xff");
+    if (has_habit("rants")) {
+        memset(call->error, '&', sizeof call->error); /* with no terminator */
+        static const char rant[] = "<script>alert(1)</script>\033[2J\xff\nok 1 ]]>\"";
+        memcpy(call->error, rant, sizeof rant - 1);
+        return CACHE_ERROR;
+    }
+    if (has_habit("quotes-its-target")) {
+        snprintf(call->error, sizeof call->error, "lost %.200s", target);
+        return CACHE_ERROR;
+    }
+    misuse_memory();
+    return has_habit("deletes-nothing") ? CACHE_OK
+                                        : cache_memory_driver.delete_key(store, call, key);
+}
+
+const cache_driver *cache_store_driver(void)
+{
+    static cache_driver driver;
+    driver = cache_memory_driver;
+    driver.name = has_habit("rants") ? "<b>\033[1m\xff&" : "awkward";
+    driver.abi += has_habit("from-the-future");
+    driver.open = open_store;
+    driver.drop = drop;
+    driver.delete_key = delete_key;
+    if (has_habit("has-no-get"))
+        driver.get = NULL;
+    if (has_habit("has-no-add"))
+        driver.add = NULL;
+    return &driver;
+}

@@ -1,0 +1,109 @@
+/* The kit against a real server: its reference store, broken ones, and other people's data. */
+#include "calls.h"
+
+#define TARGET "--target \"$CACHETEST_TARGET\" --seed 1 "
+
+static const struct broken {
+    const char *name;
+    const char *kind;
+    const char *shown_by;
+} broken[] = {
+    {"select-then-insert", "postgres", "shared/processes-overtake-add"},
+    {"text-column", "mysql", "value/none-special"},
+    {"expiry-first", "mysql", "add"},
+    {"found-rows", "mysql", "add"},
+    {"get-then-del", "redis", "shared/processes-overtake-delete-if"},
+};
+
+/* It has the kit's own prefix, and so is the likeliest to be swept up by mistake. */
+static void *open_bystander(void)
+{
+    void *store = open_store(the_server()->target, "ct_bystander");
+    assert_answer(set_text(store, "k", "not the kit's"), CACHE_OK);
+    return store;
+}
+
+static char *what_the_server_holds(void)
+{
+    if (server_is("redis"))
+        return g_strdup(console("DBSIZE"));
+    return g_strdup(console("SELECT count(*) FROM information_schema.tables"));
+}
+
+static void assert_untouched(void *bystander, const char *before)
+{
+    g_autofree char *after = what_the_server_holds();
+    assert_string_equal(after, before);
+    assert_holds(bystander, "k", "not the kit's");
+    close_store(bystander);
+}
+
+TEST(the_reference_store_keeps_every_promise)
+{
+    void *bystander = open_bystander();
+    g_autofree char *before = what_the_server_holds();
+    const char *out = expect_exit(0, "cachetest run %s " TARGET, the_server()->kind)->out;
+    assert_contains(out, "locks across instances  yes");
+    assert_contains(out, "kills");
+    assert_contains(out, "failing I/O");
+    expect_exit(0, "cachetest fuzz %s " TARGET "--seconds 2", the_server()->kind);
+    assert_untouched(bystander, before);
+}
+
+TEST(the_cache_librarys_locks_hold_between_processes)
+{
+    expect_exit(0,
+                "\"$BUILD/reference/cache/tests/cache_lock_processes\" "
+                "\"$BUILD/lib/cachetest/%s.so\" \"$CACHETEST_TARGET\"",
+                the_server()->kind);
+}
+
+TEST(each_broken_store_is_caught_and_cleared_away)
+{
+    void *bystander = open_bystander();
+    g_autofree char *before = what_the_server_holds();
+    size_t caught = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(broken); i++) {
+        if (!server_is(broken[i].kind))
+            continue;
+        expect_exit(
+            1, "cachetest run \"$BUILD/broken-on-servers/%s.so\" " TARGET "--only %s --fail-fast",
+            broken[i].name, broken[i].shown_by);
+        caught++;
+    }
+    assert_true(caught > 0);
+    assert_untouched(bystander, before);
+}
+
+TEST(an_interrupted_run_removes_its_spaces)
+{
+    void *bystander = open_bystander();
+    g_autofree char *before = what_the_server_holds();
+    /* A fuzz has spaces open all the time, so the signal is sure to find some. */
+    expect_exit(130,
+                "cachetest fuzz %s " TARGET "--seconds 600 & "
+                "until ls -d tmp/*/ct_* >/dev/null 2>&1; do sleep 0.05; done; sleep 1; kill -INT "
+                "$!; wait $!",
+                the_server()->kind);
+    assert_untouched(bystander, before);
+}
+
+TEST(the_redis_recipe_passes_by_its_own_clock)
+{
+    const char *out = expect_exit(0, "cachetest run redis-recipe " TARGET "--format json")->out;
+    assert_contains(out, "\"own_clock\": true");
+    assert_contains(out, "own clock cannot be moved");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        SHELL_TEST(the_reference_store_keeps_every_promise),
+        SHELL_TEST(the_cache_librarys_locks_hold_between_processes),
+        SHELL_TEST(each_broken_store_is_caught_and_cleared_away),
+        SHELL_TEST(an_interrupted_run_removes_its_spaces),
+        SHELL_TEST(the_redis_recipe_passes_by_its_own_clock), /* last, since it is for one server */
+    };
+    return _cmocka_run_group_tests("kit", tests, G_N_ELEMENTS(tests) - !server_is("redis"), NULL,
+                                   NULL);
+}
