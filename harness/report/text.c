@@ -7,6 +7,7 @@
 enum {
     SHOWN_OF_A_PROMISE = 2,
     LISTED_FAILURES = 12,
+    LISTED_SKIPS = 3, /* of one promise, for one reason */
     PAGE_WIDTH = 100
 };
 
@@ -82,7 +83,8 @@ static void print_other_troubles(const text_report *text, const report *r)
         if (!trouble || was_shown(text, c) || (c->status == FAILED && ++failures > LISTED_FAILURES))
             continue;
         print_label(text, c->status, 0, c->status == UNDECIDED ? "UNDECIDED" : "FAIL");
-        fprintf(text->out, " %s   %s\n", c->def->id, c->outcome.message);
+        fprintf(text->out, " %-34s %s\n", c->def->id,
+                c->status == FAILED && !c->died ? c->def->claim : c->outcome.message);
         any = true;
     }
     if (failures > LISTED_FAILURES)
@@ -128,28 +130,28 @@ static bool skipped_for(const case_report *c, const char *reason)
     return c->status == SKIPPED && strcmp(c->outcome.message, reason) == 0;
 }
 
-static bool all_skipped_for(const report *r, const char *promise, const char *reason)
+static size_t count_skipped_for(const report *r, const char *promise, const char *reason)
 {
-    EACH_CASE (r, c) {
-        if (c->promise == promise && !skipped_for(c, reason))
-            return false;
-    }
-    return true;
+    size_t count = 0;
+    EACH_CASE (r, c)
+        count += c->promise == promise && skipped_for(c, reason);
+    return count;
 }
 
 static void print_skips_for(FILE *out, const report *r, const char *reason)
 {
-    g_autoptr(GHashTable) whole_promises = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) summed_up = g_hash_table_new(NULL, NULL);
     list items = {out, 4, 0};
     fprintf(out, "  %s:\n    ", reason);
     EACH_CASE (r, c) {
         if (!skipped_for(c, reason))
             continue;
-        g_autofree char *every_case = g_strconcat(c->promise, "/*", NULL);
-        if (!r->whole || !all_skipped_for(r, c->promise, reason))
+        size_t alike = count_skipped_for(r, c->promise, reason);
+        g_autofree char *sum = g_strdup_printf("%zu of %s/*", alike, c->promise);
+        if (alike <= LISTED_SKIPS)
             add_item(&items, c->def->id);
-        else if (g_hash_table_add(whole_promises, (void *)c->promise))
-            add_item(&items, every_case);
+        else if (g_hash_table_add(summed_up, (void *)c->promise))
+            add_item(&items, sum);
     }
     fputc('\n', out);
 }
