@@ -12,8 +12,7 @@ jobs:
         run: |
           git clone --depth 1 "${CACHETEST_REPOSITORY:?set this repository variable}" "$RUNNER_TEMP/kit"
           cd "$RUNNER_TEMP/kit"
-          sudo apt-get update
-          sed -n 's/^build //p' harness/packages.txt | xargs sudo apt-get install -y
+          harness/scripts/install-packages build
           cmake -S . -B build
           cmake --build build --parallel 4
           sudo cmake --install build

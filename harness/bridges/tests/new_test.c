@@ -68,6 +68,12 @@ TEST(the_c_store_builds_with_cmake)
                 prefix);
 }
 
+TEST(the_ci_job_names_a_script_that_the_kit_has)
+{
+    expect_exit(0, "cachetest new s && script=$(grep -o 'harness/[^ ]*' s/.github/workflows/*) &&"
+                   "test -x \"$SOURCE/$script\"");
+}
+
 TEST(a_file_is_never_overwritten_and_nothing_is_left_half_made)
 {
     expect_exit(0, "mkdir -p s/.github/workflows && echo mine >s/.github/workflows/cachetest.yml");
@@ -106,6 +112,7 @@ int main(void)
         SHELL_TEST(a_python_store_works),
         SHELL_TEST(a_node_store_works),
         SHELL_TEST(the_c_store_builds_with_cmake),
+        SHELL_TEST(the_ci_job_names_a_script_that_the_kit_has),
         SHELL_TEST(a_file_is_never_overwritten_and_nothing_is_left_half_made),
         SHELL_TEST(a_link_to_nowhere_is_not_written_through),
         SHELL_TEST(other_files_in_the_folder_are_no_obstacle),
