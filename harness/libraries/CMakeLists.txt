@@ -1,5 +1,15 @@
+if(CACHETEST_SANITIZE)
+  return()
+endif()
+
 pkg_check_modules(MEMCACHED IMPORTED_TARGET libmemcached)
 if(MEMCACHED_FOUND)
   cachetest_plugin(memcached_plugin libraries/memcached memcached_store.c)
   target_link_libraries(memcached_plugin PRIVATE PkgConfig::MEMCACHED)
 endif()
+
+set(here ${CMAKE_CURRENT_SOURCE_DIR})
+foreach(library django-locmem django-file django-database diskcache keyv memcached)
+  add_test(NAME library.${library} COMMAND ${here}/check ${PROJECT_BINARY_DIR} ${library})
+endforeach()
+add_test(NAME library.alone COMMAND ${here}/alone/run ${PROJECT_BINARY_DIR})

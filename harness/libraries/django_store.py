@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from cachetest_bridge import Space, Traits, serve, timeout
+from cachetest_bridge import Space, Traits, serve
 
 import fcntl
+import itertools
 import os
 import sys
 import time
@@ -66,21 +67,30 @@ class Database(Store):
 
     # The table holds whole seconds, and add takes a row over a second later than get drops it.
     traits = Traits(shared=True, durable=True, evicts=True, own_clock=True, clock_grain_ms=2000)
+    handles = itertools.count()
 
     def __init__(self, space: Space) -> None:
-        self.alias = space.name
+        self.alias = f"{space.name}_{next(self.handles)}"
         self.cache = DatabaseCache(space.name, {})
-        connections.databases.setdefault(self.alias, {
+        self.cache.cache_model_class.alias = self.alias
+        self.connections: set[Any] = set()
+        connections.databases[self.alias] = {
             "ENGINE": "django.db.backends.sqlite3",
             "NAME": os.path.join(space.dir, "cache.sqlite3"),
-        })
+            "OPTIONS": {"timeout": 60},
+        }
+        self.connect()
         # Making the table is a step of deployment, which nobody runs twice at once.
         with open(os.path.join(space.dir, "deploying"), "w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            try:
-                call_command("createcachetable", space.name, database=self.alias)
-            finally:
-                self.hang_up()
+            call_command("createcachetable", space.name, database=self.alias)
+
+    def connect(self) -> None:
+        """Django has a connection for each thread, and close has to reach them all."""
+        connection = connections[self.alias]
+        if connection not in self.connections:
+            connection.inc_thread_sharing()
+            self.connections.add(connection)
 
     def seconds_until(self, expires: int) -> float:
         # Django rounds the expiry down, so it is asked for a second more.
@@ -88,26 +98,19 @@ class Database(Store):
         return seconds and seconds + 1
 
     def call(self, method: str, key: bytes, *arguments: object) -> Any:
-        connection = connections[self.alias]
-        connection.settings_dict = {
-            **connection.settings_dict, "OPTIONS": {"timeout": timeout() or 3600}
-        }
-        try:
-            return super().call(method, key, *arguments)
-        finally:
-            self.hang_up()
+        self.connect()
+        return super().call(method, key, *arguments)
 
-    def hang_up(self) -> None:
-        """As Django does at the end of each request."""
-        connections[self.alias].close()
-        del connections[self.alias]
+    def close(self) -> None:
+        for connection in self.connections:
+            connection.close()
 
 
 class Router:
-    """Each space's table is in the database of the same name."""
+    """Sends each handle through connections of its own."""
 
     def db_for_read(self, model: Any) -> Any:
-        return model._meta.db_table
+        return model.alias
 
     db_for_write = db_for_read
 
