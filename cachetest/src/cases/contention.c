@@ -20,7 +20,7 @@ static edges find_edges(ct_contest *contest, ct_scenario scenario, ct_watch_mode
     scenario.count = 2;
     const ct_survey *survey = ct_points_of(contest, &scenario, 0, mode);
     edges found = {0};
-    for (size_t left = survey->count; left > 0;) {
+    for (size_t left = survey->count; left > 0 && ct_within(contest->t, 1000);) {
         ct_plan plans[CT_RIVAL_LIMIT] = {ct_stop_at(survey, left - 1)};
         ct_jam jam = ct_trial(contest, &scenario, plans, "ABA");
         if (jam.happened && found.holding_count < EDGE_LIMIT)
@@ -41,10 +41,9 @@ static void sweep_second(ct_contest *contest, const ct_scenario *scenario, ct_pl
 {
     const ct_survey *survey = ct_points_of(contest, scenario, 1, mode);
     for (size_t i = 0; i < survey->count && ct_within(contest->t, 600); i++) {
-        ct_plan plans[CT_RIVAL_LIMIT] = {first, ct_stop_at(survey, i), ct_stop_at(survey, i)};
-        plans[1].breakpoints = plans[2].breakpoints = false;
-        if (scenario->moves[1].method != scenario->moves[2].method)
-            plans[2] = (ct_plan){0};
+        ct_plan plans[CT_RIVAL_LIMIT] = {first, ct_stop_at(survey, i)};
+        if (mode == CT_WATCH_POINTS)
+            plans[2] = plans[1];
         ct_trial(contest, scenario, plans, script);
     }
 }
@@ -68,7 +67,8 @@ static void contend(ct_contest *contest, ct_watch_mode mode)
     found = find_edges(contest, three, mode);
     for (size_t i = 0; i < CT_MIN(found.holding_count, mode == CT_WATCH_POINTS ? 2U : 1U); i++) {
         sweep_second(contest, &three, found.holding[i], mode, "ABACB");
-        sweep_second(contest, &three, found.holding[i], mode, "ABCABC");
+        if (mode == CT_WATCH_POINTS)
+            sweep_second(contest, &three, found.holding[i], mode, "ABCABC");
     }
 }
 

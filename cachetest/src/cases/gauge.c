@@ -140,7 +140,8 @@ void ct_expect_flat(ct_case *t, const ct_routine *routine)
         usage now = measure(t, routine->seat, with_memory);
         int64_t watched_ms = (ct_elapsed_us() - began) / 1000;
         bool out_of_time = watched_ms > LONGEST_WATCH_MS;
-        growing = watched_ms < routine->least_ms || (routine->least_ms && window < 8);
+        growing = routine->least_ms &&
+                  (window < 8 || ct_elapsed_us() - began < ct_scaled_us(t, routine->least_ms));
         for (resource r = 0; r < RESOURCE_COUNT; r++) {
             bool grew = now.of[r] - last.of[r] >= least_growth(r, window, watched_ms);
             streaks[r] = grew ? streaks[r] + 1 : 0;

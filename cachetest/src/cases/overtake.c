@@ -54,8 +54,8 @@ static void shuffle(ct_case *t, ct_scenario *scenarios, size_t count)
 static void sweep_each(ct_contest *contest, const ct_scenario *scenarios, size_t count,
                        ct_watch_mode mode, int64_t budget_ms)
 {
-    for (size_t i = 0; i < count && (!contest->trials || ct_within(contest->t, budget_ms)); i++)
-        ct_sweep(contest, &scenarios[i], mode);
+    for (size_t i = 0; i < count; i++)
+        ct_sweep(contest, &scenarios[i], mode, budget_ms);
 }
 
 static void play(ct_case *t, const playlist *list, int64_t budget_ms)
@@ -169,24 +169,30 @@ static void first_calls_race(ct_case *t)
     play(t, &list, 50);
 }
 
-static void a_rare_write_is_overtaken(ct_case *t)
+static void overtake_rare_writes(ct_contest *contest, ct_watch_mode seen_by)
 {
     static const ct_move rivals[] = {ELSEWHERE(CT_SET), {CT_GET}, {CT_ADD}};
-    ct_contest contest = ct_contest_open(t, arrangement_of(t));
-    unsigned seat = t->seat;
-    for (ct_watch_mode mode = CT_WATCH_INSTRUCTIONS;; mode = CT_WATCH_POINTS) {
-        ct_scenario rare[CT_RARE_LIMIT];
-        size_t count = contest.can_watch[mode] ? ct_find_rare_writes(t, seat, mode, rare) : 0;
-        for (size_t i = 0; i < count * CT_COUNT(rivals) && (i < count || ct_within(t, 400)); i++) {
-            ct_scenario scenario = rare[i % count];
-            scenario.moves[scenario.count++] = rivals[i / count];
-            ct_sweep(&contest, &scenario, CT_WATCH_POINTS);
-            if (mode == CT_WATCH_INSTRUCTIONS && ct_within(t, 200))
-                ct_sweep(&contest, &scenario, mode);
-        }
-        if (mode == CT_WATCH_POINTS)
-            break;
+    if (!contest->can_watch[seen_by])
+        return;
+    ct_scenario rare[CT_RARE_LIMIT];
+    ct_use_rival(contest->t, contest->arrangement, 0);
+    size_t count = ct_find_rare_writes(contest->t, contest->t->seat, seen_by, rare);
+    for (size_t i = 0; i < count * CT_COUNT(rivals); i++) {
+        ct_scenario scenario = rare[i % count];
+        scenario.moves[scenario.count++] = rivals[i / count];
+        ct_sweep(contest, &scenario, CT_WATCH_POINTS, i < count ? 1500 : 250);
+        if (seen_by == CT_WATCH_INSTRUCTIONS)
+            ct_sweep(contest, &scenario, seen_by, 200);
     }
+}
+
+static void a_rare_write_is_overtaken(ct_case *t)
+{
+    const ct_scenario usual = {.count = 1, .moves = {{CT_SET}}};
+    ct_contest contest = ct_contest_open(t, arrangement_of(t));
+    ct_points_of(&contest, &usual, 0, CT_WATCH_POINTS);
+    overtake_rare_writes(&contest,
+                         contest.makes_syscalls ? CT_WATCH_SYSCALLS : CT_WATCH_INSTRUCTIONS);
 }
 
 #define OVERTAKE(name, method, often)                                                  \

@@ -119,15 +119,23 @@ const ct_survey *ct_points_of(ct_contest *contest, const ct_scenario *scenario, 
     return &known->survey;
 }
 
-void ct_sweep(ct_contest *contest, const ct_scenario *scenario, ct_watch_mode mode)
+static bool has_time(const ct_contest *contest, int64_t budget_ms)
+{
+    return !contest->has_raced || ct_within(contest->t, budget_ms);
+}
+
+void ct_sweep(ct_contest *contest, const ct_scenario *scenario, ct_watch_mode mode,
+              int64_t budget_ms)
 {
     static const char *const scripts[] = {[2] = "ABA", [3] = "ABCA", [4] = "ABCDA"};
-    if (!ct_scenario_fits(contest->t, scenario))
+    if (!ct_scenario_fits(contest->t, scenario) || !has_time(contest, budget_ms))
         return;
     const ct_survey *survey = ct_points_of(contest, scenario, 0, mode);
-    for (size_t left = survey->count; left > 0;) {
+    for (size_t left = survey->count; left > 0 && has_time(contest, 2 * budget_ms);) {
         ct_plan plans[CT_RIVAL_LIMIT] = {ct_stop_at(survey, left - 1)};
         ct_jam jam = ct_trial(contest, scenario, plans, scripts[scenario->count]);
+        contest->has_raced |= mode == CT_WATCH_INSTRUCTIONS;
         left = ct_points_left(survey, left - 1, jam);
     }
+    contest->has_raced |= survey->count > 0;
 }

@@ -11,6 +11,7 @@ typedef struct ct_contest {
     bool can_watch[CT_SHAKE]; /* by mode */
     struct ct_known_survey *surveys;
     uint64_t trials;
+    bool has_raced;
     bool makes_syscalls; /* as far as the surveys have shown */
 } ct_contest;
 
@@ -25,7 +26,12 @@ const ct_survey *ct_points_of(ct_contest *contest, const ct_scenario *scenario, 
 ct_jam ct_trial(ct_contest *contest, const ct_scenario *scenario,
                 const ct_plan plans[static CT_RIVAL_LIMIT], const char *script);
 
-/* Has the other moves, one after another, overtake the first at each point where they can. */
-void ct_sweep(ct_contest *contest, const ct_scenario *scenario, ct_watch_mode mode);
+/*
+ * Has the other moves, one after another, overtake the first at each point where they can.
+ * The budget is as for ct_within. A contest's first sweep of locks and system calls is made
+ * whatever the time.
+ */
+void ct_sweep(ct_contest *contest, const ct_scenario *scenario, ct_watch_mode mode,
+              int64_t budget_ms);
 
 #endif

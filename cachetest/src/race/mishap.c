@@ -100,7 +100,9 @@ void ct_suffer(ct_case *t, const ct_mishap *mishap)
     ct_police_history(t, bout.first);
 
     t->excuses = EXCUSES;
-    ct_bout_look_back(t, &bout);
+    /* A prune may pass over a row that it cannot read, since it cannot know that it has expired. */
+    if (mishap->plan.stop.io != CT_IO_OPEN && mishap->plan.stop.io != CT_IO_FILE_READ)
+        ct_bout_look_back(t, &bout);
     ct_bout_glance(t, &bout);
     if (mishap->reopens) {
         /* A good write after the bad one may be what a reopen loses. */

@@ -7,7 +7,7 @@
 
 enum {
     FIRST_ORDINARY = 2, /* the writes before this one set things up */
-    ALWAYS_WRITTEN = 18,
+    FIRST_WRITES = 18,  /* enough to outgrow a table of 16 */
     MOST_WRITES = 300,
     MOST_STEPPED_WRITES = 70
 };
@@ -18,12 +18,12 @@ static size_t measure_writes(ct_case *t, ct_watch_mode mode, bool rewriting, uin
     ct_survey *survey = ct_scratch(t, 1, sizeof *survey);
     ct_value value = ct_scenario_value(t, CT_SMALL, 'r');
     uint64_t most = mode == CT_WATCH_INSTRUCTIONS ? MOST_STEPPED_WRITES : MOST_WRITES;
-    most = ct_depth_of(t) == CT_QUICK ? FIRST_ORDINARY + 1 : most;
     most = rewriting ? most : CT_MIN(most, ct_capacity(t) - 1);
-    int64_t until = ct_elapsed_us() + (ct_depth_of(t) == CT_DEEP ? 2000000 : 60000);
+    int64_t began = ct_elapsed_us();
     size_t count = 0;
-    for (; count < most && ct_elapsed_us() < until + (count < ALWAYS_WRITTEN ? 1000000 : 0);
-         count++) {
+    for (; count < most; count++) {
+        if (ct_elapsed_us() - began > ct_scaled_us(t, count < FIRST_WRITES ? 1000 : 50))
+            break;
         cache_key key = ct_plain_key(rewriting ? 0 : count);
         ct_order order = {t->stage->call_count, 1};
         ct_journal_add(t, CT_SET, &key, &value, ct_now(t) + CT_DAY);

@@ -33,7 +33,8 @@ void ct_stepper_end(void)
 enum {
     TRAP_FLAG = 0x100,
     INT3 = 0xcc,
-    MOST_STEPS = 20000,
+    THOROUGH_STEPS = 20000,
+    MOST_STEPS = 6000,
     MOST_LIBRARY_STEPS = 1500, /* past this the work is a library's, and locks are the way in */
     SEEN_SIZE = 1 << 16
 };
@@ -46,9 +47,11 @@ static struct {
     bool writable;
 } code;
 
+/* Its place is remembered after it is lifted, since two threads may have met it together. */
 static struct {
     uint8_t *at;
     uint8_t covered;
+    _Atomic bool is_set;
 } breakpoint;
 
 /* The call that this thread is stepping through. */
@@ -78,9 +81,8 @@ static void set_trap_flag(void)
 
 static void lift_breakpoint(void)
 {
-    if (breakpoint.at)
+    if (atomic_exchange(&breakpoint.is_set, false))
         *breakpoint.at = breakpoint.covered;
-    breakpoint.at = NULL;
 }
 
 /* A trap with SIGTRAP blocked kills the process, and a new thread would inherit the flag. */
@@ -118,8 +120,9 @@ static bool survey_step(ct_mailbox *mailbox, const uint8_t *next)
     bool matters = first_visit ? ct_x86_may_share(next) : is_sample(point.steps);
     if (walk.anchor_step && (matters || (point.acquires && point.steps <= 256)))
         ct_survey_point(mailbox, &point);
-    mailbox->too_long = walk.steps == MOST_STEPS ||
-                        (walk.library_steps == MOST_LIBRARY_STEPS && !mailbox->order.plan.thorough);
+    mailbox->too_long = mailbox->order.plan.thorough
+                            ? walk.steps == THOROUGH_STEPS
+                            : walk.steps == MOST_STEPS || walk.library_steps == MOST_LIBRARY_STEPS;
     return !mailbox->too_long;
 }
 
@@ -131,6 +134,8 @@ static bool step(ct_mailbox *mailbox, const greg_t *registers)
     if (++walk.steps == walk.target) {
         mailbox->stopped_at = mailbox->order.plan.stop;
         atomic_store(&mailbox->stopped, true);
+        stepped = NULL;
+        walk.set_breakpoint = false;
         ct_pause(mailbox);
         return false;
     }
@@ -228,6 +233,7 @@ void ct_stepper_begin(ct_mailbox *mailbox)
     if (by_breakpoint) {
         breakpoint.at = code.start + (plan->stop.address - code.in_file);
         breakpoint.covered = *breakpoint.at;
+        breakpoint.is_set = true;
         *breakpoint.at = INT3;
     } else {
         set_trap_flag();

@@ -13,7 +13,7 @@
 /* Readies this process to step through the driver. Returns NULL, or why it cannot. */
 const char *ct_stepper_prepare(const cache_driver *driver);
 
-/* Bracket a call on the thread that makes it. Only the first to start may use a breakpoint. */
+/* Bracket a call on the thread that makes it. A process has one breakpoint at a time. */
 void ct_stepper_begin(ct_mailbox *mailbox);
 void ct_stepper_end(void);
 

@@ -173,10 +173,16 @@ void ct_need_claim(ct_case *t, uint32_t flag)
                                         : "CACHE_OWN_CLOCK");
 }
 
+int64_t ct_scaled_us(const ct_case *t, int64_t standard_ms)
+{
+    if (ct_depth_of(t) == CT_QUICK)
+        return CT_MIN(standard_ms * 1000 / 40, 10000);
+    return standard_ms * 1000 * (ct_depth_of(t) == CT_DEEP ? 20 : 1);
+}
+
 bool ct_within(ct_case *t, int64_t standard_ms)
 {
-    static const int64_t us_per_ms[] = {[CT_QUICK] = 50, [CT_STANDARD] = 1000, [CT_DEEP] = 20000};
-    int64_t allowed = standard_ms * us_per_ms[ct_depth_of(t)];
+    int64_t allowed = ct_scaled_us(t, standard_ms);
     int64_t spent = ct_elapsed_us() - t->began_us;
     t->stage->outcome.found_late = spent > allowed / 3;
     return spent < allowed;

@@ -120,7 +120,10 @@ void ct_need(ct_case *t, bool condition, const char *otherwise);
 void ct_need_method(ct_case *t, ct_method method);
 void ct_need_claim(ct_case *t, uint32_t flag);
 
-/* Whether the case is within so many milliseconds of its start, scaled for the depth. */
+/* A length of time for a standard run, as it is at the depth of this one. */
+int64_t ct_scaled_us(const ct_case *t, int64_t standard_ms);
+
+/* Whether the case is within such a length of its start. */
 bool ct_within(ct_case *t, int64_t standard_ms);
 
 /* Zeroed memory that lasts until the case ends. */

@@ -66,11 +66,13 @@ const ct_promise *ct_promise_of(const char *id)
 
 const ct_case_def *ct_suite_case(size_t index)
 {
+    static size_t sizes[CT_COUNT(groups)];
     for (size_t group = 0; group < CT_COUNT(groups); group++) {
-        for (const ct_case_def *def = groups[group]; def->id; def++) {
-            if (index-- == 0)
-                return def;
-        }
+        while (groups[group][sizes[group]].id)
+            sizes[group]++;
+        if (index < sizes[group])
+            return &groups[group][index];
+        index -= sizes[group];
     }
     return NULL;
 }
