@@ -92,6 +92,10 @@ static GStrv environment_for(const swarm *w)
     GStrv variables = g_environ_setenv(g_get_environ(), "TMPDIR", w->folder, TRUE);
     for (size_t i = 0; i < CT_COUNT(switches); i++)
         variables = g_environ_setenv(variables, switches[i], "1", TRUE);
+    /* afl-fuzz refuses or misses crashes unless it sets these itself. */
+    static const char *const its_own[] = {"ASAN_OPTIONS", "LSAN_OPTIONS", "UBSAN_OPTIONS"};
+    for (size_t i = 0; i < CT_COUNT(its_own); i++)
+        variables = g_environ_unsetenv(variables, its_own[i]);
     return target ? g_environ_setenv(variables, FUZZ_TARGET_VARIABLE, target, TRUE)
                   : g_environ_unsetenv(variables, FUZZ_TARGET_VARIABLE);
 }

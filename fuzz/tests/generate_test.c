@@ -1,0 +1,119 @@
+#include "generate/generate.h"
+#include "programs.h"
+
+#include <glob.h>
+
+static fuzz_program program;
+
+static const fuzz_terms ample = {.flags = CACHE_SHARED | CACHE_DURABLE,
+                                 .has = {true, true, true, true, true, true},
+                                 .max_value = CT_MIB,
+                                 .capacity = UINT64_MAX,
+                                 .origin = 1800000000437,
+                                 .calls = 200,
+                                 .bytes = 80 * CT_KIB,
+                                 .overlaps = true};
+
+static void generate(fuzz_terms terms, uint64_t number)
+{
+    size_t step;
+    fuzz_generate(terms, 1, number, &program);
+    const char *flaw = fuzz_program_flaw(&program, &step);
+    assert_string_equal(flaw ? flaw : "", "");
+}
+
+TEST(every_program_is_valid_and_survives_being_saved)
+{
+    for (uint64_t number = 0; number < 250; number++) {
+        generate(ample, number);
+        char *text = text_of(&program);
+        const fuzz_program *again = parsed(text);
+        assert_int_equal(again->count, program.count);
+        for (size_t i = 0; i < program.count; i++) {
+            assert_true(fuzz_same_value(&again->steps[i].value, &program.steps[i].value));
+            assert_true(ct_same_key(&again->steps[i].key, &program.steps[i].key));
+            assert_int_equal(again->steps[i].expires, program.steps[i].expires);
+            if (fuzz_step_is_call(&program.steps[i]))
+                assert_int_equal(again->steps[i].at, program.steps[i].at);
+        }
+        assert_reads(again, text);
+        free(text);
+    }
+}
+
+TEST(the_dullest_bytes_make_a_program_too)
+{
+    uint8_t bytes[300];
+    size_t step;
+    for (size_t filler = 0; filler < 256; filler++) {
+        memset(bytes, (int)filler, sizeof bytes);
+        fuzz_decode(&ample, bytes, filler % 2 ? sizeof bytes : filler / 16, &program);
+        assert_null(fuzz_program_flaw(&program, &step));
+        assert_true(program.count > 0);
+    }
+}
+
+TEST(a_program_asks_only_what_the_store_offers)
+{
+    fuzz_terms meagre = {.has = {[CT_GET] = true, [CT_SET] = true, [CT_DELETE] = true},
+                         .max_value = 16,
+                         .capacity = 1,
+                         .clock = FUZZ_AWAITED,
+                         .origin = ample.origin};
+    for (uint64_t number = 0; number < 600; number++) {
+        generate(meagre, number);
+        int64_t now = 0;
+        EACH_STEP (&program, step) {
+            assert_true(fuzz_step_is_call(step) && meagre.has[step->action] && !step->joins);
+            assert_int_not_equal(step->route, FUZZ_SECOND_HANDLE);
+            assert_in_range(step->at, now, CT_SECOND);
+            now = step->at;
+        }
+    }
+}
+
+TEST(a_seed_and_a_number_name_one_program)
+{
+    generate(ample, 40);
+    char *first = text_of(&program);
+    fuzz_generate(ample, 2, 40, &program);
+    char *other = text_of(&program);
+    assert_string_not_equal(first, other);
+    generate(ample, 40);
+    assert_reads(&program, first);
+    free(first);
+    free(other);
+}
+
+/* The seeds are bytes, and a change to the decoder could leave them meaning nothing. */
+TEST(each_seed_spells_out_a_key_and_values_for_cmplog_to_aim_at)
+{
+    glob_t seeds;
+    assert_int_equal(glob(SEEDS "/*", 0, NULL, &seeds), 0);
+    for (size_t i = 0; i < seeds.gl_pathc; i++) {
+        uint8_t bytes[512];
+        FILE *in = fopen(seeds.gl_pathv[i], "re");
+        assert_non_null(in);
+        fuzz_decode(&ample, bytes, fread(bytes, 1, sizeof bytes, in), &program);
+        fclose(in);
+        char *text = text_of(&program);
+        assert_non_null(strstr(text, "key k1 \"session:ABC"));
+        assert_non_null(strstr(text, "add k1 \"owner-0123456789\""));
+        assert_non_null(strstr(text, "delete_if k1 \"owner-0123456789\""));
+        assert_non_null(strstr(text, "set k1 \"abcdefghijklmnopqrstuvwxyz\""));
+        free(text);
+    }
+    globfree(&seeds);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_program_is_valid_and_survives_being_saved),
+        cmocka_unit_test(the_dullest_bytes_make_a_program_too),
+        cmocka_unit_test(a_program_asks_only_what_the_store_offers),
+        cmocka_unit_test(a_seed_and_a_number_name_one_program),
+        cmocka_unit_test(each_seed_spells_out_a_key_and_values_for_cmplog_to_aim_at),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

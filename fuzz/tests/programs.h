@@ -1,0 +1,40 @@
+/* Programs from text and back, for tests. */
+#ifndef FUZZ_TESTS_PROGRAMS_H
+#define FUZZ_TESTS_PROGRAMS_H
+
+#include "program/replay.h"
+#include "testing.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define HEADING "cachetest replay 1\n"
+
+/* It lasts until the next call. */
+static inline fuzz_program *parsed(const char *text)
+{
+    static fuzz_program program;
+    char problem[256] = "";
+    fuzz_replay_parse(text, strlen(text), &program, problem, sizeof problem);
+    assert_string_equal(problem, "");
+    return &program;
+}
+
+static inline char *text_of(const fuzz_program *program)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    fuzz_replay_write(out, program, NULL);
+    fclose(out);
+    return text;
+}
+
+static inline void assert_reads(const fuzz_program *program, const char *expected)
+{
+    char *text = text_of(program);
+    assert_string_equal(text, expected);
+    free(text);
+}
+
+#endif
