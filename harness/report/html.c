@@ -31,7 +31,7 @@ static const char style[] =
     ".calls th, .calls td { padding: .25rem .7rem } .calls .short { white-space: pre; width: 0 }\n"
     ".culprit { background: var(--blame) } .remark { font-family: system-ui, sans-serif }\n"
     ".remark { color: var(--faint) } .culprit .remark { color: var(--fail); font-weight: 600 }\n"
-    ".track { width: 28%; min-width: 9rem }\n"
+    ".track { width: 22%; min-width: 9rem } .call { min-width: 15rem }\n"
     ".bar { height: .8em; min-width: 3px; border-radius: 3px; background: var(--bar) }\n"
     ".culprit .bar { background: var(--fail) }\n"
     ".endless { mask-image: linear-gradient(to right, #000 40%, transparent) }\n";
@@ -112,7 +112,7 @@ static void add_call(GString *page, const ct_exhibit *exhibit, columns shown,
         html_add(page, "<td class=\"short\">%s</td>", line->who);
     if (exhibit->timeline)
         add_bar(page, exhibit, line);
-    html_add(page, "<td><b>%s</b> %s %s</td>", line->method, line->key, line->args);
+    html_add(page, "<td class=\"call\"><b>%s</b> %s %s</td>", line->method, line->key, line->args);
     if (shown.at)
         html_add(page, "<td class=\"short\">%s</td>", line->at);
     html_add(page, "<td>%s<div class=\"remark\">%s</div></td></tr>\n", line->answer, line->remark);

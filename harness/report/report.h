@@ -57,6 +57,9 @@ bool case_broke(const case_report *c);
 /* Whether the case makes the exit status 1. */
 bool case_fails_the_run(const case_report *c);
 
+/* Whether one of its calls is marked as the wrong one. If not, its message has to be shown. */
+bool case_has_culprit(const case_report *c);
+
 /* The usual cause of a failure, or NULL where it would mislead. */
 const char *case_often(const case_report *c);
 

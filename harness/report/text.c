@@ -22,12 +22,8 @@ static void print_label(const text_report *text, case_status status, int width, 
 
 void print_failure(FILE *out, const case_report *c, bool colour)
 {
-    const ct_exhibit *exhibit = &c->outcome.exhibit;
-    bool has_culprit = false;
-    for (size_t i = 0; i < exhibit->count; i++)
-        has_culprit |= exhibit->lines[i].culprit;
-    ct_exhibit_print(out, exhibit, colour);
-    if (!has_culprit)
+    ct_exhibit_print(out, &c->outcome.exhibit, colour);
+    if (!case_has_culprit(c))
         fprintf(out, "  Found: %s\n", c->outcome.message);
 
     g_auto(GStrv) lines = g_strsplit(c->last_words ? c->last_words : "", "\n", -1);

@@ -335,7 +335,9 @@ static bool learn_facts(session *s)
             fprintf(stderr, "It printed:\n%s", result->last_words);
         return false;
     }
-    CLEAN(s, s->facts.name);
+    g_autofree char *name = g_strndup(s->facts.name, sizeof s->facts.name - 1);
+    g_autofree char *printable = cli_printable(g_strdelimit(name, "\n", ' '));
+    g_utf8_strncpy(s->facts.name, printable, (sizeof s->facts.name - 1) / 4);
     s->settings.traits = s->facts.traits = result->stage->settings.traits;
     s->settings.traits_known = result->stage->settings.traits_known;
 

@@ -177,12 +177,14 @@ static void overtake_rare_writes(ct_contest *contest, ct_watch_mode seen_by)
     ct_scenario rare[CT_RARE_LIMIT];
     ct_use_rival(contest->t, contest->arrangement, 0);
     size_t count = ct_find_rare_writes(contest->t, contest->t->seat, seen_by, rare);
-    for (size_t i = 0; i < count * CT_COUNT(rivals); i++) {
-        ct_scenario scenario = rare[i % count];
-        scenario.moves[scenario.count++] = rivals[i / count];
-        ct_sweep(contest, &scenario, CT_WATCH_POINTS, i < count ? 1500 : 250);
-        if (seen_by == CT_WATCH_INSTRUCTIONS)
-            ct_sweep(contest, &scenario, seen_by, 200);
+    for (size_t rival = 0; rival < CT_COUNT(rivals); rival++) {
+        for (size_t i = 0; i < count; i++) {
+            ct_scenario scenario = rare[i];
+            scenario.moves[scenario.count++] = rivals[rival];
+            ct_sweep(contest, &scenario, CT_WATCH_POINTS, rival == 0 ? 1500 : 250);
+            if (seen_by == CT_WATCH_INSTRUCTIONS)
+                ct_sweep(contest, &scenario, seen_by, 200);
+        }
     }
 }
 

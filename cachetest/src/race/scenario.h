@@ -66,8 +66,8 @@ ct_value ct_scenario_value(const ct_case *t, ct_sizing sizing, char letter);
 /* Writes the starting rows, through the seat's own handle. */
 ct_bout ct_bout_set_up(ct_case *t, const ct_scenario *scenario, unsigned seat);
 
-/* Writes down a move's calls, for the current seat and handle. */
-ct_order ct_bout_plan(ct_case *t, const ct_bout *bout, size_t move);
+/* Writes down the calls of the move at the index, for the current seat and handle. */
+ct_order ct_bout_plan(ct_case *t, const ct_bout *bout, size_t index);
 
 /* After a prune, reads the keys as at the moment before they expired. They must be gone. */
 void ct_bout_look_back(ct_case *t, const ct_bout *bout);

@@ -5,7 +5,7 @@
 #include "run/case.h"
 
 typedef struct store_facts {
-    char name[64];
+    char name[256];
     bool has[CT_NOTE]; /* by action */
     bool opens;
     cache_traits traits;
