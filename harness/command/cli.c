@@ -96,7 +96,7 @@ char *cli_as_utf8(const char *text, size_t size)
 
 GBytes *cli_read_file(const char *path, size_t limit)
 {
-    g_autofree char *bytes = g_malloc(limit + 1);
+    char *bytes = g_malloc(limit + 1);
     FILE *in = fopen(path, "re");
     size_t size = in ? fread(bytes, 1, limit + 1, in) : 0;
     bool failed = !in || ferror(in);
@@ -106,7 +106,9 @@ GBytes *cli_read_file(const char *path, size_t limit)
         cli_refuse("%s: it is over %zu KiB", path, limit / 1024);
     if (in)
         fclose(in);
-    return failed || size > limit ? NULL : g_bytes_new(bytes, size);
+    GBytes *whole = failed || size > limit ? NULL : g_bytes_new(bytes, size);
+    g_free(bytes);
+    return whole;
 }
 
 bool cli_wants_colour(FILE *stream)

@@ -41,7 +41,7 @@ static GStrv paths_in(const char *folder, const char *pattern)
 
     glob_t matches;
     glob(whole->str, GLOB_BRACE, NULL, &matches);
-    GStrv paths = matches.gl_pathc ? g_strdupv(matches.gl_pathv) : g_new0(char *, 1);
+    GStrv paths = g_strdupv(matches.gl_pathc ? matches.gl_pathv : (char *[]){NULL});
     globfree(&matches);
     return paths;
 }

@@ -155,16 +155,15 @@ void finding_print(const finding *found, const session *s, const subject *store,
     g_autofree char *file = cli_printable(quoted);
     g_autofree char *words = subject_words(store);
     g_autofree char *again = g_strdup_printf("cachetest replay %s %s", words, file);
-    g_autofree case_report *c = g_new(case_report, 1);
-    *c = (case_report){.def = &fuzz_replay_job,
-                       .status = FAILED,
-                       .outcome = found->outcome,
-                       .last_words = found->last_words,
-                       .again = path ? again : NULL};
+    const case_report c = {.def = &fuzz_replay_job,
+                           .status = FAILED,
+                           .outcome = found->outcome,
+                           .last_words = found->last_words,
+                           .again = path ? again : NULL};
 
     printf("%s %s   most likely promise \"%s\"\n", fail_label(), path ? file : "a program",
            promise_of(found, s));
-    print_failure(stdout, c, cli_wants_colour(stdout));
+    print_failure(stdout, &c, cli_wants_colour(stdout));
     if (!found->repeats)
         puts("  It did not fail again in a new process, so it may take luck, or earlier calls.");
     putchar('\n');

@@ -5,7 +5,8 @@
 #include "generate/generate.h"
 
 enum {
-    FUZZ_SLOTS = 16
+    FUZZ_SLOTS = 16,
+    FUZZ_HUGE_BUDGET = 20 * CT_MIB /* enough to fill what a store may keep by bytes */
 };
 
 /* A key in use, and a guess at its row. Later steps aim at it; the model does the judging. */

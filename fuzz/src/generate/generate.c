@@ -3,6 +3,7 @@
 
 enum {
     LONGEST_INPUT = 8 * CT_KIB,
+    HUGE_EVERY = 499,                    /* a prime, so that workers take turns */
     MOST_STEPS = FUZZ_STEP_LIMIT / 2 - 1 /* so that two programs can be joined */
 };
 
@@ -29,10 +30,12 @@ fuzz_terms fuzz_terms_of(const ct_case *t)
 static fuzz_theme draw_theme(fuzz_draft *d)
 {
     unsigned byte = draw_byte(d);
+    if (d->terms->bytes >= FUZZ_HUGE_BUDGET)
+        return FUZZ_LARGE_VALUES;
     return byte < 190   ? FUZZ_EVERYDAY
            : byte < 230 ? FUZZ_FAR_TIMES
            : byte < 245 ? FUZZ_TWO_SPACES
-           : byte < 251 ? FUZZ_CROWDS
+           : byte < 252 ? FUZZ_CROWDS
            : byte < 254 ? FUZZ_LARGE_VALUES
                         : FUZZ_OVERLAPS;
 }
@@ -120,13 +123,14 @@ void fuzz_decode(const fuzz_terms *terms, const uint8_t *bytes, size_t size, fuz
 void fuzz_generate(fuzz_terms terms, uint64_t seed, uint64_t number, fuzz_program *program)
 {
     ct_random random = {ct_hash((uint64_t[]){seed, number}, 2 * sizeof seed)};
-    uint64_t growth = CT_MIN(number, 2000);
-    uint64_t most_bytes = ct_random_below(&random, 12) == 0 ? 40 * CT_MIB : 5 * CT_MIB / 2;
-    terms.calls = (uint32_t)(200 + 30 * growth);
-    terms.bytes = (uint32_t)CT_MIN(256 * CT_KIB * (1 + growth), most_bytes);
+    uint64_t growth = CT_MIN(number, 700);
+    terms.calls = (uint32_t)(200 + 70 * growth);
+    terms.bytes = (uint32_t)CT_MIN(256 * CT_KIB * (1 + growth), 5 * CT_MIB / 2);
+    if (number % HUGE_EVERY == HUGE_EVERY / 2)
+        terms.bytes = 2 * FUZZ_HUGE_BUDGET;
     terms.wait_ms = CT_MIN(terms.grain + 300, 3 * CT_SECOND);
 
-    uint64_t words[LONGEST_INPUT / sizeof(uint64_t)];
+    uint64_t words[LONGEST_INPUT / sizeof(uint64_t)] = {0};
     size_t count = 8 + ct_random_below(&random, CT_MIN(32 + 8 * growth, CT_COUNT(words) - 8));
     for (size_t i = 0; i < count; i++)
         words[i] = ct_random_next(&random);

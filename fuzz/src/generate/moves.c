@@ -49,6 +49,9 @@ static bool make(fuzz_draft *d, fuzz_step step, fuzz_slot *slot)
 
 static void call_on(fuzz_draft *d, ct_method method, fuzz_slot *slot)
 {
+    /* A prune visits every row, in the model too, so crowds get few but their own. */
+    if (method == CT_PRUNE && d->style.theme == FUZZ_CROWDS && draw_below(d, 16) != 0)
+        return;
     make(d, draw_call(d, method, slot), slot);
 }
 
@@ -186,8 +189,10 @@ static uint32_t draw_crowd_size(fuzz_draft *d)
         const uint64_t sizes[] = {capacity, capacity, capacity - 1, capacity + 1, capacity / 2, 2};
         return (uint32_t)DRAW_FROM(d, sizes);
     }
-    /* Half the budget is kept for reading them. */
-    return (d->calls_left / 2 >> draw_below(d, 8)) * (8 - draw_below(d, 4)) / 8;
+    /* Most of the budget is kept for deleting and reading them. */
+    static const unsigned halvings[] = {0, 0, 0, 1, 2, 3, 5, 7};
+    uint32_t most = d->calls_left / 3 >> DRAW_FROM(d, halvings);
+    return most - most / 8 * draw_below(d, 4);
 }
 
 /* One call on each of many keys, and then often a look at them all. */
@@ -201,7 +206,7 @@ static void call_on_a_crowd(fuzz_draft *d, fuzz_step step, fuzz_slot *slot)
     if (choice == 1)
         draft_add(d, sequel);
     if (choice == 2 && draft_move_to(d, slot->expires))
-        prune(d);
+        draft_add(d, (fuzz_step){CT_PRUNE});
     sequel.action = CT_GET;
     sequel.calls = step.calls;
     if (choice != 0)
@@ -211,9 +216,11 @@ static void call_on_a_crowd(fuzz_draft *d, fuzz_step step, fuzz_slot *slot)
 static void call_on_many_keys(fuzz_draft *d)
 {
     fuzz_slot *slot = draw_slot(d);
-    fuzz_step step = draw_call(d, draw_method(d), slot);
+    fuzz_step step = draw_call(d, draw_below(d, 2) ? draw_method(d) : CT_SET, slot);
     if (step.value.size > CT_SMALL_VALUE)
         step.value = ct_text("a");
+    if (fuzz_step_writes(&step) && step.expires <= d->now && draw_below(d, 4) != 0)
+        step.expires = d->now + CT_MINUTE;
     step.calls = draw_crowd_size(d);
     call_on_a_crowd(d, step, slot);
 }
@@ -224,8 +231,9 @@ static void write_a_large_value(fuzz_draft *d)
     fuzz_slot *slot = draw_slot(d);
     fuzz_step step = {draw_below(d, 4) ? CT_SET : CT_ADD, .expires = d->now + CT_MINUTE,
                       .key = slot->key, .value = draw_large_value(d)};
-    if (d->bytes_left > 16 * CT_MIB && step.value.size > 32 * CT_KIB && draw_below(d, 2)) {
-        step.calls = d->bytes_left / step.value.size;
+    if (d->bytes_left >= FUZZ_HUGE_BUDGET && step.value.size > 32 * CT_KIB &&
+        step.value.size < CT_MIB) {
+        step.calls = FUZZ_HUGE_BUDGET / step.value.size;
         call_on_a_crowd(d, step, slot);
         return;
     }

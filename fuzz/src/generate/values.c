@@ -60,7 +60,7 @@ static ct_value draw_empty_or_near_the_limit(fuzz_draft *d)
 ct_value draw_large_value(fuzz_draft *d)
 {
     unsigned kind = draw_below(d, 8);
-    if (kind == 0)
+    if (kind == 0 || (kind > 5 && d->bytes_left >= FUZZ_HUGE_BUDGET))
         return draw_of_size(d, draw_size_near_the_limit(d));
     uint64_t size = (UINT64_C(512) << draw_below(d, 12)) + draw_below(d, 3) - 1;
     size += kind == 1 ? draw_below(d, (uint32_t)size) : 0;

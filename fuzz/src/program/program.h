@@ -72,8 +72,8 @@ size_t fuzz_program_size(const fuzz_program *program);
 /* How many steps run at the same time as this one, which joins no other; itself included. */
 size_t fuzz_overlap_size(const fuzz_program *program, const fuzz_step *first);
 
-/* Why the program may not be run, and in which step; or NULL. Takes any bytes for a program. */
-const char *fuzz_program_flaw(const fuzz_program *program, size_t *step);
+/* Why the program may not be run, and at which step; or NULL. Takes any bytes for a program. */
+const char *fuzz_program_flaw(const fuzz_program *program, size_t *at);
 
 /* Lists the keys in order of first use, and returns how many there are. */
 size_t fuzz_program_keys(const fuzz_program *program, cache_key keys[static FUZZ_STEP_LIMIT]);

@@ -113,7 +113,7 @@ static int hex_value(int digit)
 static uint8_t scan_escape(fuzz_scanner *s)
 {
     static const char letters[] = "\"\\nrt";
-    const char *found = memchr(letters, peek(s, 1), strlen(letters));
+    const char *found = memchr(letters, peek(s, 1), sizeof letters - 1);
     if (found) {
         s->at += 2;
         return (uint8_t) "\"\\\n\r\t"[found - letters];

@@ -13,9 +13,10 @@ enum {
 bool shrink_offer(fuzz_shrinker *s)
 {
     size_t flawed_step;
-    bool differs = s->candidate->count != s->best->count ||
-                   /* NOLINTNEXTLINE(*-memory-comparison): padding can only cost one more test */
-                   memcmp(s->candidate->steps, s->best->steps, s->best->count * sizeof(fuzz_step));
+    bool differs =
+        s->candidate->count != s->best->count ||
+        /* NOLINTNEXTLINE(*-memory-comparison): padding can only cost one more test */
+        memcmp(s->candidate->steps, s->best->steps, s->best->count * sizeof(fuzz_step)) != 0;
     bool better = differs && !fuzz_program_flaw(s->candidate, &flawed_step) &&
                   ct_elapsed_us() < s->deadline_us && s->fails(s->user, s->candidate);
     if (better)
@@ -72,6 +73,26 @@ static void keep_to_the_last_steps(fuzz_shrinker *s)
         remove_steps(s->candidate, 0, s->best->count - kept);
         if (shrink_offer(s))
             return;
+    }
+}
+
+static bool is_dear(const fuzz_step *step)
+{
+    return step->calls > 100 || step->value.size > 64 * CT_KIB;
+}
+
+/* Every later try pays for such steps, so it is settled first which of them are needed. */
+static void keep_to_dear_steps(fuzz_shrinker *s)
+{
+    for (size_t i = s->candidate->count; i-- > 1;) {
+        if (!is_dear(&s->candidate->steps[i - 1]))
+            remove_steps(s->candidate, i - 1, i);
+    }
+    shrink_offer(s);
+    for (size_t i = 0; i < s->best->count;) {
+        if (is_dear(&s->best->steps[i]))
+            remove_steps(s->candidate, i, i + 1);
+        i += !shrink_offer(s);
     }
 }
 
@@ -186,6 +207,7 @@ void fuzz_shrink(fuzz_program *program, fuzz_test *fails, void *user, int64_t de
     fuzz_program_copy(s.candidate, program);
     keep_to_the_last_key(&s);
     keep_to_the_last_steps(&s);
+    keep_to_dear_steps(&s);
     make_all_plain(&s);
     for (int round = 0; round < MOST_ROUNDS && s.improved; round++) {
         s.improved = false;
