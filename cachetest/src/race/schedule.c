@@ -7,7 +7,7 @@
 
 enum {
     LEAST_PATIENCE_US = 150,
-    RELAY_PATIENCE_US = 3000, /* a relay sleeps whether its command waits or works */
+    RELAY_PATIENCE_US = 1000, /* a relay sleeps whether its command waits or works */
     MOST_PATIENCE_US = 100000
 };
 
@@ -77,7 +77,7 @@ static int64_t patience_for(const ct_case *t, const ct_order *order)
     if (order->plan.mode == CT_WATCH_INSTRUCTIONS)
         usual += 4 * (int64_t)order->plan.stop.ordinal;
     if (t->stage->settings.remote)
-        usual += usual ? RELAY_PATIENCE_US / 3 : 3 * RELAY_PATIENCE_US;
+        usual += RELAY_PATIENCE_US * (ct_depth_of(t) == CT_DEEP ? 30 : usual ? 1 : 10);
     return CT_MIN(LEAST_PATIENCE_US + 3 * usual, MOST_PATIENCE_US);
 }
 

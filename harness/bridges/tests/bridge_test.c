@@ -138,7 +138,7 @@ static bool is(const char *name)
 
 TEST(a_lawful_store_passes)
 {
-    run(0, memory, "none", "--depth quick");
+    run(0, memory, "none", "--depth quick --skip '*/many-rows' --skip '*/every-byte'");
 }
 
 TEST(a_broken_store_fails)

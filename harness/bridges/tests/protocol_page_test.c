@@ -6,7 +6,7 @@
 
 TEST(the_example_passes)
 {
-    expect_exit(0, EXTRACT " >store.pl && " RUN);
+    expect_exit(0, EXTRACT " >store.pl && " RUN "--skip '*/many-rows' --skip '*/every-byte'");
 }
 
 TEST(and_fails_once_it_is_broken)

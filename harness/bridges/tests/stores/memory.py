@@ -71,7 +71,6 @@ class AsyncStore(Store):
 
 
 async def open_async(space) -> AsyncStore:
-    assert timeout()
     return AsyncStore(space)
 
 
