@@ -7,10 +7,6 @@
 #include <errno.h>
 #include <string.h>
 
-enum {
-    MOST_HANGS = 8
-};
-
 static const char *const depths[] = {"quick", "standard", "deep", NULL};
 static const char *const formats[] = {"text", "json", "junit", "tap", NULL};
 static report_writer *const writers[] = {report_text, report_json, report_junit, report_tap};
@@ -29,7 +25,6 @@ typedef struct run {
     GPtrArray *queue; /* of the cases that are chosen */
     report found;
     text_report text; /* its out is NULL if standard output has another format */
-    size_t hangs;
 } run;
 
 static void run_clear(run *r)
@@ -83,6 +78,7 @@ static bool parse(run *r, int argc, char **argv)
         !cli_choice("--format", format_text, formats, &r->format))
         return false;
     r->store.depth = (ct_depth)depth;
+    r->store.skips_repeated_hangs = true;
     return argc == 1 || cli_reject("run takes one store; quote a glob, as in --only 'add/*'");
 }
 
@@ -115,7 +111,7 @@ static bool can_write_reports(const run *r)
 static bool record(run *r, const job_result *result)
 {
     const case_report *c = report_add(&r->found, result, expectation_of(r->known, result->def->id));
-    r->hangs += result->hung && c->status == FAILED;
+    r->found.whole &= !(result->hung && c->status == SKIPPED);
     if (r->text.out && c->status == FAILED) {
         progress_hide();
         text_report_case(&r->text, c);
@@ -123,26 +119,13 @@ static bool record(run *r, const job_result *result)
     return !(r->fail_fast && case_fails_the_run(c));
 }
 
-static void skip_for_hangs(run *r, const ct_case_def *def)
-{
-    job_result *skipped = g_new0(job_result, 1);
-    *skipped = (job_result){.def = def, .outcome = {CT_SKIP, "the store has hung too often"}};
-    record(r, skipped);
-    r->found.whole = false;
-    g_free(skipped);
-}
-
 static void run_cases(run *r, session *s)
 {
     const ct_case_def **queue = (const ct_case_def **)r->queue->pdata;
     size_t next = 0;
     for (bool going = true; going && r->found.cases->len < r->queue->len;) {
-        for (; next < r->queue->len && session_has_room(s, queue[next]); next++) {
-            if (r->hangs < MOST_HANGS)
-                session_start(s, queue[next], NULL, 0, NULL);
-            else
-                skip_for_hangs(r, queue[next]);
-        }
+        while (next < r->queue->len && session_has_room(s, queue[next]))
+            session_start(s, queue[next++], NULL, 0, NULL);
         progress_show("%u/%u cases, %zu failed: %s", r->found.cases->len, r->queue->len,
                       r->found.counts[FAILED], queue[next - 1]->id);
         const job_result *result = session_await(s);

@@ -16,8 +16,9 @@ typedef struct subject {
     ct_depth depth;
     gboolean partial;
     gboolean valgrind;
-    int64_t hang_s;   /* 0 for the default */
-    unsigned workers; /* 0 for the default */
+    int64_t hang_s;            /* 0 for the default */
+    bool skips_repeated_hangs; /* a job that meets a hang that is well known is given up */
+    unsigned workers;          /* 0 for the default */
 } subject;
 
 #endif
