@@ -97,6 +97,23 @@ static void one_expired_row_makes_room(ct_case *t)
     read_all(t, rows);
 }
 
+/* The rows are written afterwards, so that the call cannot clear them away itself. */
+static void any_call_tells_the_time(ct_case *t)
+{
+    ct_need_injected_clock(t);
+    expect_miss(t, KEY);
+    outlive(t, soon(t));
+    if (t->def->variant == CT_PRUNE) {
+        expect_prune(t);
+    } else {
+        expect_add(t, KEY, "a", later(t), CACHE_OK);
+        expect_delete(t, KEY);
+    }
+    size_t rows = fill(t, 0);
+    ct_note(t, "each has expired at the now of the last call that was given one");
+    expect_set(t, ct_plain_key(rows), "new", later(t));
+}
+
 static void a_row_about_to_expire_keeps_its_place(ct_case *t)
 {
     size_t rows = fill(t, CT_HOUR);
@@ -148,6 +165,12 @@ const ct_case_def ct_capacity_cases[] = {
      "expired rows are never reclaimed", CT_ADD},
     {"capacity/reclaims-any-row", one_expired_row_makes_room, "one expired row is room enough",
      "only some rows are looked at for room, or a live row is evicted before an expired one"},
+    {"capacity/now-from-add", any_call_tells_the_time,
+     "set makes room by the now that add was given", "only get keeps its now for set to go by",
+     CT_ADD},
+    {"capacity/now-from-prune", any_call_tells_the_time,
+     "set makes room by the now that prune was given",
+     "prune does not keep its now for set to go by", CT_PRUNE},
     {"capacity/reclaims-no-live-row", a_row_about_to_expire_keeps_its_place,
      "a row keeps its place until its last moment", "room is made from the row that expires next"},
     {"capacity/delete-frees", a_deleted_row_makes_room, "a deleted row takes no place",

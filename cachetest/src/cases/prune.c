@@ -73,6 +73,25 @@ static void every_prune_does_its_work(ct_case *t)
     }
 }
 
+/* Nothing is written between the prunes, so each has only what the last one left to go by. */
+static void prune_comes_back_for_the_rest(ct_case *t)
+{
+    ct_need_injected_clock(t);
+    ct_need_method(t, CT_PRUNE);
+    const size_t waves = 7;
+    cache_time start = after(t, 0);
+    size_t rows = 0;
+    for (; rows < ct_rows_up_to(t, 500) && (rows < waves || ct_within(t, 30)); rows++)
+        expect_set(t, ct_plain_key(rows), "a", start + (int64_t)(waves - rows % waves));
+    for (size_t wave = 1; wave <= waves; wave++) {
+        ct_move_to(t, start + (int64_t)wave);
+        expect_prune(t);
+        ct_move_to(t, start);
+        for (size_t i = waves - wave; i < rows; i += waves)
+            expect_miss(t, ct_plain_key(i));
+    }
+}
+
 const ct_case_def ct_prune_cases[] = {
     {"prune/removes-expired", prune_removes_a_row_at_its_expiry,
      "prune removes a row that has expired by now", "< in place of <=, or prune does nothing"},
@@ -84,5 +103,8 @@ const ct_case_def ct_prune_cases[] = {
      "an index of deadlines is not kept up when a row is replaced"},
     {"prune/every-time", every_prune_does_its_work, "every prune does its work",
      "prune is skipped when it ran a moment ago, or does not know of rows that add made"},
+    {"prune/in-waves", prune_comes_back_for_the_rest,
+     "a row that one prune spares is removed by a later one",
+     "prune loses track of the rows that it spares, or of which expires next"},
     {0},
 };

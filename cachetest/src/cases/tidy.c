@@ -126,6 +126,25 @@ static void nothing_grows(ct_case *t)
                                     opens ? CONVINCING_OPENS : CONVINCING_ROUNDS});
 }
 
+static void fill_and_close(ct_case *t, void *rows)
+{
+    for (size_t i = 0; i < *(const size_t *)rows; i++)
+        expect_set(t, ct_plain_key(i), "a", later(t));
+    ct_close_all(t);
+}
+
+/* Enough rows, if the store is fast, that its tables grow and every part of them is used. */
+static void close_frees_many_rows(ct_case *t)
+{
+    size_t rows = 0;
+    for (; rows < ct_rows_up_to(t, 500) && (rows < 4 || ct_within(t, 10)); rows++) {
+        /* Twice, since a row may take longer to replace than to make. */
+        expect_set(t, ct_plain_key(rows), "b", later(t));
+        expect_set(t, ct_plain_key(rows), "a", later(t));
+    }
+    ct_expect_flat(t, &(ct_routine){fill_and_close, &rows, 0, SHORTEST_WATCH_MS, CONVINCING_OPENS});
+}
+
 #define TIDY(name, round, what)                                                                    \
     {                                                                                              \
         "tidy/" name, nothing_grows, what " leaks nothing", "one path returns without letting go", \
@@ -134,6 +153,8 @@ static void nothing_grows(ct_case *t)
 
 const ct_case_def ct_tidy_cases[] = {
     TIDY("reopen", 0, "opening and closing"),
+    {"tidy/reopen-many-rows", close_frees_many_rows, "filling and closing leaks nothing",
+     "a table that grows keeps its old array, or close passes over some of the rows"},
     TIDY("hit", 1, "a hit"),
     TIDY("miss", 2, "a miss"),
     TIDY("overwrite", 3, "replacing a row"),

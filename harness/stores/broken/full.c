@@ -37,6 +37,30 @@ static ADD(add_observing)
 }
 FAULT("only-add-reclaims", .observe = observe_nothing, .add = add_observing);
 
+static AROUND(hide_the_time_of_one_method)
+{
+    if (r->method != *(const method *)self.detail)
+        observe_horizon(r->store, r->now);
+    return proceed(r);
+}
+
+static ADD(add_sweeping_when_full)
+{
+    LOCKED(WRITING);
+    if (is_live(store, call, key, now) == CACHE_OK)
+        return CACHE_NO;
+    if (is_full(store))
+        table_sweep(rows_of(store), now);
+    return keep(store, call, key, value, expires);
+}
+
+#define FORGETS_THE_NOW_OF(name, which)                                            \
+    FAULT(name, .observe = observe_nothing, .around = hide_the_time_of_one_method, \
+          .add = add_sweeping_when_full, .detail = &(const method){which})
+
+FORGETS_THE_NOW_OF("forgets-the-now-of-add", DO_ADD);
+FORGETS_THE_NOW_OF("forgets-the-now-of-prune", DO_PRUNE);
+
 static void observe_a_moment_ago(void *store, cache_time now)
 {
     observe_horizon(store, now - 1);

@@ -185,3 +185,21 @@ static PRUNE(sweep_once_a_minute)
     return memory_sweep(store, call, now);
 }
 PRUNE_FAULT("throttled", .sweep = sweep_once_a_minute, .state_size = sizeof(cache_time));
+
+static SET(save_noting_work)
+{
+    *(bool *)state_of(store) = true;
+    return memory_save(store, call, key, value, expires);
+}
+
+static PRUNE(sweep_if_written_to)
+{
+    bool *written = state_of(store);
+    size_t before = rows_of(store)->count;
+    if (*written)
+        memory_sweep(store, call, now);
+    *written &= rows_of(store)->count == before;
+    return CACHE_OK;
+}
+PRUNE_FAULT("forgets-the-rows-it-spared", .save = save_noting_work, .sweep = sweep_if_written_to,
+            .state_size = sizeof(bool));

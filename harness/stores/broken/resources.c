@@ -191,6 +191,14 @@ static void forget_the_rows(void *store)
 }
 FAULT("rows-at-close", .stop = forget_the_rows);
 
+static SET(save_leaking_the_old_buckets)
+{
+    if (rows_of(store)->count >= 16 && table_is_crowded(rows_of(store)) && !find(store, key))
+        lose_bytes(rows_of(store)->width * sizeof(row *));
+    return memory_save(store, call, key, value, expires);
+}
+FAULT("buckets-on-growth", .save = save_leaking_the_old_buckets);
+
 static ADD(add_returning_early)
 {
     mutex_enter(store, call, WRITING);
