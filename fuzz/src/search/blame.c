@@ -85,7 +85,7 @@ const char *fuzz_blame(const fuzz_program *program, const cache_traits *traits,
         return "tidy";
     if (has.steps_of[CT_PRUNE] && !bounded)
         return "prune";
-    if (has.odd_key && !has.crowd)
+    if (has.odd_key && !has.crowd && program->count <= 3)
         return "key";
     if (strcmp(culprit->answer, "full") == 0 || (bounded && (has.crowd || has.several_keys)))
         return "capacity";

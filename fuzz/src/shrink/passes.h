@@ -9,6 +9,7 @@ typedef struct fuzz_shrinker {
     fuzz_program *candidate; /* the same as best, but for the edit in hand */
     fuzz_test *fails;
     void *user;
+    int64_t began_us;
     int64_t deadline_us;
     bool improved;
 } fuzz_shrinker;

@@ -10,6 +10,22 @@ enum {
     FEW_STEPS = 40 /* a longer program is not worth polishing */
 };
 
+static bool is_dear(const fuzz_step *step)
+{
+    return step->calls > 100 || step->value.size > 64 * CT_KIB;
+}
+
+/* Polishing a short program is not worth the whole wait if each try is slow. */
+static bool has_time(const fuzz_shrinker *s)
+{
+    bool slow = false;
+    EACH_STEP (s->best, step)
+        slow |= is_dear(step);
+    int64_t allowed = s->deadline_us - s->began_us;
+    return ct_elapsed_us() - s->began_us <
+           (slow && s->best->count <= USUAL_STEPS ? allowed / 3 : allowed);
+}
+
 bool shrink_offer(fuzz_shrinker *s)
 {
     size_t flawed_step;
@@ -17,8 +33,8 @@ bool shrink_offer(fuzz_shrinker *s)
         s->candidate->count != s->best->count ||
         /* NOLINTNEXTLINE(*-memory-comparison): padding can only cost one more test */
         memcmp(s->candidate->steps, s->best->steps, s->best->count * sizeof(fuzz_step)) != 0;
-    bool better = differs && !fuzz_program_flaw(s->candidate, &flawed_step) &&
-                  ct_elapsed_us() < s->deadline_us && s->fails(s->user, s->candidate);
+    bool better = differs && !fuzz_program_flaw(s->candidate, &flawed_step) && has_time(s) &&
+                  s->fails(s->user, s->candidate);
     if (better)
         fuzz_program_copy(s->best, s->candidate);
     else
@@ -74,11 +90,6 @@ static void keep_to_the_last_steps(fuzz_shrinker *s)
         if (shrink_offer(s))
             return;
     }
-}
-
-static bool is_dear(const fuzz_step *step)
-{
-    return step->calls > 100 || step->value.size > 64 * CT_KIB;
 }
 
 /* Every later try pays for such steps, so it is settled first which of them are needed. */
@@ -203,7 +214,8 @@ static void set_calls(fuzz_shrinker *s, size_t step, uint32_t calls)
 
 void fuzz_shrink(fuzz_program *program, fuzz_test *fails, void *user, int64_t deadline_us)
 {
-    fuzz_shrinker s = {program, fuzz_program_new(), fails, user, deadline_us, .improved = true};
+    fuzz_shrinker s = {program,         fuzz_program_new(), fails,           user,
+                       ct_elapsed_us(), deadline_us,        .improved = true};
     fuzz_program_copy(s.candidate, program);
     keep_to_the_last_key(&s);
     keep_to_the_last_steps(&s);
