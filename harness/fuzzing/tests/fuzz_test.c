@@ -8,7 +8,7 @@
 #define FUZZ "CACHETEST_SPECIMEN=%s cachetest fuzz " ZOO " --seed 1 "
 #define PYTHON_STORE                                                       \
     "--exec 'PYTHONPATH=$BUILD/share/cachetest/bridges/python python3 -B " \
-    "$SOURCE/harness/bridges/tests/stores/store.py %s' "
+    "$SOURCE/harness/bridges/tests/stores/memory.py %s' "
 
 /* The search ends at its finding, so the time allowed only matters if the test fails. */
 #define UNTIL_FOUND "--seconds 200 "
