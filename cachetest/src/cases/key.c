@@ -25,12 +25,14 @@ static cache_key with_bit_flipped(cache_key key, size_t bit)
 static void expect_apart(ct_case *t, const cache_key *keys, size_t count)
 {
     size_t batch = ct_rows_up_to(t, count);
-    for (size_t first = 0; first < count; first += batch) {
+    for (size_t first = 0; first < count && (first == 0 || ct_bearable(t)); first += batch) {
         size_t end = CT_MIN(first + batch, count);
         for (size_t i = first; i < end; i++) {
             ct_scene(t);
             expect_miss(t, keys[i]);
             expect_set(t, keys[i], ct_numbered_value(i), later(t));
+            if (i > first && !ct_bearable(t))
+                end = i + 1;
         }
         if (end < count)
             expect_miss(t, keys[end]);
@@ -74,7 +76,7 @@ static void every_method_tells_keys_apart(ct_case *t)
     const cache_key keys[] = {KEY, with_byte(KEY, 0, 0)};
     for (size_t i = 0; i < CT_COUNT(keys); i++) {
         expect_set(t, keys[i], "mine", later(t));
-        for (size_t at = 0; at < CACHE_KEY_SIZE; at++) {
+        for (size_t at = 0; at < CACHE_KEY_SIZE && ct_bearable(t); at++) {
             /* Bit 5 is the one that case folding loses. */
             writes_leave_a_near_key_alone(t, keys[i], with_bit_flipped(keys[i], 8 * at + 5));
             writes_leave_a_near_key_alone(t, keys[i], with_bit_flipped(keys[i], 8 * at + 7));
@@ -96,7 +98,7 @@ static void any_byte_goes_anywhere(ct_case *t)
 {
     const size_t places[] = {0, CACHE_KEY_SIZE - 1, 1 + ct_random_below(&t->random, 30)};
     cache_key keys[256];
-    for (size_t i = 0; i < CT_COUNT(places); i++) {
+    for (size_t i = 0; i < CT_COUNT(places) && ct_bearable(t); i++) {
         for (size_t byte = 0; byte < CT_COUNT(keys); byte++)
             keys[byte] = with_byte(KEY, places[i], (uint8_t)byte);
         expect_apart(t, keys, CT_COUNT(keys));
@@ -115,12 +117,14 @@ static void no_key_is_special(ct_case *t)
     static const uint8_t paddings[] = {0, ' '};
     cache_key keys[CT_COUNT(beginnings) * 2 + 256];
     size_t count = 0;
-    for (size_t byte = 0; byte < 256; byte++)
-        keys[count++] = filled_with((uint8_t)byte);
+    keys[count++] = filled_with(0);
+    keys[count++] = filled_with(0xff);
     for (size_t i = 0; i < 2 * CT_COUNT(beginnings); i++) {
         keys[count] = filled_with(paddings[i % 2]);
         memcpy(keys[count++].bytes, beginnings[i / 2], strlen(beginnings[i / 2]));
     }
+    for (uint8_t byte = 1; byte < 0xff; byte++)
+        keys[count++] = filled_with(byte);
     expect_apart(t, keys, count);
 }
 

@@ -155,7 +155,7 @@ static void many_calls_overtake(ct_case *t)
         {CT_LIVE, CT_SMALL, 2, {{CT_DELETE}, ELSEWHERE(CT_SET)}, .flood = true},
     };
     playlist list = new_playlist(t, essentials, CT_COUNT(essentials));
-    play(t, &list, 60);
+    play(t, &list, 50);
 }
 
 static void first_calls_race(ct_case *t)

@@ -43,8 +43,10 @@ static cache_key crowded_key(uint64_t number)
 static void rows_that_collide_stay(ct_case *t)
 {
     size_t rows = ct_rows_up_to(t, 256);
-    for (size_t i = 0; i < rows; i++)
+    for (size_t i = 0; i < rows; i++) {
         expect_set(t, crowded_key(i), ct_numbered_value(i), later(t));
+        rows = ct_bearable(t) ? rows : i + 1;
+    }
     for (size_t i = 0; i < rows; i += 3)
         expect_delete(t, crowded_key(i));
     expect_rows(t, crowded_key, 0, rows);

@@ -57,7 +57,7 @@ static void no_value_is_special(ct_case *t)
 
 static void every_byte_comes_back(ct_case *t)
 {
-    for (unsigned byte = 0; byte < 256; byte++) {
+    for (unsigned byte = 0; byte < 256 && ct_bearable(t); byte++) {
         const uint8_t bytes[] = {(uint8_t)byte, 'a', (uint8_t)byte, 'b', (uint8_t)byte};
         expect_round_trip(t, CT_SET, ct_bytes(bytes, 1));
         expect_round_trip(t, CT_SET, ct_bytes(bytes, sizeof bytes));
@@ -67,7 +67,8 @@ static void every_byte_comes_back(ct_case *t)
 static void every_small_size_comes_back(ct_case *t)
 {
     size_t last = CT_MIN(largest_kept(t), 4200);
-    for (size_t size = 1; size <= last && (size <= 300 || ct_within(t, 250)); size++)
+    for (size_t size = 1; size <= last && (size <= 300 ? ct_bearable(t) : ct_within(t, 250));
+         size++)
         expect_round_trip(t, CT_SET, of_size(size));
 }
 

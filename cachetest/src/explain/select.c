@@ -47,6 +47,12 @@ static bool touches_every_key(const ct_call *call, const ct_call *culprit)
     return call->action == CT_PRUNE || call->action == CT_CLOSE || call->action == CT_NOTE;
 }
 
+static bool was_meddled_with(const ct_call *call, const ct_call *culprit)
+{
+    (void)culprit;
+    return call->meddled;
+}
+
 static bool worth_showing(const ct_call *call, const ct_call *culprit)
 {
     (void)culprit;
@@ -87,6 +93,7 @@ static ct_selection select_causes(const ct_stage *stage, uint32_t culprit)
         scene++;
 
     ct_select(&selection, culprit);
+    select_latest(&selection, stage, 0, culprit, was_meddled_with, 1);
     select_latest(&selection, stage, 0, culprit, changed_the_row, 1);
     select_latest(&selection, stage, 0, culprit, wrote_the_value, 1);
     if (culprit - scene < WHOLE_SCENE) {

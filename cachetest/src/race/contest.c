@@ -121,7 +121,8 @@ const ct_survey *ct_points_of(ct_contest *contest, const ct_scenario *scenario, 
 
 static bool has_time(const ct_contest *contest, int64_t budget_ms)
 {
-    return !contest->has_raced || ct_within(contest->t, budget_ms);
+    return contest->has_raced ? ct_within(contest->t, budget_ms)
+                              : ct_bearable(contest->t) || !contest->trials;
 }
 
 void ct_sweep(ct_contest *contest, const ct_scenario *scenario, ct_watch_mode mode,

@@ -93,12 +93,29 @@ static void make_the_move(ct_case *t, const ct_bout *bout, ct_plan plan)
     ct_crew_deliver(t, seat);
 }
 
+/*
+ * A library whose open meets a fault may settle for less, as SQLite does for reading only. Such a
+ * handle need never work, but it must not lie, nor write as if the space were empty.
+ */
+static void abandon_handle(ct_case *t, const ct_bout *bout)
+{
+    if (t->handles[t->handle].open && bout->key_count == 2) {
+        ct_value value = ct_scenario_value(t, CT_SMALL, 'x');
+        ct_call *write = ct_journal_add(t, CT_SET, &bout->keys[1], &value, ct_now(t) + CT_DAY);
+        write->excused = true;
+        ct_journal_run(t, write);
+    }
+    ct_close(t, t->handle);
+}
+
 void ct_suffer(ct_case *t, const ct_mishap *mishap)
 {
     ct_bout bout = set_up(t, &mishap->scenario);
     make_the_move(t, &bout, mishap->plan);
     ct_police_history(t, bout.first);
 
+    if (mishap->scenario.moves[0].opens)
+        abandon_handle(t, &bout);
     t->excuses = EXCUSES;
     /* A prune may pass over a row that it cannot read, since it cannot know that it has expired. */
     if (mishap->plan.stop.io != CT_IO_OPEN && mishap->plan.stop.io != CT_IO_FILE_READ)

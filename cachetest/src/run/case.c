@@ -188,6 +188,13 @@ bool ct_within(ct_case *t, int64_t standard_ms)
     return spent < allowed;
 }
 
+bool ct_bearable(const ct_case *t)
+{
+    static const int64_t limits_ms[] = {
+        [CT_QUICK] = 300, [CT_STANDARD] = 2500, [CT_DEEP] = CT_MINUTE};
+    return ct_elapsed_us() - t->began_us < limits_ms[ct_depth_of(t)] * 1000;
+}
+
 void *ct_scratch(ct_case *t, size_t count, size_t size)
 {
     struct ct_block *block = ct_alloc(1, sizeof *block + count * size);

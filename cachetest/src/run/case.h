@@ -126,6 +126,10 @@ int64_t ct_scaled_us(const ct_case *t, int64_t standard_ms);
 /* Whether the case is within such a length of its start. */
 bool ct_within(ct_case *t, int64_t standard_ms);
 
+/* For a list that is meant to be finished: false only on a store that takes far too long over it.
+ */
+bool ct_bearable(const ct_case *t);
+
 /* Zeroed memory that lasts until the case ends. */
 void *ct_scratch(ct_case *t, size_t count, size_t size);
 
