@@ -65,6 +65,7 @@ const case_report *report_add(report *r, const job_result *result, expectation e
         .status = status_of(result->outcome.status, expected),
         .outcome = result->outcome,
         .died = result->died,
+        .hung = result->hung,
         .last_words = g_strdup(result->last_words),
         .seconds = (double)result->took_us / G_USEC_PER_SEC,
     };
@@ -112,6 +113,8 @@ const char *case_often(const case_report *c)
         return NULL;
     if (c->outcome.often[0])
         return c->outcome.often;
+    if (c->hung)
+        return "an earlier call kept a lock or a transaction, or two calls wait for each other";
     return c->died ? NULL : c->def->often;
 }
 

@@ -23,6 +23,7 @@ typedef struct case_report {
     case_status status;
     ct_outcome outcome;
     bool died;
+    bool hung;
     char *last_words; /* or NULL */
     char *again;      /* the command that repeats it */
     double seconds;

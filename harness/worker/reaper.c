@@ -1,6 +1,7 @@
 #include "worker/reaper.h"
 
 #include "base/proc.h"
+#include "run/clock.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -61,6 +62,14 @@ static bool is_inherited(pid_t pid)
     return false;
 }
 
+pid_t reaper_wait(pid_t child, int *status, int options)
+{
+    pid_t ended = waitpid(child, status, options);
+    if (ended > 0 && !is_inherited(ended))
+        ct_clear_after_faketime(ended);
+    return ended;
+}
+
 void reaper_sweep(pid_t session)
 {
     /* Each death hands us the next generation. */
@@ -74,7 +83,7 @@ void reaper_sweep(pid_t session)
                 children[killed++] = children[i];
         }
         for (size_t i = 0; i < killed; i++)
-            waitpid(children[i], NULL, 0);
+            reaper_wait(children[i], NULL, 0);
     }
 }
 

@@ -14,6 +14,9 @@ int reaper_start(void);
 /* Empties that descriptor, and returns how many such signals have come in all. */
 int reaper_interruptions(void);
 
+/* As waitpid, and it clears up after the child. */
+pid_t reaper_wait(pid_t child, int *status, int options);
+
 /* Kills every adopted process in the session, or in any if that is 0, and all that they started. */
 void reaper_sweep(pid_t session);
 

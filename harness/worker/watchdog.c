@@ -15,7 +15,7 @@ enum {
 static const job_result *reap(session *s)
 {
     int status;
-    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
+    for (pid_t pid; (pid = reaper_wait(-1, &status, WNOHANG)) > 0;) {
         EACH_SLOT (s, each) {
             if (each->worker.pid != pid)
                 continue;

@@ -196,7 +196,7 @@ void worker_kill(worker *w, bool reaped)
         return;
     if (!reaped) {
         kill(w->pid, SIGKILL);
-        waitpid(w->pid, NULL, 0);
+        reaper_wait(w->pid, NULL, 0);
     }
     reaper_sweep(w->pid);
     read_output(w);

@@ -99,6 +99,7 @@ static void the_lock_has_one_holder(ct_case *t)
 static void several_calls_pause(ct_case *t)
 {
     ct_contest contest = ct_contest_open(t, arrangement_of(t));
+    t->suspects_any_method = true;
     do
         pause_at_random(&contest);
     while (ct_within(t, 200));

@@ -191,21 +191,23 @@ static void now_decides(ct_case *t)
     t->stage->origin = t->now = ct_lapsed_by_machine(t) / CT_HOUR * CT_HOUR + 2 * CT_HOUR;
     cache_time expires = soon(t);
     expect_set(t, KEY, "a", expires);
-    expect_hit(t, KEY, "a");
     ct_move_to(t, expires + CT_HOUR);
-    expect_miss(t, KEY);
-    if (!ct_has(t, CT_ADD))
-        return;
-    ct_scene(t);
-    expires = soon(t);
-    expect_set(t, KEY, "b", expires);
-    ct_move_to(t, expires + CT_HOUR);
-    expect_add(t, KEY, "c", soon(t), CACHE_OK);
+    if (t->def->variant == CT_ADD)
+        expect_add(t, KEY, "b", soon(t), CACHE_OK);
+    else
+        expect_miss(t, KEY);
 }
 
-const ct_case_def ct_expiry_cases[] = {
+/* It runs before all others, since a store that fails it fails them too, for no clear reason. */
+const ct_case_def ct_first_cases[] = {
     {"expiry/by-now", now_decides, "the now that is passed in decides what is live",
-     CT_SECRET_CLOCK},
+     CT_SECRET_CLOCK, CT_GET},
+    {0},
+};
+
+const ct_case_def ct_expiry_cases[] = {
+    {"expiry/add-by-now", now_decides, "the now that is passed in decides whether a lock is free",
+     "any row blocks add; or " CT_SECRET_CLOCK, CT_ADD},
     {"expiry/to-the-millisecond", a_row_lives_to_the_millisecond,
      "a row is live while now < expires", "<= in place of <, or times kept in whole seconds"},
     {"expiry/any-lifetime-set", any_lifetime_is_kept, "a row lives as long as it was set for",

@@ -199,9 +199,12 @@ static void a_failure_leaks_nothing(ct_case *t)
             "when I/O fails, " name " is right or an error, and the handle recovers", often, move)
 
 const ct_case_def ct_failures_cases[] = {
-    RIGHT_OR_ERROR("add", 0,
-                   "an error is taken for no row or a lost race, or the add is sent twice"),
-    RIGHT_OR_ERROR("set", 1, "a result goes unchecked, or a short write is taken for the whole"),
+    RIGHT_OR_ERROR(
+        "add", 0,
+        "a result goes unchecked, an error is taken for an answer, or the add is sent twice"),
+    RIGHT_OR_ERROR(
+        "set", 1,
+        "a result goes unchecked, an error is taken for an answer, or a short write for the whole"),
     RIGHT_OR_ERROR("get", 2, "any error is taken for a miss, or a short read for the whole"),
     RIGHT_OR_ERROR("delete-if", 3, "an error is taken for a no, or the call is sent twice"),
     RIGHT_OR_ERROR("delete", 4, "the result of the delete goes unchecked"),

@@ -132,6 +132,7 @@ static void a_killed_write_is_whole_or_absent(ct_case *t)
     static const ct_scenario scenarios[] = {
         {CT_LIVE, CT_SMALL, .moves = {{CT_SET}}},
         {CT_ABSENT, CT_SMALL, .moves = {{CT_ADD}}},
+        {CT_LIVE, CT_SMALL, .moves = {{CT_GET}}},
         {CT_EXPIRED, CT_SMALL, .moves = {{CT_ADD}}},
         {CT_LIVE, CT_SMALL, .moves = {{CT_DELETE_IF, CT_OLD_VALUE}}},
         {CT_EXPIRED, CT_SMALL, .moves = {{CT_PRUNE}}},
@@ -194,6 +195,37 @@ static void a_writer_is_killed_at_random(ct_case *t)
     while (ct_within(t, 200));
 }
 
+/* A reader may hold a lock too, or one of a fixed number of places in a table of readers. */
+static void readers_die_one_after_another(ct_case *t)
+{
+    const ct_scenario scenario = {CT_LIVE, CT_SMALL, 1, {{CT_GET}}};
+    prepare(t);
+    ct_bout bout = ct_bout_set_up(t, &scenario, 0);
+    ct_survey *survey = ct_scratch(t, 1, sizeof *survey);
+    ct_use_process(t, VICTIM);
+    ct_bout_glance(t, &bout);
+    ct_take_survey(t, survey, ct_bout_plan(t, &bout, 0), CT_WATCH_POINTS);
+    size_t sink = 0;
+    while (sink < survey->count && survey->points[sink].kind != CT_INSIDE_SINK)
+        sink++;
+    ct_need(t, sink < survey->count, "its sink cannot be paused");
+
+    t->timeout_ms = SURVIVOR_TIMEOUT_MS;
+    for (int kills = 1; kills <= 300 && (kills <= 16 ? ct_bearable(t) : ct_within(t, 150));
+         kills++) {
+        ct_order order = ct_bout_plan(t, &bout, 0);
+        order.plan = ct_stop_at(survey, sink);
+        ct_crew_await(t, ct_start_order(t, &order), 0);
+        ct_crew_kill(t, VICTIM);
+        ct_scene(t);
+        ct_note(t, "processes killed inside get so far: %d", kills);
+        ct_use_first_handle(t);
+        expect_set(t, bout.keys[0], "old", later(t));
+        ct_use_process(t, VICTIM);
+        expect_hit(t, bout.keys[0], "old");
+    }
+}
+
 #define KILL(id, run, claim, often, survivor) \
     ARRANGED(id, run, claim, often, CT_IN_PROCESSES, survivor, CT_BUSY_WORK)
 
@@ -215,6 +247,9 @@ const ct_case_def ct_kills_cases[] = {
     KILL("durable/killed-at-random", a_writer_is_killed_at_random, WHOLE, IN_PLACE, false),
     KILL("shared/killed-writer", a_killed_write_is_whole_or_absent, BLOCKS_NOBODY, STALE_LOCK,
          true),
+    KILL("shared/killed-readers", readers_die_one_after_another,
+         "readers that are killed block nobody",
+         "a read lock, or a place among the readers, outlives its process", true),
     KILL("shared/killed-at-random", a_writer_is_killed_at_random, BLOCKS_NOBODY, STALE_LOCK, true),
     {0},
 };

@@ -79,6 +79,7 @@ static void any_call_overtakes(ct_case *t)
 {
     ct_method method = (ct_method)detail_of(t);
     ct_need_method(t, method);
+    t->suspects_any_method = true;
     playlist list = new_playlist(t, NULL, 0);
     for (size_t first = 0; first < CT_MOVE_COUNT; first++) {
         for (size_t second = 0; ct_moves[first].method == method && second < CT_MOVE_COUNT;
@@ -119,6 +120,8 @@ static void values_of_other_sizes_race(ct_case *t)
     static const ct_scenario essentials[] = {
         {CT_LIVE, CT_LARGE, 2, {{CT_GET}, {CT_SET}}},
         {CT_LIVE, CT_LARGE, 2, {{CT_SET}, {CT_GET}}},
+        /* A store that copies on write takes a few writes to come back to the old page. */
+        {CT_LIVE, CT_SMALL, 2, {{CT_GET}, {CT_SET, .repeats = 8}}, .new_space = true},
         {CT_LIVE, CT_UNEVEN, 2, {{CT_GET}, {CT_SET}}},
         {CT_LIVE, CT_UNEVEN, 2, {{CT_SET}, {CT_GET}}},
         {CT_LIVE, CT_UNEVEN, 2, {{CT_SET}, {CT_SET}}},
@@ -144,6 +147,7 @@ static void two_calls_overtake(ct_case *t)
     };
     playlist list = new_playlist(t, essentials, CT_COUNT(essentials));
     add_every_mix(&list, (ct_scenario){.count = 3}, false);
+    t->suspects_any_method = true;
     play(t, &list, 60);
 }
 
@@ -197,18 +201,18 @@ static void a_rare_write_is_overtaken(ct_case *t)
                          contest.makes_syscalls ? CT_WATCH_SYSCALLS : CT_WATCH_INSTRUCTIONS);
 }
 
-#define OVERTAKE(name, method, often)                                                  \
-    EACH_WAY("overtake-" name, any_call_overtakes,                                     \
-             name " takes effect in one step, whatever runs meanwhile", often, method, \
-             CT_BUSY_WORK)
+#define OVERTAKE(name, method)                                          \
+    EACH_WAY("overtake-" name, any_call_overtakes,                      \
+             name " takes effect in one step, whatever runs meanwhile", \
+             "it looks and then acts, and lets go of its lock in between", method, CT_BUSY_WORK)
 
 const ct_case_def ct_overtake_cases[] = {
-    OVERTAKE("add", CT_ADD, "add looks and then writes, and lets go of its lock in between"),
-    OVERTAKE("delete-if", CT_DELETE_IF, "it compares and then deletes, in two steps"),
-    OVERTAKE("get", CT_GET, "get clears away an expired row, or reads, outside its lock"),
-    OVERTAKE("set", CT_SET, "set deletes and inserts, or writes value and expiry, in two steps"),
-    OVERTAKE("delete", CT_DELETE, "delete finds and then unlinks, in two steps"),
-    OVERTAKE("prune", CT_PRUNE, "prune lists expired rows and deletes them without looking again"),
+    OVERTAKE("add", CT_ADD),
+    OVERTAKE("delete-if", CT_DELETE_IF),
+    OVERTAKE("get", CT_GET),
+    OVERTAKE("set", CT_SET),
+    OVERTAKE("delete", CT_DELETE),
+    OVERTAKE("prune", CT_PRUNE),
     EACH_WAY("other-key", a_call_on_another_key_overtakes, "calls on other keys do not interfere",
              "calls share a buffer, a cursor or a table outside a lock", 0, CT_BUSY_WORK),
     EACH_WAY("large-values", values_of_other_sizes_race, "a value is written and read whole",

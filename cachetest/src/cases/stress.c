@@ -138,6 +138,7 @@ static void one_add_wins(ct_case *t)
 
 static void any_two_calls_collide(ct_case *t)
 {
+    t->suspects_any_method = true;
     batch b = {0};
     for (size_t n = 0; n == 0 || ct_within(t, t->stage->settings.remote ? 1500 : 150); n++) {
         ct_scenario scenario = ct_random_scenario(t, n % 4 == 3 ? 3 : 2);
@@ -167,6 +168,7 @@ static void plan_random_calls(ct_case *t, batch *b, size_t rival)
 
 static void random_calls_have_an_order(ct_case *t)
 {
+    t->suspects_any_method = true;
     batch b = {0};
     for (size_t n = 0; n == 0 || ct_within(t, t->stage->settings.remote ? 700 : 150); n++) {
         b = open_batch(t, 2 + n % 3, &b);
@@ -215,10 +217,11 @@ static void a_crowd_opens_at_once(ct_case *t)
     }
 }
 
-#define CROWD_OPENS(id, arrangement)                                                               \
-    ARRANGED(id, a_crowd_opens_at_once, "any number may open a new space at once",                 \
-             "making the table or the files is not retried when another is at it", arrangement, 0, \
-             CT_ALONE)
+#define CROWD_OPENS(id, arrangement)                                                              \
+    ARRANGED(id, a_crowd_opens_at_once, "any number may open a new space at once",                \
+             "making the table is not retried when another is at it, or fcntl locks are trusted " \
+             "within one process",                                                                \
+             arrangement, 0, CT_ALONE)
 
 const ct_case_def ct_stress_cases[] = {
     EACH_WAY("one-winner", one_add_wins, "of many adds on a free key, one wins",

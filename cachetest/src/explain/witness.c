@@ -90,7 +90,44 @@ static void list_lawful_answers(char *text, size_t capacity, const ct_stage *sta
         ct_append(text, capacity, "%sa miss", *text ? " or " : "");
 }
 
-void ct_explain_witness(ct_stage *stage, const ct_history *history, const ct_witness *witness)
+static bool raced(const ct_stage *stage, const ct_selection *shown, const ct_call *call)
+{
+    bool any = false;
+    for (size_t i = 0; i < shown->count; i++)
+        any |= ct_calls_overlap(call, &stage->calls[shown->calls[i]]);
+    return any && call->action < CT_METHOD_COUNT;
+}
+
+/* A call that was paused is the likelier cause, but the one that waited for it may be too. */
+static void name_usual_causes(ct_stage *stage, const ct_selection *shown)
+{
+    static const char *const causes[CT_METHOD_COUNT] = {
+        [CT_GET] = "get reads, or clears away an expired row, outside its lock",
+        [CT_SET] = "set deletes and inserts, or writes value and expiry, in two steps",
+        [CT_ADD] = "add looks and then writes, and lets go of its lock in between",
+        [CT_DELETE] = "delete finds and then unlinks, in two steps",
+        [CT_DELETE_IF] = "delete_if compares and then deletes, in two steps",
+        [CT_PRUNE] = "prune lists expired rows and deletes them without looking again",
+    };
+    ct_outcome *outcome = &stage->outcome;
+    const ct_call *named[2] = {0};
+    for (int paused = 1; paused >= 0; paused--) {
+        for (size_t i = 0; i < shown->count && !named[1]; i++) {
+            const ct_call *call = &stage->calls[shown->calls[i]];
+            if (call->meddled != paused || !raced(stage, shown, call) ||
+                (named[0] && named[0]->action == call->action))
+                continue;
+            CT_APPEND(outcome->often, "%s%s", named[0] ? "; or " : "", causes[call->action]);
+            named[named[0] != NULL] = call;
+        }
+    }
+    if (named[0] && named[0]->handle)
+        CT_APPEND(outcome->often, "; or the lock covers only one %s",
+                  named[0]->seat >= CT_FIRST_PROCESS ? "process" : "handle");
+}
+
+void ct_explain_witness(ct_stage *stage, const ct_history *history, const ct_witness *witness,
+                        bool by_method)
 {
     const ct_call *culprit = &stage->calls[history->sources[witness->culprit]];
     ct_selection selection = {0};
@@ -108,4 +145,6 @@ void ct_explain_witness(ct_stage *stage, const ct_history *history, const ct_wit
         CT_FORMAT(remark, "expected %s%s", lawful,
                   any_overlap(stage, &selection) ? ", given the other answers" : "");
     ct_describe(stage, &selection, culprit, remark);
+    if (by_method)
+        name_usual_causes(stage, &selection);
 }

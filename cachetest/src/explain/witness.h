@@ -15,6 +15,8 @@ typedef struct ct_history {
     size_t count;
 } ct_history;
 
-void ct_explain_witness(ct_stage *stage, const ct_history *history, const ct_witness *witness);
+/* by_method also has it name the usual cause, going by the calls that overlapped. */
+void ct_explain_witness(ct_stage *stage, const ct_history *history, const ct_witness *witness,
+                        bool by_method);
 
 #endif

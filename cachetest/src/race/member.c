@@ -3,6 +3,7 @@
 #include "base/proc.h"
 #include "race/actor.h"
 #include "race/futex.h"
+#include "run/clock.h"
 
 #include <signal.h>
 #include <spawn.h>
@@ -73,6 +74,8 @@ static void run_process(ct_member *member)
     atomic_store(&member->pid, started ? pid : -1);
     while (started && waitpid(pid, &member->wait_status, 0) < 0 && errno == EINTR)
         continue;
+    if (started)
+        ct_clear_after_faketime(pid);
 }
 
 static void *run_member(void *argument)

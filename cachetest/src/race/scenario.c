@@ -127,8 +127,9 @@ ct_order ct_bout_plan(ct_case *t, const ct_bout *bout, size_t index)
     uint32_t first = t->stage->call_count;
     if (move->opens)
         ct_plan_open(t);
-    for (size_t key = move->other_key; key < (move->other_key ? bout->key_count : 1); key++) {
-        ct_call *call = ct_journal_add(t, move->method, &bout->keys[key],
+    size_t calls = move->other_key ? bout->key_count - 1 : 1U + move->repeats;
+    for (size_t i = 0; i < calls; i++) {
+        ct_call *call = ct_journal_add(t, move->method, &bout->keys[move->other_key ? i + 1 : 0],
                                        ct_method_takes_value(move->method) ? &value : NULL,
                                        ct_method_takes_expiry(move->method) ? expires : 0);
         call->excused = bout->scenario->brief; /* the clock may pass the expiry before it is made */

@@ -30,9 +30,10 @@ typedef struct ct_move {
     ct_method method;
     char value; /* 0 for one of its own; CT_OLD_VALUE; or 'a', 'b'... for that move's */
     bool other_key;
-    bool past;   /* a set whose expiry has passed */
-    bool opens;  /* its handle, first */
-    bool closes; /* its handle, afterwards */
+    uint8_t repeats; /* so many more times */
+    bool past;       /* a set whose expiry has passed */
+    bool opens;      /* its handle, first */
+    bool closes;     /* its handle, afterwards */
 } ct_move;
 
 typedef struct ct_scenario {

@@ -80,8 +80,9 @@ struct ct_case {
     uint8_t seat;   /* and who makes them */
     int32_t timeout_ms;
     bool tight;
-    int excuses;       /* how many more calls may fail, after a fault */
-    int64_t now_error; /* added to the now that is passed to a store with its own clock */
+    bool suspects_any_method; /* so a race's usual cause goes by the calls that were in it */
+    int excuses;              /* how many more calls may fail, after a fault */
+    int64_t now_error;        /* added to the now that is passed to a store with its own clock */
 
     cache_time now; /* the injected clock */
     int64_t longest_grace;

@@ -2,8 +2,10 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -87,6 +89,15 @@ char **ct_faketime_variables(ct_faketime *block, const char *library, const char
     block->list[1] = block->file;
     memcpy(block->list + 2, fixed, sizeof fixed);
     return block->list;
+}
+
+void ct_clear_after_faketime(pid_t child)
+{
+    char name[48];
+    CT_FORMAT(name, "/faketime_shm_%d", (int)child);
+    shm_unlink(name);
+    CT_FORMAT(name, "/faketime_sem_%d", (int)child);
+    sem_unlink(name);
 }
 
 static int64_t machine_time_us(void)

@@ -7,6 +7,8 @@
 
 #include "run/case.h"
 
+#include <sys/types.h>
+
 /* Starts the injected clock well ahead of the machine's, and makes now the T of reports. */
 void ct_clock_reset(ct_case *t);
 
@@ -34,6 +36,9 @@ cache_time ct_lapsed_by_machine(const ct_case *t);
 
 /* Sets the clock of every process that libfaketime was told to read from the file. */
 bool ct_write_clock_file(const char *path, int64_t offset_us);
+
+/* libfaketime leaves two files behind a process that is killed. This removes a dead child's. */
+void ct_clear_after_faketime(pid_t child);
 
 typedef struct ct_faketime {
     char *list[10];

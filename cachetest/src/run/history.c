@@ -31,6 +31,13 @@ static bool had_a_rival(const ct_stage *stage, const ct_call *call)
     return false;
 }
 
+static noreturn void fail_to_recover(ct_case *t, const ct_call *call)
+{
+    CT_FORMAT(t->stage->outcome.often,
+              "after a fatal error the store does not reconnect or reopen, or it keeps a lock");
+    ct_fail_at(t, call, "the fault is over, and the handle has not recovered");
+}
+
 static void police(ct_case *t, const ct_call *call)
 {
     if (!ct_call_ended(call) || call->action == CT_NOTE)
@@ -41,8 +48,11 @@ static void police(ct_case *t, const ct_call *call)
         ct_fail_at(t, call, "it has room, so it is not full");
     if (call->result == CACHE_ERROR && !call->excused) {
         if (had_a_rival(t->stage, call))
-            CT_FORMAT(t->stage->outcome.often, "a busy lock, a deadlock or a duplicate key is "
-                                               "passed on, and not waited out or retried");
+            CT_FORMAT(t->stage->outcome.often,
+                      "a busy lock, a deadlock or a duplicate key is passed on and not waited out; "
+                      "or earlier calls, not shown, used something up");
+        else if (call > t->stage->calls && call[-1].result == CACHE_ERROR)
+            fail_to_recover(t, call);
         bool waited = call->timeout_ms && call->took_us >= call->timeout_ms * INT64_C(900);
         ct_fail_at(t, call, "%s",
                    waited ? "it ran out of time, though nothing stood in its way"
@@ -122,7 +132,7 @@ void ct_judge_history(ct_case *t, uint32_t first)
     ct_witness witness;
     ct_ruling ruling = ct_check_history(h.events, h.count, 0, &witness);
     if (ruling == CT_UNLAWFUL)
-        ct_explain_witness(stage, &h, &witness);
+        ct_explain_witness(stage, &h, &witness, t->suspects_any_method);
     for (size_t i = 0; i < h.count; i++) {
         if (h.sources[i] != CT_NO_CALL)
             ct_take_note(t, &stage->calls[h.sources[i]]);

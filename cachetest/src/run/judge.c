@@ -96,8 +96,9 @@ static void judge_error(ct_case *t, const ct_call *call, ct_entry *entry, const 
     bool overtaken =
         ct_claims(t, CACHE_OWN_CLOCK) && op->method == CT_ADD && op->expires <= op->now + op->drift;
     if (left == ROOMY && !overtaken) {
-        CT_FORMAT(t->stage->outcome.often, "the store's message says why. An error needs a cause: "
-                                           "a fault, a timeout, a value too large or no room");
+        CT_FORMAT(t->stage->outcome.often,
+                  "see the store's message. Nothing here gave it cause to fail, and a store that "
+                  "claims no capacity has to hold 64 MiB");
         fail_with_expectation(t, call, entry, op);
     }
     entry->unsure = true;

@@ -41,11 +41,11 @@ const ct_promise ct_promises[] = {
     {NULL, NULL},
 };
 
-/* Each is in cases/, in the file of its name, and ends with a NULL id. */
+/* Each is a table in cases/, and ends with a NULL id. The likeliest to explain a fault go first. */
 /* clang-format off */
 #define EACH_GROUP(X) \
-    X(expiry) X(add) X(set) X(delete) X(owner) X(space) X(shared) X(overtake) X(opening) \
-    X(value) X(key) X(honest) X(prune) X(capacity) X(durable) X(own_clock) X(machine_clock) \
+    X(first) X(add) X(set) X(delete) X(owner) X(expiry) X(prune) X(space) X(shared) X(overtake) \
+    X(opening) X(value) X(key) X(honest) X(capacity) X(durable) X(own_clock) X(machine_clock) \
     X(contention) X(sweeper) X(retain) X(tidy) X(failures) X(kills) X(stress)
 /* clang-format on */
 

@@ -59,6 +59,15 @@ TEST(an_interruption_leaves_nothing_behind)
     }
 }
 
+TEST(libfaketime_leaves_no_files_behind_a_crash)
+{
+    expect_exit(1, WATCHED RUN_WITH("hangs") "--only clock/machine-steps-back --timeout 2");
+    expect_exit(
+        0,
+        "test -s started && for id in $(cat started); do "
+        "test ! -e /dev/shm/faketime_shm_$id -a ! -e /dev/shm/sem.faketime_sem_$id || exit; done");
+}
+
 TEST(a_shells_own_children_are_spared)
 {
     expect_exit(
@@ -84,6 +93,7 @@ int main(void)
         SHELL_TEST(so_does_an_exit),
         SHELL_TEST(so_does_a_hang),
         SHELL_TEST(an_interruption_leaves_nothing_behind),
+        SHELL_TEST(libfaketime_leaves_no_files_behind_a_crash),
         SHELL_TEST(a_shells_own_children_are_spared),
         SHELL_TEST(memcheck_errors_fail_a_case),
     };
