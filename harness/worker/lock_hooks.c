@@ -2,8 +2,8 @@
  * The command defines the lock functions itself, so a plug-in and every library that it uses call
  * these. Outside a race each goes straight to the C library's.
  */
-#include "race/strangers.h"
-#include "race/watch.h"
+#include "points/strangers.h"
+#include "points/watch.h"
 
 #include <dlfcn.h>
 #include <errno.h>

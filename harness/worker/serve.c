@@ -6,9 +6,9 @@
  */
 #include "command/cli.h"
 #include "command/commands.h"
+#include "crew/actor.h"
 #include "exec/exec.h"
 #include "explain/describe.h"
-#include "race/actor.h"
 #include "run/service.h"
 #include "worker/catalogue.h"
 #include "worker/load.h"

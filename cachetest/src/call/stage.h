@@ -7,8 +7,8 @@
 #define CT_STAGE_H
 
 #include "call/call.h"
+#include "crew/plan.h"
 #include "explain/exhibit.h"
-#include "race/plan.h"
 
 #include <limits.h>
 #include <stdatomic.h>

@@ -1,6 +1,6 @@
 /* Races on the store's lock itself: several calls are paused or waiting at once. */
 #include "cases/races.h"
-#include "race/crew.h"
+#include "crew/crew.h"
 #include "run/history.h"
 
 enum {

@@ -1,6 +1,6 @@
 /* What a reopen shows. Kills are in kill.c. */
 #include "cases/cases.h"
-#include "race/crew.h"
+#include "crew/crew.h"
 
 static void reopen(ct_case *t)
 {

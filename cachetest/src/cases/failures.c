@@ -1,7 +1,7 @@
 /* Each system call of each method fails in turn, in each way that it can. */
 #include "cases/gauge.h"
 #include "cases/races.h"
-#include "race/faults.h"
+#include "points/faults.h"
 #include "race/mishap.h"
 #include "race/rare.h"
 

@@ -1,8 +1,8 @@
 #include "cases/gauge.h"
 
 #include "base/proc.h"
+#include "crew/crew.h"
 #include "explain/describe.h"
-#include "race/crew.h"
 #include "run/journal.h"
 
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 /* A process is killed in the middle of a call. Its write is whole or absent, and it blocks nobody.
  */
 #include "cases/races.h"
-#include "race/crew.h"
-#include "race/faults.h"
+#include "crew/crew.h"
+#include "points/faults.h"
 #include "race/rare.h"
 #include "run/history.h"
 

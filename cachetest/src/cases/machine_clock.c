@@ -1,6 +1,6 @@
 /* For a store that honours now: its machine's clock and time zone change no answer. */
 #include "cases/cases.h"
-#include "race/crew.h"
+#include "crew/crew.h"
 
 #include <time.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 /* What a second handle sees, in this process and in another. Races are in overtake.c. */
 #include "cases/cases.h"
-#include "race/crew.h"
+#include "crew/crew.h"
 
 enum {
     BY_HANDLE,

@@ -1,6 +1,6 @@
 /* Calls that run freely at once. This reaches what cannot be paused: a server, another runtime. */
 #include "cases/races.h"
-#include "race/crew.h"
+#include "crew/crew.h"
 #include "run/history.h"
 
 #include <string.h>

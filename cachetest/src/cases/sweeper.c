@@ -1,7 +1,7 @@
 /* A store's own thread is overtaken: it has seen an expired row, and then the row is renewed. */
 #include "cases/cases.h"
-#include "race/crew.h"
-#include "race/strangers.h"
+#include "crew/crew.h"
+#include "points/strangers.h"
 
 static void renew_under_its_nose(ct_case *t, uint32_t round)
 {

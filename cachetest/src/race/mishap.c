@@ -1,7 +1,7 @@
 #include "race/mishap.h"
 
-#include "race/crew.h"
-#include "race/faults.h"
+#include "crew/crew.h"
+#include "points/faults.h"
 #include "run/clock.h"
 #include "run/history.h"
 #include "run/journal.h"

@@ -1,6 +1,6 @@
 #include "race/scenario.h"
 
-#include "race/crew.h"
+#include "crew/crew.h"
 #include "run/clock.h"
 #include "run/history.h"
 #include "run/journal.h"

@@ -1,6 +1,6 @@
 #include "race/schedule.h"
 
-#include "race/crew.h"
+#include "crew/crew.h"
 #include "run/spaces.h"
 
 #include <inttypes.h>

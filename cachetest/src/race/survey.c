@@ -1,7 +1,7 @@
 #include "race/survey.h"
 
-#include "race/crew.h"
-#include "race/stepper.h"
+#include "crew/crew.h"
+#include "points/stepper.h"
 
 /* How many points of each sort to keep, about. A library may pass hundreds that mean little. */
 enum {

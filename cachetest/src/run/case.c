@@ -1,8 +1,8 @@
 #include "run/case.h"
 
+#include "crew/crew.h"
 #include "explain/describe.h"
-#include "race/crew.h"
-#include "race/strangers.h"
+#include "points/strangers.h"
 #include "run/clock.h"
 #include "run/journal.h"
 #include "run/spaces.h"

@@ -1,6 +1,6 @@
 #include "run/journal.h"
 
-#include "race/crew.h"
+#include "crew/crew.h"
 #include "run/clock.h"
 
 #include <stdarg.h>

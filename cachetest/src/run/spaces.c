@@ -1,6 +1,6 @@
 #include "run/spaces.h"
 
-#include "race/crew.h"
+#include "crew/crew.h"
 #include "run/clock.h"
 #include "run/journal.h"
 

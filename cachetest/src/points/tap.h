@@ -8,7 +8,7 @@
 #ifndef CT_TAP_H
 #define CT_TAP_H
 
-#include "race/plan.h"
+#include "crew/plan.h"
 
 typedef struct ct_tap ct_tap;
 

@@ -2,7 +2,7 @@
 #ifndef CT_MEMBER_H
 #define CT_MEMBER_H
 
-#include "race/tap.h"
+#include "points/tap.h"
 #include "run/case.h"
 
 #include <pthread.h>

@@ -1,7 +1,7 @@
-#include "race/watch.h"
+#include "points/watch.h"
 
-#include "race/futex.h"
-#include "race/stepper.h"
+#include "crew/futex.h"
+#include "points/stepper.h"
 
 #include <sched.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "race/faults.h"
+#include "points/faults.h"
 
 #include "base/base.h"
 

@@ -1,4 +1,4 @@
-#include "race/stepper.h"
+#include "points/stepper.h"
 
 #ifndef __x86_64__
 
@@ -19,8 +19,8 @@ void ct_stepper_end(void)
 
 #else
 
-#include "race/watch.h"
-#include "race/x86.h"
+#include "points/watch.h"
+#include "points/x86.h"
 
 #include <link.h>
 #include <signal.h>

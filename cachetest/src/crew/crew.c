@@ -1,9 +1,9 @@
-#include "race/crew.h"
+#include "crew/crew.h"
 
 #include "base/proc.h"
+#include "crew/futex.h"
+#include "crew/member.h"
 #include "explain/describe.h"
-#include "race/futex.h"
-#include "race/member.h"
 #include "run/spaces.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
-#include "race/strangers.h"
+#include "points/strangers.h"
 
-#include "race/futex.h"
+#include "crew/futex.h"
 
 enum {
     OFF,

@@ -1,8 +1,8 @@
-#include "race/actor.h"
+#include "crew/actor.h"
 
-#include "race/futex.h"
-#include "race/stepper.h"
-#include "race/watch.h"
+#include "crew/futex.h"
+#include "points/stepper.h"
+#include "points/watch.h"
 
 #include <sched.h>
 

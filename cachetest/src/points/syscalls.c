@@ -1,4 +1,4 @@
-#include "race/syscalls.h"
+#include "points/syscalls.h"
 
 #include "base/proc.h"
 

@@ -1,8 +1,8 @@
-#include "race/member.h"
+#include "crew/member.h"
 
 #include "base/proc.h"
-#include "race/actor.h"
-#include "race/futex.h"
+#include "crew/actor.h"
+#include "crew/futex.h"
 #include "run/clock.h"
 
 #include <signal.h>

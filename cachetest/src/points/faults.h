@@ -2,7 +2,7 @@
 #ifndef CT_FAULTS_H
 #define CT_FAULTS_H
 
-#include "race/syscalls.h"
+#include "points/syscalls.h"
 
 /* A request that is being held back, as a slow network would. All zeros is none. */
 typedef struct ct_held {

@@ -1,9 +1,9 @@
-#include "race/tap.h"
+#include "points/tap.h"
 
 #include "base/proc.h"
-#include "race/faults.h"
-#include "race/futex.h"
-#include "race/watch.h"
+#include "crew/futex.h"
+#include "points/faults.h"
+#include "points/watch.h"
 
 #include <poll.h>
 #include <pthread.h>

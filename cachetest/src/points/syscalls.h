@@ -2,7 +2,7 @@
 #ifndef CT_SYSCALLS_H
 #define CT_SYSCALLS_H
 
-#include "race/plan.h"
+#include "crew/plan.h"
 
 #include <linux/seccomp.h>
 #include <stddef.h>
