@@ -178,8 +178,9 @@ static void suffer_again(ct_case *t, void *mishap)
     ct_suffer(t, mishap);
 }
 
-static void a_failure_leaks_nothing(ct_case *t)
+static void watch_failures(ct_case *t, void *unused)
 {
+    (void)unused;
     agenda list = new_agenda(t);
     for (size_t i = 0; i < CT_PLAIN_MOVES; i++) {
         ct_start start = ct_moves[i].method == CT_ADD ? CT_ABSENT : CT_LIVE;
@@ -189,6 +190,15 @@ static void a_failure_leaks_nothing(ct_case *t)
     qsort(list.entries, list.count, sizeof *list.entries, by_rank);
     for (size_t i = 0; i < list.count && (i == 0 || ct_within(t, 400)); i++)
         ct_expect_flat(t, &(ct_routine){suffer_again, &list.entries[i].mishap, ct_mishap_seat(t)});
+}
+
+static void a_failure_leaks_nothing(ct_case *t)
+{
+    ct_status status = ct_attempt(t, watch_failures, NULL);
+    ct_need(t, status != CT_FAIL || t->has_leaked,
+            "it does not bear failures well enough to be gauged; see honest/*");
+    if (status != CT_PASS)
+        ct_conclude(t, status);
 }
 
 #define FAILING(id, run, claim, often, detail) \

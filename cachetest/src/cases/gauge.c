@@ -101,16 +101,19 @@ static noreturn void fail_for_leak(ct_case *t, resource leaked, int64_t growth, 
     ct_describe(t->stage, &round, NULL, "");
     CT_FORMAT(t->stage->outcome.often, "%s", resources[leaked].often);
     t->stage->outcome.found_late = false;
-    t->stage->spoiled = true;
+    t->has_leaked = t->stage->spoiled = true;
     ct_fail(t, "%" PRId64 " more %s after %" PRIu64 " rounds of these calls, and still growing",
             growth, resources[leaked].name, rounds);
 }
 
 /* malloc's own caches drift upward for a long time, but by less than a block a round. */
-static bool is_leak(resource r, int64_t growth, uint64_t rounds, uint64_t convincing)
+static bool is_leak(resource r, int64_t growth, uint64_t rounds, uint64_t convincing,
+                    bool out_of_time)
 {
+    if (r < HEAP)
+        return growth > resources[r].beyond_any_pool / (out_of_time ? 4 : 1);
     return growth > resources[r].beyond_any_pool ||
-           (r == HEAP && rounds >= convincing &&
+           (r == HEAP && rounds >= convincing / (out_of_time ? 16 : 1) &&
             growth >= CT_MIN(SMALLEST_BLOCK * (int64_t)rounds, MALLOC_CACHES));
 }
 
@@ -147,7 +150,7 @@ void ct_expect_flat(ct_case *t, const ct_routine *routine)
             streaks[r] = grew ? streaks[r] + 1 : 0;
             int64_t growth = now.of[r] - first.of[r];
             if (streaks[r] >= STEADY_WINDOWS &&
-                is_leak(r, growth, rounds, routine->convincing / (out_of_time ? 16 : 1)))
+                is_leak(r, growth, rounds, routine->convincing, out_of_time))
                 fail_for_leak(t, r, growth, rounds);
             growing |= grew && !out_of_time;
         }

@@ -88,6 +88,7 @@ struct ct_case {
     int64_t longest_grace;
 
     bool has_killed;
+    bool has_leaked;
     int64_t usual_us[CT_NOTE]; /* how long each action takes when nothing is in its way */
 
     int64_t began_us;
