@@ -74,8 +74,6 @@ static void run_process(ct_member *member)
     atomic_store(&member->pid, started ? pid : -1);
     while (started && waitpid(pid, &member->wait_status, 0) < 0 && errno == EINTR)
         continue;
-    if (started)
-        ct_clear_after_faketime(pid);
 }
 
 static void *run_member(void *argument)
@@ -124,6 +122,8 @@ static void clear_away(ct_member *member)
 {
     pthread_join(member->thread, NULL);
     end_group(member);
+    if (is_process(member) && member->pid > 0)
+        ct_clear_after_faketime(member->pid);
     if (member->tap)
         ct_tap_leave(member->tap);
     atomic_store(&member->host->stage->seats[member->seat].calling, 0);
