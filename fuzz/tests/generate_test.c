@@ -17,8 +17,8 @@ static const fuzz_terms ample = {.flags = CACHE_SHARED | CACHE_DURABLE,
 static void generate(fuzz_terms terms, uint64_t number)
 {
     size_t step;
-    fuzz_generate(terms, 1, number, &program);
-    const char *flaw = fuzz_program_flaw(&program, &step);
+    ct_fuzz_generate(terms, 1, number, &program);
+    const char *flaw = ct_fuzz_program_flaw(&program, &step);
     assert_string_equal(flaw ? flaw : "", "");
 }
 
@@ -30,7 +30,7 @@ TEST(every_program_is_valid_and_survives_being_saved)
         const fuzz_program *again = parsed(text);
         assert_int_equal(again->count, program.count);
         for (size_t i = 0; i < program.count; i++) {
-            assert_true(fuzz_same_value(&again->steps[i].value, &program.steps[i].value));
+            assert_true(ct_fuzz_same_value(&again->steps[i].value, &program.steps[i].value));
             assert_true(ct_same_key(&again->steps[i].key, &program.steps[i].key));
             assert_int_equal(again->steps[i].expires, program.steps[i].expires);
             if (fuzz_step_is_call(&program.steps[i]))
@@ -47,8 +47,8 @@ TEST(the_dullest_bytes_make_a_program_too)
     size_t step;
     for (size_t filler = 0; filler < 256; filler++) {
         memset(bytes, (int)filler, sizeof bytes);
-        fuzz_decode(&ample, bytes, filler % 2 ? sizeof bytes : filler / 16, &program);
-        assert_null(fuzz_program_flaw(&program, &step));
+        ct_fuzz_decode(&ample, bytes, filler % 2 ? sizeof bytes : filler / 16, &program);
+        assert_null(ct_fuzz_program_flaw(&program, &step));
         assert_true(program.count > 0);
     }
 }
@@ -76,7 +76,7 @@ TEST(a_seed_and_a_number_name_one_program)
 {
     generate(ample, 40);
     char *first = text_of(&program);
-    fuzz_generate(ample, 2, 40, &program);
+    ct_fuzz_generate(ample, 2, 40, &program);
     char *other = text_of(&program);
     assert_string_not_equal(first, other);
     generate(ample, 40);
@@ -94,7 +94,7 @@ TEST(each_seed_spells_out_a_key_and_values_for_cmplog_to_aim_at)
         uint8_t bytes[512];
         FILE *in = fopen(seeds.gl_pathv[i], "re");
         assert_non_null(in);
-        fuzz_decode(&ample, bytes, fread(bytes, 1, sizeof bytes, in), &program);
+        ct_fuzz_decode(&ample, bytes, fread(bytes, 1, sizeof bytes, in), &program);
         fclose(in);
         char *text = text_of(&program);
         assert_non_null(strstr(text, "key k1 \"session:ABC"));

@@ -15,7 +15,7 @@ static inline fuzz_program *parsed(const char *text)
 {
     static fuzz_program program;
     char problem[256] = "";
-    fuzz_replay_parse(text, strlen(text), &program, problem, sizeof problem);
+    ct_fuzz_replay_parse(text, strlen(text), &program, problem, sizeof problem);
     assert_string_equal(problem, "");
     return &program;
 }
@@ -25,7 +25,7 @@ static inline char *text_of(const fuzz_program *program)
     char *text = NULL;
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);
-    fuzz_replay_write(out, program, NULL);
+    ct_fuzz_replay_write(out, program, NULL);
     fclose(out);
     return text;
 }

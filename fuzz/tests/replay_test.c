@@ -4,7 +4,7 @@ static void assert_refused(const char *text, size_t size, const char *expected)
 {
     static fuzz_program program;
     char problem[256] = "";
-    assert_false(fuzz_replay_parse(text, size, &program, problem, sizeof problem));
+    assert_false(ct_fuzz_replay_parse(text, size, &program, problem, sizeof problem));
     if (strncmp(problem, expected, strlen(expected)) != 0)
         fail_msg("expected \"%s\", not \"%s\"", expected, problem);
 }

@@ -15,7 +15,7 @@ typedef bool fault(const fuzz_step *step);
 static bool has_such_a_step(void *user, fuzz_program *candidate)
 {
     size_t flawed_step;
-    assert_null(fuzz_program_flaw(candidate, &flawed_step));
+    assert_null(ct_fuzz_program_flaw(candidate, &flawed_step));
     EACH_STEP (candidate, step) {
         if ((*(fault **)user)(step))
             return true;
@@ -26,7 +26,7 @@ static bool has_such_a_step(void *user, fuzz_program *candidate)
 static void assert_shrinks(fault *shows, int64_t deadline_us, const char *expected)
 {
     fuzz_program *program = parsed(CLUTTERED);
-    fuzz_shrink(program, has_such_a_step, &shows, deadline_us);
+    ct_fuzz_shrink(program, has_such_a_step, &shows, deadline_us);
     assert_reads(program, expected);
 }
 

@@ -37,10 +37,10 @@ static fuzz_program *read_program(const char *path)
     size_t size = 0;
     const char *text = g_bytes_get_data(bytes, &size);
     g_autofree char *utf8 = cli_as_utf8(text ? text : "", size);
-    g_autofree fuzz_program *program = fuzz_program_new();
+    g_autofree fuzz_program *program = ct_fuzz_program_new();
     char problem[256] = "it is not text; to shrink a fuzzer's input, see cachetest fuzz --input";
-    if (utf8 && fuzz_replay_parse(utf8, strlen(utf8), program, problem, sizeof problem))
-        return g_memdup2(program, fuzz_program_size(program));
+    if (utf8 && ct_fuzz_replay_parse(utf8, strlen(utf8), program, problem, sizeof problem))
+        return g_memdup2(program, ct_fuzz_program_size(program));
     cli_refuse("%s: %s", path, problem);
     return NULL;
 }

@@ -16,7 +16,8 @@ static void start(campaign *c, searcher *each, uint64_t first_program)
     task->number = first_program;
     task->stride = campaign_workers(c);
     task->trial.deadline_us = c->deadline_us;
-    const ct_stage *stage = session_start(c->s, &fuzz_search_job, task, fuzz_task_size(task), each);
+    const ct_stage *stage =
+        session_start(c->s, &ct_fuzz_search_job, task, ct_fuzz_task_size(task), each);
     each->task = stage ? (const fuzz_task *)stage->payload : NULL;
 }
 
@@ -44,13 +45,13 @@ static void append(fuzz_program *program, const fuzz_step *steps, uint32_t count
 /* A worker shrinks fast, but in a process that earlier programs may have left their mark on. */
 static bool confirm_from_the_start(campaign *c, const fuzz_task *task)
 {
-    g_autofree fuzz_program *whole = fuzz_program_new();
-    fuzz_generate(task->terms, c->store->seed, task->number, whole);
+    g_autofree fuzz_program *whole = ct_fuzz_program_new();
+    ct_fuzz_generate(task->terms, c->store->seed, task->number, whole);
     if (finding_confirm(c->found, c->s, whole))
         return true;
 
-    g_autofree fuzz_program *both = fuzz_program_new();
-    fuzz_generate(task->terms, c->store->seed, task->number - task->stride, both);
+    g_autofree fuzz_program *both = ct_fuzz_program_new();
+    ct_fuzz_generate(task->terms, c->store->seed, task->number - task->stride, both);
     append(both, &(fuzz_step){CT_DROP, .calls = 1}, 1);
     append(both, whole->steps, whole->count);
     return task->programs > 0 && finding_confirm(c->found, c->s, both);

@@ -26,7 +26,7 @@ static ending ending_of(const job_result *result)
 static void take_result(finding *found, const job_result *result)
 {
     const fuzz_task *task = (const fuzz_task *)result->stage->payload;
-    if (!fuzz_trial_so_far(&task->trial, &found->program))
+    if (!ct_fuzz_trial_so_far(&task->trial, &found->program))
         found->program.count = 0;
     found->outcome = result->outcome;
     found->ending = ending_of(result);
@@ -51,8 +51,8 @@ const job_result *run_program(session *s, const fuzz_program *program)
 {
     g_autofree fuzz_task *task = g_new0(fuzz_task, 1);
     task->trial.deadline_us = INT64_MAX;
-    fuzz_program_copy(&task->trial.program, program);
-    return session_run(s, &fuzz_replay_job, task, fuzz_task_size(task));
+    ct_fuzz_program_copy(&task->trial.program, program);
+    return session_run(s, &ct_fuzz_replay_job, task, ct_fuzz_task_size(task));
 }
 
 static bool fails_alike(finding *found, session *s, const fuzz_program *program)
@@ -92,16 +92,16 @@ static bool fails_in_a_new_process(void *user, fuzz_program *candidate)
 
 void finding_shrink(finding *found, session *s)
 {
-    g_autofree fuzz_program *program = fuzz_program_new();
-    fuzz_program_copy(program, &found->program);
-    fuzz_shrink(program, fails_in_a_new_process, &(shrinking){found, s},
-                ct_elapsed_us() + SHRINKING_S * G_USEC_PER_SEC);
+    g_autofree fuzz_program *program = ct_fuzz_program_new();
+    ct_fuzz_program_copy(program, &found->program);
+    ct_fuzz_shrink(program, fails_in_a_new_process, &(shrinking){found, s},
+                   ct_elapsed_us() + SHRINKING_S * G_USEC_PER_SEC);
     progress_hide();
 }
 
 static const char *promise_of(const finding *found, const session *s)
 {
-    return fuzz_blame(&found->program, &session_facts(s)->traits, &found->outcome);
+    return ct_fuzz_blame(&found->program, &session_facts(s)->traits, &found->outcome);
 }
 
 static char *replay_text(const finding *found)
@@ -109,7 +109,7 @@ static char *replay_text(const finding *found)
     char *text = NULL;
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);
-    fuzz_replay_write(out, &found->program, found->outcome.message);
+    ct_fuzz_replay_write(out, &found->program, found->outcome.message);
     fclose(out);
     return text;
 }
@@ -155,7 +155,7 @@ void finding_print(const finding *found, const session *s, const subject *store,
     g_autofree char *file = cli_printable(quoted);
     g_autofree char *words = subject_words(store);
     g_autofree char *again = g_strdup_printf("cachetest replay %s %s", words, file);
-    const case_report c = {.def = &fuzz_replay_job,
+    const case_report c = {.def = &ct_fuzz_replay_job,
                            .status = FAILED,
                            .outcome = found->outcome,
                            .last_words = found->last_words,

@@ -11,8 +11,8 @@ static const job_result *run_input(session *s, GBytes *input)
     size_t size = 0;
     const uint8_t *bytes = g_bytes_get_data(input, &size);
     g_autofree fuzz_task *task = g_new0(fuzz_task, 1);
-    fuzz_task_take_input(task, bytes, size);
-    return session_run(s, &fuzz_input_job, task, fuzz_task_size(task));
+    ct_fuzz_task_take_input(task, bytes, size);
+    return session_run(s, &ct_fuzz_input_job, task, ct_fuzz_task_size(task));
 }
 
 int search_input(campaign *c, const char *path, const char *seen_to)

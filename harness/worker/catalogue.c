@@ -9,14 +9,14 @@
 
 static const ct_case_def *const other_jobs[] = {
     &ct_chore_meet_store, &ct_chore_try_fake_clock, &ct_chore_drop_spaces,
-    &fuzz_search_job,     &fuzz_replay_job,         &fuzz_input_job,
+    &ct_fuzz_search_job,  &ct_fuzz_replay_job,      &ct_fuzz_input_job,
     &speed_job,
 };
 
 const ct_case_def *catalogue_case(size_t index)
 {
     const ct_case_def *def = ct_suite_case(index);
-    return def || !ct_suite_case(index - 1) ? def : &fuzz_case;
+    return def || !ct_suite_case(index - 1) ? def : &ct_fuzz_case;
 }
 
 const ct_case_def *catalogue_find(const char *id)

@@ -90,21 +90,21 @@ static inline int64_t draw_near_a_power(fuzz_draft *d, unsigned most)
     return power + draw_below(d, 3) - 1;
 }
 
-cache_key draw_key(fuzz_draft *d);
-ct_value draw_value(fuzz_draft *d, const fuzz_slot *slot);
-ct_value draw_large_value(fuzz_draft *d);
-int64_t draw_expiry(fuzz_draft *d, const fuzz_slot *slot);
+cache_key ct_draw_key(fuzz_draft *d);
+ct_value ct_draw_value(fuzz_draft *d, const fuzz_slot *slot);
+ct_value ct_draw_large_value(fuzz_draft *d);
+int64_t ct_draw_expiry(fuzz_draft *d, const fuzz_slot *slot);
 
 /* A value that a careless comparison would take for this one. */
-ct_value draw_look_alike(fuzz_draft *d, ct_value value);
+ct_value ct_draw_look_alike(fuzz_draft *d, ct_value value);
 
 /* Adds a step at the current time, unless the store lacks its method or the budget is spent. */
-bool draft_add(fuzz_draft *d, fuzz_step step);
+bool ct_draft_add(fuzz_draft *d, fuzz_step step);
 
 /* Moves the clock, and returns true, unless that is out of this program's reach. */
-bool draft_move_to(fuzz_draft *d, int64_t time);
+bool ct_draft_move_to(fuzz_draft *d, int64_t time);
 
 /* Adds the next few steps. */
-void draft_make_a_move(fuzz_draft *d);
+void ct_draft_make_a_move(fuzz_draft *d);
 
 #endif

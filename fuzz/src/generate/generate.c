@@ -7,7 +7,7 @@ enum {
     MOST_STEPS = FUZZ_STEP_LIMIT / 2 - 1 /* so that two programs can be joined */
 };
 
-fuzz_terms fuzz_terms_of(const ct_case *t)
+fuzz_terms ct_fuzz_terms_of(const ct_case *t)
 {
     fuzz_terms terms = {
         .flags = t->traits->flags,
@@ -55,7 +55,7 @@ static fuzz_style draw_style(fuzz_draft *d)
     return style;
 }
 
-bool draft_add(fuzz_draft *d, fuzz_step step)
+bool ct_draft_add(fuzz_draft *d, fuzz_step step)
 {
     step.calls = CT_MIN(CT_MAX(step.calls, 1), d->calls_left);
     if (step.calls > 1 && step.value.size > 0)
@@ -88,7 +88,7 @@ static int64_t horizon(const fuzz_draft *d)
     }
 }
 
-bool draft_move_to(fuzz_draft *d, int64_t time)
+bool ct_draft_move_to(fuzz_draft *d, int64_t time)
 {
     /* Rows that expire before the latest now have lapsed, and little can be asked of them. */
     int64_t earliest = d->now - (d->terms->clock == FUZZ_INJECTED ? 2 * CT_SECOND : 0);
@@ -98,7 +98,8 @@ bool draft_move_to(fuzz_draft *d, int64_t time)
     return true;
 }
 
-void fuzz_decode(const fuzz_terms *terms, const uint8_t *bytes, size_t size, fuzz_program *program)
+void ct_fuzz_decode(const fuzz_terms *terms, const uint8_t *bytes, size_t size,
+                    fuzz_program *program)
 {
     fuzz_draft d = {
         .next = bytes,
@@ -115,12 +116,12 @@ void fuzz_decode(const fuzz_terms *terms, const uint8_t *bytes, size_t size, fuz
 
     program->count = 0;
     while (d.next < d.end && d.calls_left > FUZZ_SLOTS && program->count < MOST_STEPS - FUZZ_SLOTS)
-        draft_make_a_move(&d);
+        ct_draft_make_a_move(&d);
     for (unsigned i = 0; i < d.style.slot_count; i++)
-        draft_add(&d, (fuzz_step){CT_GET, .key = d.slots[i].key});
+        ct_draft_add(&d, (fuzz_step){CT_GET, .key = d.slots[i].key});
 }
 
-void fuzz_generate(fuzz_terms terms, uint64_t seed, uint64_t number, fuzz_program *program)
+void ct_fuzz_generate(fuzz_terms terms, uint64_t seed, uint64_t number, fuzz_program *program)
 {
     ct_random random = {ct_hash((uint64_t[]){seed, number}, 2 * sizeof seed)};
     uint64_t growth = CT_MIN(number, 700);
@@ -134,5 +135,5 @@ void fuzz_generate(fuzz_terms terms, uint64_t seed, uint64_t number, fuzz_progra
     size_t count = 8 + ct_random_below(&random, CT_MIN(32 + 8 * growth, CT_COUNT(words) - 8));
     for (size_t i = 0; i < count; i++)
         words[i] = ct_random_next(&random);
-    fuzz_decode(&terms, (const uint8_t *)words, count * sizeof *words, program);
+    ct_fuzz_decode(&terms, (const uint8_t *)words, count * sizeof *words, program);
 }

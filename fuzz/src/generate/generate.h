@@ -28,11 +28,12 @@ typedef struct fuzz_terms {
 } fuzz_terms;
 
 /* The store's terms, with a budget that suits an engine which goes by coverage. */
-fuzz_terms fuzz_terms_of(const ct_case *t);
+fuzz_terms ct_fuzz_terms_of(const ct_case *t);
 
-void fuzz_decode(const fuzz_terms *terms, const uint8_t *bytes, size_t size, fuzz_program *program);
+void ct_fuzz_decode(const fuzz_terms *terms, const uint8_t *bytes, size_t size,
+                    fuzz_program *program);
 
 /* The seed's program of that number. Later ones get a larger budget, so a slow store meets few. */
-void fuzz_generate(fuzz_terms terms, uint64_t seed, uint64_t number, fuzz_program *program);
+void ct_fuzz_generate(fuzz_terms terms, uint64_t seed, uint64_t number, fuzz_program *program);
 
 #endif

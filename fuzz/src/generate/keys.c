@@ -77,7 +77,7 @@ static cache_key draw_rearranged(fuzz_draft *d, cache_key key)
     return key;
 }
 
-cache_key draw_key(fuzz_draft *d)
+cache_key ct_draw_key(fuzz_draft *d)
 {
     unsigned kind = draw_kind(d, d->style.muted_keys);
     cache_key near = draw_slot(d)->key;

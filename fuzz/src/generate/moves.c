@@ -4,8 +4,8 @@
 
 static fuzz_step draw_write(fuzz_draft *d, ct_method method, const fuzz_slot *slot)
 {
-    fuzz_step step = {(uint8_t)method, .key = slot->key, .value = draw_value(d, slot)};
-    step.expires = draw_expiry(d, slot);
+    fuzz_step step = {(uint8_t)method, .key = slot->key, .value = ct_draw_value(d, slot)};
+    step.expires = ct_draw_expiry(d, slot);
     if (method == CT_ADD && step.expires <= d->now)
         step.expires = d->now + CT_SECOND;
     return step;
@@ -21,15 +21,15 @@ static fuzz_step draw_call(fuzz_draft *d, ct_method method, const fuzz_slot *slo
     if (method == CT_DELETE_IF) {
         unsigned kind = draw_below(d, 4);
         step.value = kind == 0   ? slot->value
-                     : kind == 1 ? draw_value(d, slot)
-                                 : draw_look_alike(d, slot->value);
+                     : kind == 1 ? ct_draw_value(d, slot)
+                                 : ct_draw_look_alike(d, slot->value);
     }
     return step;
 }
 
 static bool make(fuzz_draft *d, fuzz_step step, fuzz_slot *slot)
 {
-    if (!draft_add(d, step))
+    if (!ct_draft_add(d, step))
         return false;
     if (fuzz_step_writes(&step)) {
         bool wins = (step.action == CT_SET || slot->expires <= d->now) &&
@@ -40,7 +40,7 @@ static bool make(fuzz_draft *d, fuzz_step step, fuzz_slot *slot)
             slot->expires = step.expires;
         }
     } else if (step.action == CT_DELETE ||
-               (step.action == CT_DELETE_IF && fuzz_same_value(&step.value, &slot->value))) {
+               (step.action == CT_DELETE_IF && ct_fuzz_same_value(&step.value, &slot->value))) {
         slot->rival_expires = slot->expires;
         slot->expires = d->now;
     }
@@ -108,7 +108,7 @@ static void read_all(fuzz_draft *d)
 static void tick(fuzz_draft *d)
 {
     static const int64_t lengths[] = {1, 1, 2, 10, 100, 999, CT_SECOND, CT_MINUTE, -1, -CT_SECOND};
-    draft_move_to(d, d->now + DRAW_FROM(d, lengths));
+    ct_draft_move_to(d, d->now + DRAW_FROM(d, lengths));
 }
 
 /* Calls at a row's last moment and at its end. A clock that runs on needs time for the call. */
@@ -119,9 +119,9 @@ static void probe_an_expiry(fuzz_draft *d)
     fuzz_slot *slot = draw_slot(d);
     unsigned choice = draw_byte(d);
     int64_t expires = choice % 4 == 3 ? slot->rival_expires : slot->expires;
-    if (choice / 4 % 4 != 0 && draft_move_to(d, expires - (injected ? 1 : 3)))
+    if (choice / 4 % 4 != 0 && ct_draft_move_to(d, expires - (injected ? 1 : 3)))
         call_on(d, DRAW_FROM(d, probes), slot);
-    if (choice / 16 % 4 != 0 && draft_move_to(d, expires + (injected ? 0 : d->terms->grain + 3)))
+    if (choice / 16 % 4 != 0 && ct_draft_move_to(d, expires + (injected ? 0 : d->terms->grain + 3)))
         call_on(d, DRAW_FROM(d, probes), slot);
 }
 
@@ -131,7 +131,7 @@ static void add_in_the_past(fuzz_draft *d, fuzz_step step, int64_t time)
     int64_t now = d->now;
     if (d->terms->clock == FUZZ_INJECTED && time > now - 2 * CT_HOUR)
         d->now = CT_MIN(time, now);
-    draft_add(d, step);
+    ct_draft_add(d, step);
     d->now = now;
 }
 
@@ -145,7 +145,7 @@ static void look_back(fuzz_draft *d)
 static void change_a_key(fuzz_draft *d)
 {
     fuzz_slot *slot = draw_slot(d);
-    slot->key = draw_key(d);
+    slot->key = ct_draw_key(d);
     call_on(d, draw_method(d), slot);
 }
 
@@ -169,7 +169,7 @@ static void close_a_handle(fuzz_draft *d)
     /* Opening is slow. */
     if (draw_below(d, 4) == 0 && d->is_open[d->route] &&
         (d->terms->flags & CACHE_DURABLE || twin_is_open))
-        draft_add(d, (fuzz_step){CT_CLOSE});
+        ct_draft_add(d, (fuzz_step){CT_CLOSE});
 }
 
 static void change_spaces(fuzz_draft *d)
@@ -204,9 +204,9 @@ static void call_on_a_crowd(fuzz_draft *d, fuzz_step step, fuzz_slot *slot)
     fuzz_step sequel = {CT_DELETE, .spread = true, .calls = step.calls / 8 * 7, .key = slot->key};
     unsigned choice = draw_below(d, 4);
     if (choice == 1)
-        draft_add(d, sequel);
-    if (choice == 2 && draft_move_to(d, slot->expires))
-        draft_add(d, (fuzz_step){CT_PRUNE});
+        ct_draft_add(d, sequel);
+    if (choice == 2 && ct_draft_move_to(d, slot->expires))
+        ct_draft_add(d, (fuzz_step){CT_PRUNE});
     sequel.action = CT_GET;
     sequel.calls = step.calls;
     if (choice != 0)
@@ -230,7 +230,7 @@ static void write_a_large_value(fuzz_draft *d)
 {
     fuzz_slot *slot = draw_slot(d);
     fuzz_step step = {draw_below(d, 4) ? CT_SET : CT_ADD, .expires = d->now + CT_MINUTE,
-                      .key = slot->key, .value = draw_large_value(d)};
+                      .key = slot->key, .value = ct_draw_large_value(d)};
     if (d->bytes_left >= FUZZ_HUGE_BUDGET && step.value.size > 32 * CT_KIB &&
         step.value.size < CT_MIB) {
         step.calls = FUZZ_HUGE_BUDGET / step.value.size;
@@ -240,9 +240,10 @@ static void write_a_large_value(fuzz_draft *d)
     make(d, step, slot);
     close_a_handle(d);
     if (draw_below(d, 2))
-        make(d,
-             (fuzz_step){CT_DELETE_IF, .key = slot->key, .value = draw_look_alike(d, step.value)},
-             slot);
+        make(
+            d,
+            (fuzz_step){CT_DELETE_IF, .key = slot->key, .value = ct_draw_look_alike(d, step.value)},
+            slot);
     call_on(d, CT_GET, slot);
     if (step.value.size > 64 * CT_KIB)
         make(d, (fuzz_step){CT_SET, .expires = step.expires, .key = slot->key}, slot);
@@ -253,7 +254,7 @@ static void race(fuzz_draft *d)
 {
     fuzz_slot *slot = draw_slot(d);
     if (draw_below(d, 2))
-        draft_move_to(d, slot->expires + d->terms->grain);
+        ct_draft_move_to(d, slot->expires + d->terms->grain);
     d->route = FUZZ_FIRST_HANDLE;
     bool joins = false;
     for (unsigned left = 2 + draw_below(d, CT_RIVAL_LIMIT - 1); left > 0; left--) {
@@ -262,7 +263,7 @@ static void race(fuzz_draft *d)
                                    choice == 1 ? draw_slot(d) : slot);
         step.joins = joins;
         step.pause = joins ? 0 : (uint16_t)draw_near_a_power(d, 2);
-        joins |= draft_add(d, step);
+        joins |= ct_draft_add(d, step);
     }
     slot->expires = d->now; /* a race ends with its keys deleted */
 }
@@ -292,7 +293,7 @@ static void play_the_theme(fuzz_draft *d)
     }
 }
 
-void draft_make_a_move(fuzz_draft *d)
+void ct_draft_make_a_move(fuzz_draft *d)
 {
     /* The style may mute any of the first sixteen. */
     static void (*const moves[])(fuzz_draft *) = {

@@ -57,7 +57,7 @@ static ct_value draw_empty_or_near_the_limit(fuzz_draft *d)
     return draw_of_size(d, size <= everyday_limit(d) ? size : 0);
 }
 
-ct_value draw_large_value(fuzz_draft *d)
+ct_value ct_draw_large_value(fuzz_draft *d)
 {
     unsigned kind = draw_below(d, 8);
     if (kind == 0 || (kind > 5 && d->bytes_left >= FUZZ_HUGE_BUDGET))
@@ -93,7 +93,7 @@ static ct_value cut_to(ct_value value, size_t size)
     return value;
 }
 
-ct_value draw_look_alike(fuzz_draft *d, ct_value value)
+ct_value ct_draw_look_alike(fuzz_draft *d, ct_value value)
 {
     static const char paddings[] = {' ', '\0', '\n', 'a'};
     unsigned kind = draw_below(d, 8);
@@ -116,7 +116,7 @@ ct_value draw_look_alike(fuzz_draft *d, ct_value value)
     }
 }
 
-ct_value draw_value(fuzz_draft *d, const fuzz_slot *slot)
+ct_value ct_draw_value(fuzz_draft *d, const fuzz_slot *slot)
 {
     switch (draw_kind(d, d->style.muted_values)) {
     case 0:
@@ -130,7 +130,7 @@ ct_value draw_value(fuzz_draft *d, const fuzz_slot *slot)
     case 4:
         return draw_slot(d)->value;
     case 5:
-        return draw_look_alike(d, slot->value);
+        return ct_draw_look_alike(d, slot->value);
     case 6:
         return draw_sized(d);
     default:

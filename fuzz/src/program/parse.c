@@ -14,30 +14,30 @@ typedef struct parser {
 
 static void read_heading(fuzz_scanner *in)
 {
-    scan_mark(in, "\xef\xbb\xbf");
-    if (!scan_to_next_line(in) || !scan_word(in, "cachetest") || !scan_word(in, "replay"))
-        scan_fail(in, "a replay file begins with \"" FUZZ_REPLAY_HEADING " %d\"",
-                  FUZZ_REPLAY_VERSION);
-    unsigned version = (unsigned)scan_number(in, 1, 1000000);
+    ct_scan_mark(in, "\xef\xbb\xbf");
+    if (!ct_scan_to_next_line(in) || !ct_scan_word(in, "cachetest") || !ct_scan_word(in, "replay"))
+        ct_scan_fail(in, "a replay file begins with \"" FUZZ_REPLAY_HEADING " %d\"",
+                     FUZZ_REPLAY_VERSION);
+    unsigned version = (unsigned)ct_scan_number(in, 1, 1000000);
     if (version > FUZZ_REPLAY_VERSION)
-        scan_fail(in, "its format is the newer version %u, and this cachetest knows %d", version,
-                  FUZZ_REPLAY_VERSION);
+        ct_scan_fail(in, "its format is the newer version %u, and this cachetest knows %d", version,
+                     FUZZ_REPLAY_VERSION);
 }
 
 static size_t read_key_name(fuzz_scanner *in)
 {
-    if (!scan_mark(in, "k"))
-        scan_fail_expecting(in, "a key such as k1");
-    return scan_number(in, 1, FUZZ_STEP_LIMIT) - 1;
+    if (!ct_scan_mark(in, "k"))
+        ct_scan_fail_expecting(in, "a key such as k1");
+    return ct_scan_number(in, 1, FUZZ_STEP_LIMIT) - 1;
 }
 
 static void read_key_line(parser *p)
 {
     size_t index = read_key_name(&p->in);
     if (p->key_is_known[index])
-        scan_fail(&p->in, "k%zu is given its bytes once, before it is used", index + 1);
+        ct_scan_fail(&p->in, "k%zu is given its bytes once, before it is used", index + 1);
     p->key_is_known[index] = true;
-    scan_string(&p->in, p->keys[index].bytes, CACHE_KEY_SIZE);
+    ct_scan_string(&p->in, p->keys[index].bytes, CACHE_KEY_SIZE);
 }
 
 static cache_key read_key(parser *p)
@@ -52,13 +52,13 @@ static cache_key read_key(parser *p)
 static ct_value read_value(fuzz_scanner *in)
 {
     uint8_t head[CT_VALUE_HEAD];
-    ct_value value = ct_bytes(head, scan_string(in, head, sizeof head));
-    if (scan_word(in, "noise"))
-        value = ct_with_noise(value, scan_number(in, 0, CT_VALUE_LIMIT));
-    else if (scan_word(in, "repeated"))
-        value = ct_repeated(value, scan_number(in, 0, CT_VALUE_LIMIT));
-    if (scan_word(in, "flip"))
-        value = ct_flipped(value, scan_number(in, 0, CT_VALUE_LIMIT));
+    ct_value value = ct_bytes(head, ct_scan_string(in, head, sizeof head));
+    if (ct_scan_word(in, "noise"))
+        value = ct_with_noise(value, ct_scan_number(in, 0, CT_VALUE_LIMIT));
+    else if (ct_scan_word(in, "repeated"))
+        value = ct_repeated(value, ct_scan_number(in, 0, CT_VALUE_LIMIT));
+    if (ct_scan_word(in, "flip"))
+        value = ct_flipped(value, ct_scan_number(in, 0, CT_VALUE_LIMIT));
     return value;
 }
 
@@ -67,20 +67,20 @@ static uint8_t read_action(fuzz_scanner *in)
     static const uint8_t actions[] = {CT_GET,       CT_SET,   CT_ADD,   CT_DELETE,
                                       CT_DELETE_IF, CT_PRUNE, CT_CLOSE, CT_DROP};
     for (size_t i = 0; i < CT_COUNT(actions); i++) {
-        if (scan_word(in, ct_action_name(actions[i])))
+        if (ct_scan_word(in, ct_action_name(actions[i])))
             return actions[i];
     }
-    scan_fail_expecting(in, "get, set, add, delete, delete_if, prune, close, drop or key");
+    ct_scan_fail_expecting(in, "get, set, add, delete, delete_if, prune, close, drop or key");
 }
 
 static bool read_route(fuzz_scanner *in, fuzz_step *step)
 {
-    bool handle = scan_word(in, "handle");
-    if (!handle && !scan_word(in, "space"))
+    bool handle = ct_scan_word(in, "handle");
+    if (!handle && !ct_scan_word(in, "space"))
         return false;
-    if (scan_number(in, 1, 2) == 2) {
+    if (ct_scan_number(in, 1, 2) == 2) {
         if (step->route != FUZZ_FIRST_HANDLE)
-            scan_fail(in, "space 2 has one handle");
+            ct_scan_fail(in, "space 2 has one handle");
         step->route = handle ? FUZZ_SECOND_HANDLE : FUZZ_OTHER_SPACE;
     }
     return true;
@@ -88,20 +88,20 @@ static bool read_route(fuzz_scanner *in, fuzz_step *step)
 
 static bool read_manner(fuzz_scanner *in, fuzz_step *step)
 {
-    bool spread = fuzz_step_has_key(step) && scan_word(in, "keys");
-    if (spread || scan_word(in, "times")) {
+    bool spread = fuzz_step_has_key(step) && ct_scan_word(in, "keys");
+    if (spread || ct_scan_word(in, "times")) {
         if (step->calls > 1)
-            scan_fail(in, "a step has one count, of keys or of times");
+            ct_scan_fail(in, "a step has one count, of keys or of times");
         step->spread = spread;
-        step->calls = (uint32_t)scan_number(in, 1, FUZZ_CALL_LIMIT);
-    } else if (scan_word(in, "at")) {
-        step->at = scan_time(in);
-    } else if (scan_word(in, "tight")) {
+        step->calls = (uint32_t)ct_scan_number(in, 1, FUZZ_CALL_LIMIT);
+    } else if (ct_scan_word(in, "at")) {
+        step->at = ct_scan_time(in);
+    } else if (ct_scan_word(in, "tight")) {
         step->tight = true;
-    } else if (scan_word(in, "patient")) {
+    } else if (ct_scan_word(in, "patient")) {
         step->patient = true;
-    } else if (scan_word(in, "pause")) {
-        step->pause = (uint16_t)scan_number(in, 0, UINT16_MAX);
+    } else if (ct_scan_word(in, "pause")) {
+        step->pause = (uint16_t)ct_scan_number(in, 0, UINT16_MAX);
     } else {
         return false;
     }
@@ -112,17 +112,17 @@ static void read_step(parser *p)
 {
     fuzz_scanner *in = &p->in;
     if (p->program->count == FUZZ_STEP_LIMIT)
-        scan_fail(in, "a program has at most %d steps", FUZZ_STEP_LIMIT);
-    fuzz_step step = {.joins = scan_mark(in, "&"), .calls = 1, .at = p->now};
+        ct_scan_fail(in, "a program has at most %d steps", FUZZ_STEP_LIMIT);
+    fuzz_step step = {.joins = ct_scan_mark(in, "&"), .calls = 1, .at = p->now};
     step.action = read_action(in);
     if (fuzz_step_has_key(&step))
         step.key = read_key(p);
     if (fuzz_step_has_value(&step))
         step.value = read_value(in);
     if (fuzz_step_writes(&step)) {
-        if (!scan_word(in, "until"))
-            scan_fail_expecting(in, "until and a time");
-        step.expires = scan_time(in);
+        if (!ct_scan_word(in, "until"))
+            ct_scan_fail_expecting(in, "until and a time");
+        step.expires = ct_scan_time(in);
     }
     while ((step.action != CT_DROP && read_route(in, &step)) ||
            (fuzz_step_is_call(&step) && read_manner(in, &step)))
@@ -140,26 +140,26 @@ static bool read_program(parser *p)
         return false;
     read_heading(in);
     for (;;) {
-        if (!scan_at_line_end(in))
-            scan_fail_expecting(in, "the end of the line");
-        if (!scan_to_next_line(in))
+        if (!ct_scan_at_line_end(in))
+            ct_scan_fail_expecting(in, "the end of the line");
+        if (!ct_scan_to_next_line(in))
             break;
-        if (scan_word(in, "key"))
+        if (ct_scan_word(in, "key"))
             read_key_line(p);
         else
             read_step(p);
     }
 
     size_t step;
-    const char *flaw = fuzz_program_flaw(p->program, &step);
+    const char *flaw = ct_fuzz_program_flaw(p->program, &step);
     if (!flaw)
         return true;
     in->line = p->lines[step];
-    scan_fail(in, "%s", flaw);
+    ct_scan_fail(in, "%s", flaw);
 }
 
-bool fuzz_replay_parse(const char *text, size_t size, fuzz_program *program, char *problem,
-                       size_t capacity)
+bool ct_fuzz_replay_parse(const char *text, size_t size, fuzz_program *program, char *problem,
+                          size_t capacity)
 {
     if (size > FUZZ_REPLAY_SIZE_LIMIT) {
         ct_format(problem, capacity, "it is over %u MiB", FUZZ_REPLAY_SIZE_LIMIT / CT_MIB);

@@ -4,25 +4,25 @@
 
 #include <string.h>
 
-fuzz_program *fuzz_program_new(void)
+fuzz_program *ct_fuzz_program_new(void)
 {
     fuzz_program *program = ct_resize(NULL, 1, sizeof *program);
     program->count = 0;
     return program;
 }
 
-void fuzz_program_copy(fuzz_program *to, const fuzz_program *from)
+void ct_fuzz_program_copy(fuzz_program *to, const fuzz_program *from)
 {
     to->count = CT_MIN(from->count, FUZZ_STEP_LIMIT);
     memmove(to->steps, from->steps, to->count * sizeof *to->steps);
 }
 
-size_t fuzz_program_size(const fuzz_program *program)
+size_t ct_fuzz_program_size(const fuzz_program *program)
 {
     return offsetof(fuzz_program, steps) + program->count * sizeof(fuzz_step);
 }
 
-size_t fuzz_overlap_size(const fuzz_program *program, const fuzz_step *first)
+size_t ct_fuzz_overlap_size(const fuzz_program *program, const fuzz_step *first)
 {
     size_t size = 1;
     while (first + size < program->steps + program->count && first[size].joins)
@@ -57,7 +57,7 @@ static bool can_overlap(const fuzz_step *step)
     return fuzz_step_is_call(step) && step->calls == 1 && step->route == FUZZ_FIRST_HANDLE;
 }
 
-const char *fuzz_program_flaw(const fuzz_program *program, size_t *at)
+const char *ct_fuzz_program_flaw(const fuzz_program *program, size_t *at)
 {
     uint64_t calls = 0;
     uint64_t bytes = 0;
@@ -85,7 +85,7 @@ const char *fuzz_program_flaw(const fuzz_program *program, size_t *at)
     return NULL;
 }
 
-size_t fuzz_key_index(const cache_key *keys, size_t count, const cache_key *key)
+size_t ct_fuzz_key_index(const cache_key *keys, size_t count, const cache_key *key)
 {
     size_t index = 0;
     while (index < count && !ct_same_key(&keys[index], key))
@@ -93,17 +93,17 @@ size_t fuzz_key_index(const cache_key *keys, size_t count, const cache_key *key)
     return index;
 }
 
-size_t fuzz_program_keys(const fuzz_program *program, cache_key keys[static FUZZ_STEP_LIMIT])
+size_t ct_fuzz_program_keys(const fuzz_program *program, cache_key keys[static FUZZ_STEP_LIMIT])
 {
     size_t count = 0;
     EACH_STEP (program, step) {
-        if (fuzz_step_has_key(step) && fuzz_key_index(keys, count, &step->key) == count)
+        if (fuzz_step_has_key(step) && ct_fuzz_key_index(keys, count, &step->key) == count)
             keys[count++] = step->key;
     }
     return count;
 }
 
-bool fuzz_same_value(const ct_value *a, const ct_value *b)
+bool ct_fuzz_same_value(const ct_value *a, const ct_value *b)
 {
     return a->size == b->size && a->flip == b->flip && a->head_size == b->head_size &&
            (a->repeats == b->repeats || a->size == a->head_size) &&

@@ -63,24 +63,24 @@ static inline bool fuzz_step_writes(const fuzz_step *step)
 }
 
 /* An empty program, to be freed. */
-fuzz_program *fuzz_program_new(void);
-void fuzz_program_copy(fuzz_program *to, const fuzz_program *from);
+fuzz_program *ct_fuzz_program_new(void);
+void ct_fuzz_program_copy(fuzz_program *to, const fuzz_program *from);
 
 /* How many of its bytes are in use. */
-size_t fuzz_program_size(const fuzz_program *program);
+size_t ct_fuzz_program_size(const fuzz_program *program);
 
 /* How many steps run at the same time as this one, which joins no other; itself included. */
-size_t fuzz_overlap_size(const fuzz_program *program, const fuzz_step *first);
+size_t ct_fuzz_overlap_size(const fuzz_program *program, const fuzz_step *first);
 
 /* Why the program may not be run, and at which step; or NULL. Takes any bytes for a program. */
-const char *fuzz_program_flaw(const fuzz_program *program, size_t *at);
+const char *ct_fuzz_program_flaw(const fuzz_program *program, size_t *at);
 
 /* Lists the keys in order of first use, and returns how many there are. */
-size_t fuzz_program_keys(const fuzz_program *program, cache_key keys[static FUZZ_STEP_LIMIT]);
+size_t ct_fuzz_program_keys(const fuzz_program *program, cache_key keys[static FUZZ_STEP_LIMIT]);
 
 /* Where the key stands in a list; count if it is not there. */
-size_t fuzz_key_index(const cache_key *keys, size_t count, const cache_key *key);
+size_t ct_fuzz_key_index(const cache_key *keys, size_t count, const cache_key *key);
 
-bool fuzz_same_value(const ct_value *a, const ct_value *b);
+bool ct_fuzz_same_value(const ct_value *a, const ct_value *b);
 
 #endif

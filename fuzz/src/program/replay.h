@@ -14,11 +14,11 @@ enum {
 };
 
 /* The comment is one line of printable ASCII, or NULL. */
-void fuzz_replay_write(FILE *out, const fuzz_program *program, const char *comment);
+void ct_fuzz_replay_write(FILE *out, const fuzz_program *program, const char *comment);
 
 /* Takes any bytes. Returns false, with a problem that names the line, if they are no program. */
-bool fuzz_replay_parse(const char *text, size_t size, fuzz_program *program, char *problem,
-                       size_t capacity);
+bool ct_fuzz_replay_parse(const char *text, size_t size, fuzz_program *program, char *problem,
+                          size_t capacity);
 
 /* What k1, k2 and so on stand for, unless the file says otherwise. */
 static inline cache_key fuzz_usual_key(size_t index)

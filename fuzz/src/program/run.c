@@ -125,7 +125,7 @@ static void run(ct_case *t, void *argument)
     begin(t, program);
     for (bool going = true; going && trial->reached < program->count;) {
         const fuzz_step *step = &program->steps[trial->reached];
-        size_t count = fuzz_overlap_size(program, step);
+        size_t count = ct_fuzz_overlap_size(program, step);
         trial->reached += (uint32_t)count;
         if (step->action == CT_DROP) {
             ct_start_afresh(t);
@@ -142,15 +142,15 @@ static void run(ct_case *t, void *argument)
     }
 }
 
-ct_status fuzz_attempt(ct_case *t, fuzz_trial *trial)
+ct_status ct_fuzz_attempt(ct_case *t, fuzz_trial *trial)
 {
     return ct_attempt(t, run, trial);
 }
 
-bool fuzz_trial_so_far(const fuzz_trial *trial, fuzz_program *program)
+bool ct_fuzz_trial_so_far(const fuzz_trial *trial, fuzz_program *program)
 {
     size_t flawed_step;
-    fuzz_program_copy(program, &trial->program);
+    ct_fuzz_program_copy(program, &trial->program);
     program->count = CT_MIN(program->count, trial->reached);
-    return !fuzz_program_flaw(program, &flawed_step);
+    return !ct_fuzz_program_flaw(program, &flawed_step);
 }

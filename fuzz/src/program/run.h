@@ -17,9 +17,9 @@ typedef struct fuzz_trial {
  * Runs the program in new spaces, as ct_attempt does. It is skipped if it needs a method or a
  * claim that the store lacks.
  */
-ct_status fuzz_attempt(ct_case *t, fuzz_trial *trial);
+ct_status ct_fuzz_attempt(ct_case *t, fuzz_trial *trial);
 
 /* Copies the steps that had begun. Returns false if the store has written over them. */
-bool fuzz_trial_so_far(const fuzz_trial *trial, fuzz_program *program);
+bool ct_fuzz_trial_so_far(const fuzz_trial *trial, fuzz_program *program);
 
 #endif

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <strings.h>
 
-void scan_fail(fuzz_scanner *s, const char *format, ...)
+void ct_scan_fail(fuzz_scanner *s, const char *format, ...)
 {
     char cause[200];
     va_list args;
@@ -37,27 +37,27 @@ static void skip_spaces(fuzz_scanner *s)
         s->at++;
 }
 
-bool scan_at_line_end(fuzz_scanner *s)
+bool ct_scan_at_line_end(fuzz_scanner *s)
 {
     skip_spaces(s);
     return ends_line(peek(s, 0)) || peek(s, 0) == '#';
 }
 
-void scan_fail_expecting(fuzz_scanner *s, const char *wanted)
+void ct_scan_fail_expecting(fuzz_scanner *s, const char *wanted)
 {
     char found[32] = "the end of the line";
-    if (!scan_at_line_end(s)) {
+    if (!ct_scan_at_line_end(s)) {
         size_t length = 0;
         while (!isspace(peek(s, length)) && length < sizeof found)
             length++;
         ct_quote(found, sizeof found, s->at, length);
     }
-    scan_fail(s, "expected %s, not %s", wanted, found);
+    ct_scan_fail(s, "expected %s, not %s", wanted, found);
 }
 
-bool scan_to_next_line(fuzz_scanner *s)
+bool ct_scan_to_next_line(fuzz_scanner *s)
 {
-    while (scan_at_line_end(s)) {
+    while (ct_scan_at_line_end(s)) {
         while (!ends_line(peek(s, 0)))
             s->at++;
         if (s->at == s->end)
@@ -74,22 +74,22 @@ static bool comes_next(fuzz_scanner *s, const char *text)
     return (size_t)(s->end - s->at) >= strlen(text) && strncasecmp(s->at, text, strlen(text)) == 0;
 }
 
-bool scan_mark(fuzz_scanner *s, const char *mark)
+bool ct_scan_mark(fuzz_scanner *s, const char *mark)
 {
     bool found = comes_next(s, mark);
     s->at += found ? strlen(mark) : 0;
     return found;
 }
 
-bool scan_word(fuzz_scanner *s, const char *word)
+bool ct_scan_word(fuzz_scanner *s, const char *word)
 {
     if (!comes_next(s, word))
         return false;
     int next = peek(s, strlen(word));
-    return !isalnum(next) && next != '_' && scan_mark(s, word);
+    return !isalnum(next) && next != '_' && ct_scan_mark(s, word);
 }
 
-uint64_t scan_number(fuzz_scanner *s, uint64_t least, uint64_t most)
+uint64_t ct_scan_number(fuzz_scanner *s, uint64_t least, uint64_t most)
 {
     skip_spaces(s);
     uint64_t number = 0;
@@ -99,7 +99,7 @@ uint64_t scan_number(fuzz_scanner *s, uint64_t least, uint64_t most)
     if (digits == 0 || number < least || number > most) {
         char wanted[64];
         CT_FORMAT(wanted, "a number from %" PRIu64 " to %" PRIu64, least, most);
-        scan_fail_expecting(s, wanted);
+        ct_scan_fail_expecting(s, wanted);
     }
     s->at += digits;
     return number;
@@ -119,22 +119,22 @@ static uint8_t scan_escape(fuzz_scanner *s)
         return (uint8_t) "\"\\\n\r\t"[found - letters];
     }
     if (tolower(peek(s, 1)) != 'x' || !isxdigit(peek(s, 2)) || !isxdigit(peek(s, 3)))
-        scan_fail(s, "the escapes are \\\", \\\\, \\n, \\r, \\t, and \\x with two hex digits");
+        ct_scan_fail(s, "the escapes are \\\", \\\\, \\n, \\r, \\t, and \\x with two hex digits");
     int byte = hex_value(peek(s, 2)) * 16 + hex_value(peek(s, 3));
     s->at += 4;
     return (uint8_t)byte;
 }
 
-size_t scan_string(fuzz_scanner *s, uint8_t *bytes, size_t most)
+size_t ct_scan_string(fuzz_scanner *s, uint8_t *bytes, size_t most)
 {
-    if (!scan_mark(s, "\""))
-        scan_fail_expecting(s, "a string in double quotes");
+    if (!ct_scan_mark(s, "\""))
+        ct_scan_fail_expecting(s, "a string in double quotes");
     size_t size = 0;
     while (peek(s, 0) != '"') {
         if (ends_line(peek(s, 0)))
-            scan_fail(s, "the string has no closing quote");
+            ct_scan_fail(s, "the string has no closing quote");
         if (size == most)
-            scan_fail(s, "this string has at most %zu bytes", most);
+            ct_scan_fail(s, "this string has at most %zu bytes", most);
         bytes[size++] = peek(s, 0) == '\\' ? scan_escape(s) : (uint8_t)*s->at++;
     }
     s->at++;
@@ -148,24 +148,24 @@ static int64_t scan_length(fuzz_scanner *s)
         int64_t size;
     } units[] = {{"ms", 1}, {"s", CT_SECOND}, {"m", CT_MINUTE}, {"h", CT_HOUR}, {"d", CT_DAY}};
 
-    int64_t count = (int64_t)scan_number(s, 0, CT_LAST_TIME);
+    int64_t count = (int64_t)ct_scan_number(s, 0, CT_LAST_TIME);
     for (size_t i = 0; i < CT_COUNT(units); i++) {
-        if (scan_mark(s, units[i].name))
+        if (ct_scan_mark(s, units[i].name))
             return CT_MIN(count, CT_LAST_TIME / units[i].size + 1) * units[i].size;
     }
-    scan_fail_expecting(s, "ms, s, m, h or d");
+    ct_scan_fail_expecting(s, "ms, s, m, h or d");
 }
 
-int64_t scan_time(fuzz_scanner *s)
+int64_t ct_scan_time(fuzz_scanner *s)
 {
-    if (!scan_word(s, "T"))
-        scan_fail_expecting(s, "a time such as T or T+2s");
+    if (!ct_scan_word(s, "T"))
+        ct_scan_fail_expecting(s, "a time such as T or T+2s");
     int64_t time = 0;
-    for (int sign; (sign = scan_mark(s, "+") ? 1 : -scan_mark(s, "-"));) {
+    for (int sign; (sign = ct_scan_mark(s, "+") ? 1 : -ct_scan_mark(s, "-"));) {
         do {
             time += sign * scan_length(s);
             if (imaxabs(time) > CT_LAST_TIME)
-                scan_fail(s, "a time is at most 230 years from T");
+                ct_scan_fail(s, "a time is at most 230 years from T");
         } while (isdigit(peek(s, 0)));
     }
     return time;

@@ -53,10 +53,10 @@ static void write_manner(FILE *out, const fuzz_step *step)
         fprintf(out, " pause %d", step->pause);
 }
 
-void fuzz_replay_write(FILE *out, const fuzz_program *program, const char *comment)
+void ct_fuzz_replay_write(FILE *out, const fuzz_program *program, const char *comment)
 {
     cache_key *keys = ct_alloc(FUZZ_STEP_LIMIT, sizeof *keys);
-    size_t key_count = fuzz_program_keys(program, keys);
+    size_t key_count = ct_fuzz_program_keys(program, keys);
     fprintf(out, FUZZ_REPLAY_HEADING " %d\n", FUZZ_REPLAY_VERSION);
     if (comment)
         fprintf(out, "# %s\n", comment);
@@ -66,7 +66,7 @@ void fuzz_replay_write(FILE *out, const fuzz_program *program, const char *comme
     EACH_STEP (program, step) {
         fprintf(out, "%s%s", step->joins ? "& " : "", ct_action_name(step->action));
         if (fuzz_step_has_key(step))
-            fprintf(out, " k%zu", fuzz_key_index(keys, key_count, &step->key) + 1);
+            fprintf(out, " k%zu", ct_fuzz_key_index(keys, key_count, &step->key) + 1);
         if (fuzz_step_has_value(step))
             write_value(out, &step->value);
         if (fuzz_step_writes(step))

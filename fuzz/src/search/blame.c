@@ -67,8 +67,8 @@ static const char *blame_a_method(const features *has, bool wrong_bytes)
     return wrong_bytes ? "value" : "expiry";
 }
 
-const char *fuzz_blame(const fuzz_program *program, const cache_traits *traits,
-                       const ct_outcome *outcome)
+const char *ct_fuzz_blame(const fuzz_program *program, const cache_traits *traits,
+                          const ct_outcome *outcome)
 {
     const ct_exhibit_line *culprit = culprit_of(&outcome->exhibit);
     features has = features_of(program);

@@ -24,23 +24,23 @@ typedef struct fuzz_task {
 _Static_assert(sizeof(fuzz_task) <= sizeof((ct_stage *)NULL)->payload, "a task fits on the stage");
 
 /* How many of its bytes are in use. */
-size_t fuzz_task_size(const fuzz_task *task);
+size_t ct_fuzz_task_size(const fuzz_task *task);
 
-void fuzz_task_take_input(fuzz_task *task, const uint8_t *bytes, size_t size);
+void ct_fuzz_task_take_input(fuzz_task *task, const uint8_t *bytes, size_t size);
 
 /*
  * Runs the seed's programs until the trial's deadline, or until one fails, which it then shrinks.
  * It may pass sooner, to be started again in a new process.
  */
-extern const ct_case_def fuzz_search_job;
+extern const ct_case_def ct_fuzz_search_job;
 
 /* Runs the trial's program, and is the last job of its process. */
-extern const ct_case_def fuzz_replay_job;
+extern const ct_case_def ct_fuzz_replay_job;
 
 /* Runs the program that the input decodes to, as a fuzz target would. */
-extern const ct_case_def fuzz_input_job;
+extern const ct_case_def ct_fuzz_input_job;
 
 /* A short search, as a case of a run. */
-extern const ct_case_def fuzz_case;
+extern const ct_case_def ct_fuzz_case;
 
 #endif

@@ -10,7 +10,7 @@ static bool offer_in_place_of(fuzz_shrinker *s, cache_key old, cache_key new)
         if (fuzz_step_has_key(step) && ct_same_key(&step->key, &old))
             step->key = new;
     }
-    return shrink_offer(s);
+    return ct_shrink_offer(s);
 }
 
 /* Keys that have to be alike stay so, since all that have the same byte there change together. */
@@ -22,7 +22,7 @@ static bool offer_plain_bytes(fuzz_shrinker *s, cache_key key, size_t first, siz
                 step->key.bytes[at] = 'a';
         }
     }
-    return shrink_offer(s);
+    return ct_shrink_offer(s);
 }
 
 static void make_bytes_plain(fuzz_shrinker *s, cache_key key, size_t first, size_t end)
@@ -33,14 +33,14 @@ static void make_bytes_plain(fuzz_shrinker *s, cache_key key, size_t first, size
     make_bytes_plain(s, key, (first + end) / 2, end);
 }
 
-void shrink_keys(fuzz_shrinker *s)
+void ct_shrink_keys(fuzz_shrinker *s)
 {
     cache_key *keys = ct_alloc(FUZZ_STEP_LIMIT, sizeof *keys);
     /* A series changes altogether with any byte of its first key. */
     bool has_series = false;
     EACH_STEP (s->best, step)
         has_series |= step->spread;
-    for (size_t i = 0; i < fuzz_program_keys(s->best, keys); i++) {
+    for (size_t i = 0; i < ct_fuzz_program_keys(s->best, keys); i++) {
         if (i > 0 && offer_in_place_of(s, keys[i], keys[0])) {
             i--;
             continue;

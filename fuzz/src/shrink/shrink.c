@@ -26,31 +26,31 @@ static bool has_time(const fuzz_shrinker *s)
            (slow && s->best->count <= USUAL_STEPS ? allowed / 3 : allowed);
 }
 
-bool shrink_offer(fuzz_shrinker *s)
+bool ct_shrink_offer(fuzz_shrinker *s)
 {
     size_t flawed_step;
     bool differs =
         s->candidate->count != s->best->count ||
         /* NOLINTNEXTLINE(*-memory-comparison): padding can only cost one more test */
         memcmp(s->candidate->steps, s->best->steps, s->best->count * sizeof(fuzz_step)) != 0;
-    bool better = differs && !fuzz_program_flaw(s->candidate, &flawed_step) && has_time(s) &&
+    bool better = differs && !ct_fuzz_program_flaw(s->candidate, &flawed_step) && has_time(s) &&
                   s->fails(s->user, s->candidate);
     if (better)
-        fuzz_program_copy(s->best, s->candidate);
+        ct_fuzz_program_copy(s->best, s->candidate);
     else
-        fuzz_program_copy(s->candidate, s->best);
+        ct_fuzz_program_copy(s->candidate, s->best);
     s->improved |= better;
     return better;
 }
 
-void shrink_number(fuzz_shrinker *s, uint32_t least, uint32_t current, size_t step,
-                   void (*edit)(fuzz_shrinker *s, size_t step, uint32_t number))
+void ct_shrink_number(fuzz_shrinker *s, uint32_t least, uint32_t current, size_t step,
+                      void (*edit)(fuzz_shrinker *s, size_t step, uint32_t number))
 {
     /* The two ends come first: most numbers either do not matter or are as small as can be. */
     for (int tries = 0; least < current && step < s->best->count; tries++) {
         uint32_t number = tries == 0 ? least : tries == 1 ? current - 1 : (least + current) / 2;
         edit(s, step, number);
-        if (shrink_offer(s))
+        if (ct_shrink_offer(s))
             current = number;
         else
             least = number + 1;
@@ -80,14 +80,14 @@ static void keep_to_the_last_key(fuzz_shrinker *s)
         if (fuzz_step_has_key(step) && !ct_same_key(&step->key, &key))
             remove_steps(candidate, i, i + 1);
     }
-    shrink_offer(s);
+    ct_shrink_offer(s);
 }
 
 static void keep_to_the_last_steps(fuzz_shrinker *s)
 {
     for (size_t kept = 1; kept < s->best->count; kept *= 2) {
         remove_steps(s->candidate, 0, s->best->count - kept);
-        if (shrink_offer(s))
+        if (ct_shrink_offer(s))
             return;
     }
 }
@@ -99,11 +99,11 @@ static void keep_to_dear_steps(fuzz_shrinker *s)
         if (!is_dear(&s->candidate->steps[i - 1]))
             remove_steps(s->candidate, i - 1, i);
     }
-    shrink_offer(s);
+    ct_shrink_offer(s);
     for (size_t i = 0; i < s->best->count;) {
         if (is_dear(&s->best->steps[i]))
             remove_steps(s->candidate, i, i + 1);
-        i += !shrink_offer(s);
+        i += !ct_shrink_offer(s);
     }
 }
 
@@ -115,7 +115,7 @@ static void repeat_the_last_step(fuzz_shrinker *s)
         calls += step->calls;
     remove_steps(s->candidate, 0, s->best->count - 1);
     s->candidate->steps[0].calls = fuzz_step_is_call(s->candidate->steps) ? calls : 1;
-    shrink_offer(s);
+    ct_shrink_offer(s);
 }
 
 static void remove_runs(fuzz_shrinker *s)
@@ -125,7 +125,7 @@ static void remove_runs(fuzz_shrinker *s)
         size_t stride = length > 4 ? length : 1;
         for (size_t first = 0; first + length <= s->best->count;) {
             remove_steps(s->candidate, first, first + length);
-            first += shrink_offer(s) ? 0 : stride;
+            first += ct_shrink_offer(s) ? 0 : stride;
         }
     }
 }
@@ -188,7 +188,7 @@ static void make_all_plain(fuzz_shrinker *s)
         step->value = fuzz_step_has_value(step) ? ct_text("a") : step->value;
         step->expires = fuzz_step_writes(step) ? CT_SECOND : 0;
     }
-    shrink_offer(s);
+    ct_shrink_offer(s);
 }
 
 static void simplify_steps(fuzz_shrinker *s)
@@ -199,10 +199,10 @@ static void simplify_steps(fuzz_shrinker *s)
     for (size_t edit = 0; edit < CT_COUNT(edits); edit++) {
         EACH_STEP (s->candidate, step)
             edits[edit](step);
-        shrink_offer(s);
+        ct_shrink_offer(s);
         for (size_t i = 0; i < s->best->count && s->best->count <= FEW_STEPS; i++) {
             edits[edit](&s->candidate->steps[i]);
-            shrink_offer(s);
+            ct_shrink_offer(s);
         }
     }
 }
@@ -212,11 +212,11 @@ static void set_calls(fuzz_shrinker *s, size_t step, uint32_t calls)
     s->candidate->steps[step].calls = calls;
 }
 
-void fuzz_shrink(fuzz_program *program, fuzz_test *fails, void *user, int64_t deadline_us)
+void ct_fuzz_shrink(fuzz_program *program, fuzz_test *fails, void *user, int64_t deadline_us)
 {
-    fuzz_shrinker s = {program,         fuzz_program_new(), fails,           user,
-                       ct_elapsed_us(), deadline_us,        .improved = true};
-    fuzz_program_copy(s.candidate, program);
+    fuzz_shrinker s = {program,         ct_fuzz_program_new(), fails,           user,
+                       ct_elapsed_us(), deadline_us,           .improved = true};
+    ct_fuzz_program_copy(s.candidate, program);
     keep_to_the_last_key(&s);
     keep_to_the_last_steps(&s);
     keep_to_dear_steps(&s);
@@ -230,10 +230,10 @@ void fuzz_shrink(fuzz_program *program, fuzz_test *fails, void *user, int64_t de
         if (program->count > FEW_STEPS)
             continue;
         for (size_t i = 0; i < program->count; i++)
-            shrink_number(&s, 2, program->steps[i].calls, i, set_calls);
-        shrink_values(&s);
-        shrink_keys(&s);
-        shrink_times(&s);
+            ct_shrink_number(&s, 2, program->steps[i].calls, i, set_calls);
+        ct_shrink_values(&s);
+        ct_shrink_keys(&s);
+        ct_shrink_times(&s);
     }
     free(s.candidate);
 }

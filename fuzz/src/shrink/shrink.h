@@ -8,6 +8,6 @@
 typedef bool fuzz_test(void *user, fuzz_program *candidate);
 
 /* Stops when nothing more can go, or at the deadline, which is by ct_elapsed_us. */
-void fuzz_shrink(fuzz_program *program, fuzz_test *fails, void *user, int64_t deadline_us);
+void ct_fuzz_shrink(fuzz_program *program, fuzz_test *fails, void *user, int64_t deadline_us);
 
 #endif

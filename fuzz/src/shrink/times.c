@@ -39,7 +39,7 @@ static int64_t simplify_gap(fuzz_shrinker *s, int sign, int64_t from, int64_t ga
         if (simpler[i] > gap + CT_SECOND && i + 1 < CT_COUNT(simpler))
             continue;
         shift_from(s->candidate, sign, from + gap, simpler[i] - gap);
-        if (shrink_offer(s))
+        if (ct_shrink_offer(s))
             return simpler[i];
     }
     return gap;
@@ -48,9 +48,9 @@ static int64_t simplify_gap(fuzz_shrinker *s, int sign, int64_t from, int64_t ga
 static void stop_the_clock(fuzz_shrinker *s)
 {
     for (size_t i = 0; i < s->best->count; i++) {
-        for (size_t j = fuzz_overlap_size(s->best, &s->best->steps[i]); j-- > 0;)
+        for (size_t j = ct_fuzz_overlap_size(s->best, &s->best->steps[i]); j-- > 0;)
             s->candidate->steps[i + j].at = i > 0 ? s->best->steps[i - 1].at : 0;
-        shrink_offer(s);
+        ct_shrink_offer(s);
     }
 }
 
@@ -58,7 +58,7 @@ static void start_at_t(fuzz_shrinker *s)
 {
     if (s->best->count > 0) {
         shift_from(s->candidate, 1, -CT_LAST_TIME, -s->best->steps[0].at);
-        shrink_offer(s);
+        ct_shrink_offer(s);
     }
 }
 
@@ -71,12 +71,12 @@ static void postpone_expiries(fuzz_shrinker *s)
     for (size_t i = 0; i < s->best->count; i++) {
         if (fuzz_step_writes(&s->best->steps[i])) {
             s->candidate->steps[i].expires = last_call + CT_SECOND;
-            shrink_offer(s);
+            ct_shrink_offer(s);
         }
     }
 }
 
-void shrink_times(fuzz_shrinker *s)
+void ct_shrink_times(fuzz_shrinker *s)
 {
     start_at_t(s);
     postpone_expiries(s);

@@ -5,10 +5,10 @@
 static void replace_value(fuzz_shrinker *s, size_t at, ct_value new)
 {
     const ct_value *old = &s->best->steps[at].value;
-    if (fuzz_same_value(old, &new))
+    if (ct_fuzz_same_value(old, &new))
         return;
     EACH_STEP (s->candidate, step) {
-        if (fuzz_step_has_value(step) && fuzz_same_value(&step->value, old))
+        if (fuzz_step_has_value(step) && ct_fuzz_same_value(&step->value, old))
             step->value = new;
     }
 }
@@ -16,17 +16,17 @@ static void replace_value(fuzz_shrinker *s, size_t at, ct_value new)
 static bool offer_value(fuzz_shrinker *s, size_t at, ct_value new)
 {
     replace_value(s, at, new);
-    return shrink_offer(s);
+    return ct_shrink_offer(s);
 }
 
 static bool make_a_letter(fuzz_shrinker *s, size_t at)
 {
     for (const char *letter = "abc"; *letter; letter++) {
         ct_value plain = ct_bytes(letter, 1);
-        if (fuzz_same_value(&s->best->steps[at].value, &plain) || offer_value(s, at, plain))
+        if (ct_fuzz_same_value(&s->best->steps[at].value, &plain) || offer_value(s, at, plain))
             return true;
         s->candidate->steps[at].value = plain;
-        if (shrink_offer(s))
+        if (ct_shrink_offer(s))
             return true;
     }
     return false;
@@ -72,13 +72,13 @@ static void simplify_value(fuzz_shrinker *s, size_t at)
     offer_value(s, at, unflipped);
     if (value->size > 1)
         offer_value(s, at, ct_repeated(ct_text("a"), value->size));
-    shrink_number(s, 1, value->size, at, set_size_of_all_alike);
-    shrink_number(s, 1, value->size, at, set_size);
+    ct_shrink_number(s, 1, value->size, at, set_size_of_all_alike);
+    ct_shrink_number(s, 1, value->size, at, set_size);
     if (value->size == value->head_size && !value->flip)
-        shrink_number(s, 1, value->size, at, drop_from_the_start);
+        ct_shrink_number(s, 1, value->size, at, drop_from_the_start);
 }
 
-void shrink_values(fuzz_shrinker *s)
+void ct_shrink_values(fuzz_shrinker *s)
 {
     for (size_t at = 0; at < s->best->count; at++) {
         if (fuzz_step_has_value(&s->best->steps[at]) && !make_a_letter(s, at))

@@ -20,7 +20,8 @@ static noreturn void refuse(const char *cause)
 static const ct_case_def *find_job(const char *id)
 {
     static const ct_case_def *const jobs[] = {&ct_chore_meet_store, &ct_chore_drop_spaces,
-                                              &fuzz_search_job, &fuzz_replay_job, &fuzz_input_job};
+                                              &ct_fuzz_search_job, &ct_fuzz_replay_job,
+                                              &ct_fuzz_input_job};
     for (size_t i = 0; i < CT_COUNT(jobs); i++) {
         if (strcmp(jobs[i]->id, id) == 0)
             return jobs[i];
@@ -70,8 +71,8 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-    fuzz_task_take_input((fuzz_task *)host.stage->payload, bytes, size);
-    ct_run_case(&host, &fuzz_input_job);
+    ct_fuzz_task_take_input((fuzz_task *)host.stage->payload, bytes, size);
+    ct_run_case(&host, &ct_fuzz_input_job);
 
     const ct_outcome *outcome = &host.stage->outcome;
     if (outcome->status == CT_PASS)

@@ -14,7 +14,7 @@ static char *text_of(const fuzz_program *program)
     char *text = NULL;
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);
-    fuzz_replay_write(out, program, NULL);
+    ct_fuzz_replay_write(out, program, NULL);
     fclose(out);
     return text;
 }
@@ -23,13 +23,13 @@ static void parse_replay(const char *text, size_t size)
 {
     static fuzz_program program;
     char problem[256] = "";
-    if (!fuzz_replay_parse(text, size, &program, problem, sizeof problem)) {
+    if (!ct_fuzz_replay_parse(text, size, &program, problem, sizeof problem)) {
         assert(g_str_has_prefix(problem, "line ") && g_str_is_ascii(problem));
         return;
     }
     g_autofree char *written = text_of(&program);
     bool reads_back =
-        fuzz_replay_parse(written, strlen(written), &program, problem, sizeof problem);
+        ct_fuzz_replay_parse(written, strlen(written), &program, problem, sizeof problem);
     g_autofree char *rewritten = text_of(&program);
     assert(reads_back && g_str_equal(written, rewritten));
 }
