@@ -61,11 +61,13 @@ if(CACHETEST_TESTS)
   find_program(VALGRIND valgrind REQUIRED)
 endif()
 
-# cachetest_test(<name> SOURCES ... [LIBS ...] [SANITIZE] [MEMCHECK]) adds a cmocka program.
-# With SANITIZE it also runs in the ASan and TSan builds, and with MEMCHECK under valgrind.
+# cachetest_test(<name> SOURCES ... [LIBS ...] [SANITIZE [ONE_THREAD]] [MEMCHECK]) adds a cmocka program.
+# With SANITIZE it also runs in the ASan and TSan builds, or with ONE_THREAD in the first alone.
+# With MEMCHECK it also runs under valgrind.
 function(cachetest_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "SANITIZE;MEMCHECK" "" "SOURCES;LIBS")
-  if(CACHETEST_SANITIZE AND NOT arg_SANITIZE)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "SANITIZE;ONE_THREAD;MEMCHECK" "" "SOURCES;LIBS")
+  if((CACHETEST_SANITIZE AND NOT arg_SANITIZE) OR
+     (CACHETEST_SANITIZE STREQUAL thread AND arg_ONE_THREAD))
     return()
   endif()
   add_executable(test_${name} ${arg_SOURCES})

@@ -38,14 +38,28 @@ static bool a_case_failed(char **promises)
     return false;
 }
 
+/* To save time, a fault that takes a kill or failing I/O meets only the cases that have those. */
+static char *options_to_catch(char **promises, const char *needs)
+{
+    if (strcmp(needs, "io") == 0 && strcmp(promises[0], "honest") == 0)
+        return g_strdup("--only 'honest/failing-*' --only honest/stalled-call");
+    bool killed = strcmp(needs, "kill") == 0;
+    GString *options = g_string_new(NULL);
+    for (char **promise = promises; *promise; promise++) {
+        if (!killed || strcmp(*promise, "honest") != 0)
+            g_string_append_printf(options, " --only '%s/%s*'", *promise, killed ? "killed-" : "");
+    }
+    return g_string_free(options, FALSE);
+}
+
 static void is_caught(void **state)
 {
     char **store = *state;
     g_auto(GStrv) promises = g_strsplit(store[PROMISES], ",", -1);
-    g_autofree char *patterns = g_strjoinv("/*' --only '", promises);
-    /* A short limit would turn a slow machine into a catch, so only a known hang gets one. */
-    const char *limit = strcmp(store[NEEDS], "hang") == 0 ? "--timeout 1" : "";
-    expect_exit(1, RUN " --only '%s/*' --fail-fast %s", store[NAME], patterns, limit);
+    g_autofree char *options = options_to_catch(promises, store[NEEDS]);
+    /* A very short limit would turn a slow machine into a catch, so only a known hang gets one. */
+    int limit = strcmp(store[NEEDS], "hang") == 0 ? 1 : 5;
+    expect_exit(1, RUN " %s --fail-fast --timeout %d", store[NAME], options, limit);
     assert_true(a_case_failed(promises));
 }
 

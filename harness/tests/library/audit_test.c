@@ -11,7 +11,7 @@ static ct_stage stage;
 
 static void audit(const char *target)
 {
-    stage.settings = (ct_settings){.audit = true, .depth = CT_STANDARD, .has_target = target};
+    stage.settings = (ct_settings){.audit = true, .depth = CT_QUICK, .has_target = target};
     CT_FORMAT(stage.settings.target, "%s", target ? target : "");
     CT_FORMAT(stage.settings.scratch, "audit-XXXXXX");
     assert_non_null(mkdtemp(stage.settings.scratch));

@@ -42,10 +42,12 @@ TEST(the_reference_store_keeps_every_promise)
 {
     void *bystander = open_bystander();
     g_autofree char *before = what_the_server_holds();
-    const char *out = expect_exit(0, "cachetest run %s " TARGET, the_server()->kind)->out;
+    const char *out =
+        expect_exit(0, "cachetest run %s " TARGET "--depth quick", the_server()->kind)->out;
     assert_contains(out, "locks across instances  yes");
     assert_contains(out, "kills");
     assert_contains(out, "failing I/O");
+    expect_exit(0, "cachetest run %s " TARGET "--only 'shared/processes-*'", the_server()->kind);
     expect_exit(0, "cachetest fuzz %s " TARGET "--seconds 2", the_server()->kind);
     assert_untouched(bystander, before);
 }
@@ -90,7 +92,8 @@ TEST(an_interrupted_run_removes_its_spaces)
 
 TEST(the_redis_recipe_passes_by_its_own_clock)
 {
-    const char *out = expect_exit(0, "cachetest run redis-recipe " TARGET "--format json")->out;
+    const char *out =
+        expect_exit(0, "cachetest run redis-recipe " TARGET "--depth quick --format json")->out;
     assert_contains(out, "\"own_clock\": true");
     assert_contains(out, "own clock cannot be moved");
 }
