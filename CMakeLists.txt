@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.21)
 project(cachetest VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "A conformance kit for cache and lock stores")
 
-option(CACHETEST_COMMAND "Build the cachetest command, which needs GLib and Jansson" ON)
+option(CACHETEST_COMMAND "Build the cachetest command, which needs GLib, Jansson and YAJL" ON)
 option(CACHETEST_TESTS "Build the project's own tests" OFF)
 option(CACHETEST_BENCHMARKS "Build the benchmarks" OFF)
 option(CACHETEST_STRICT "Treat compiler warnings as errors" OFF)

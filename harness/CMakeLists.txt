@@ -1,5 +1,6 @@
 pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(YAJL REQUIRED IMPORTED_TARGET yajl)
 
 # Everything of the command but main(), so that tests and parser fuzzers can link it.
 file(GLOB sources CONFIGURE_DEPENDS command/*.c exec/*.c fuzzing/*.c history/*.c report/*.c
@@ -8,7 +9,7 @@ list(FILTER sources EXCLUDE REGEX "/(main|lock_hooks)\\.c$")
 add_library(cachetest_harness STATIC ${sources})
 target_include_directories(cachetest_harness PUBLIC .)
 target_link_libraries(cachetest_harness PUBLIC cachetest_fuzz_internal PkgConfig::GLIB
-                                               PkgConfig::JANSSON ${CMAKE_DL_LIBS})
+                                               PkgConfig::JANSSON PkgConfig::YAJL ${CMAKE_DL_LIBS})
 target_compile_definitions(cachetest_harness PUBLIC
   CACHETEST_VERSION="${PROJECT_VERSION}"
   CACHETEST_PLUGIN_DIR="${CACHETEST_PLUGIN_DIR}"

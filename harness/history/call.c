@@ -1,11 +1,17 @@
 #include "history/call.h"
 
-#include <jansson.h>
+#include "base/base.h"
+#include "explain/exhibit.h"
+#include "history/fields.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
 
 #define EXACT_DOUBLES 9007199254740992.0 /* 2^53 */
 
 typedef struct reader {
-    json_t *object;
+    const fields *found;
     guint64 line;
     GError **error;
     const char *subject; /* "call", or the method once it is known */
@@ -22,98 +28,101 @@ bool history_refuse(GError **error, guint64 line, const char *format, ...)
     return false;
 }
 
-/* Many encoders write null for a field that they have nothing for. */
-static json_t *field(const reader *r, const char *label)
+static bool has(const reader *r, label which)
 {
-    json_t *value = json_object_get(r->object, label);
-    return json_is_null(value) ? NULL : value;
+    return r->found->of[which].kind != ABSENT;
 }
 
-static bool refuse_field(const reader *r, const char *label, const char *wanted)
+static bool refuse_field(const reader *r, label which, const char *wanted)
 {
-    json_t *value = field(r, label);
-    if (!value)
+    const field *value = &r->found->of[which];
+    if (!has(r, which))
         return history_refuse(r->error, r->line, "this %s has no \"%s\", which must be %s",
-                              r->subject, label, wanted);
-    char *found = json_dumps(value, JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
-    history_refuse(r->error, r->line, "\"%s\" must be %s, not %.40s%s", label, wanted, found,
-                   strlen(found) > 40 ? "..." : "");
-    free(found);
-    return false;
+                              r->subject, label_names[which], wanted);
+    char found[44];
+    if (value->kind == STRING)
+        ct_quote(found, sizeof found, value->text, value->size);
+    else
+        CT_FORMAT(found, "%.40s%s", value->text, value->size > 40 ? "..." : "");
+    return history_refuse(r->error, r->line, "\"%s\" must be %s, not %s", label_names[which],
+                          wanted, found);
 }
 
-static bool whole_number(const json_t *value, int64_t *number)
+static bool whole_number(const field *value, int64_t *number)
 {
-    if (json_is_integer(value)) {
-        *number = json_integer_value(value);
-        return true;
+    if (value->kind != NUMBER)
+        return false;
+    if (!strpbrk(value->text, ".eE")) {
+        errno = 0;
+        *number = strtoll(value->text, NULL, 10);
+        return errno == 0;
     }
-    double real = json_real_value(value);
-    if (!json_is_real(value) || ABS(real) >= EXACT_DOUBLES)
+    double real = g_ascii_strtod(value->text, NULL);
+    if (ABS(real) >= EXACT_DOUBLES)
         return false;
     *number = (int64_t)real;
     return (double)*number == real;
 }
 
-static bool read_integer(const reader *r, const char *label, int64_t *number)
+static bool read_integer(const reader *r, label which, int64_t *number)
 {
-    return whole_number(field(r, label), number) || refuse_field(r, label, "an integer");
+    return whole_number(&r->found->of[which], number) || refuse_field(r, which, "an integer");
 }
 
-static bool read_time(const reader *r, const char *label, cache_time *time)
+static bool read_time(const reader *r, label which, cache_time *time)
 {
-    return (whole_number(field(r, label), time) && *time >= 0 && *time <= CT_LAST_TIME) ||
-           refuse_field(r, label, "whole milliseconds from 1970 to the year 2200");
+    return (whole_number(&r->found->of[which], time) && *time >= 0 && *time <= CT_LAST_TIME) ||
+           refuse_field(r, which, "whole milliseconds from 1970 to the year 2200");
 }
 
-static bool read_string(const reader *r, const char *label, names *all, guint *number)
+static bool read_string(const reader *r, label which, names *all, guint *number)
 {
-    json_t *value = field(r, label);
-    if (!json_is_string(value))
-        return refuse_field(r, label, "a string");
-    *number = names_number(all, (name){json_string_value(value), json_string_length(value)});
+    const field *value = &r->found->of[which];
+    if (value->kind != STRING)
+        return refuse_field(r, which, "a string");
+    *number = names_number(all, (name){value->text, value->size});
     return true;
 }
 
-static bool is_word(const json_t *value, const char *word)
+static bool is_word(const field *value, const char *word)
 {
-    return json_string_length(value) == strlen(word) &&
-           g_ascii_strcasecmp(json_string_value(value), word) == 0;
+    return value->kind == STRING && value->size == strlen(word) &&
+           g_ascii_strcasecmp(value->text, word) == 0;
 }
 
 static bool read_method(reader *r, ct_op *op)
 {
-    json_t *value = field(r, "op");
+    const field *value = &r->found->of[OP];
     for (op->method = 0; op->method < CT_METHOD_COUNT; op->method++) {
         if (is_word(value, ct_method_name(op->method))) {
             r->subject = ct_method_name(op->method);
             return true;
         }
     }
-    return refuse_field(r, "op", "get, set, add, delete, delete_if or prune");
+    return refuse_field(r, OP, "get, set, add, delete, delete_if or prune");
 }
 
 static bool read_result(const reader *r, ct_op *op)
 {
-    json_t *value = field(r, "result");
+    const field *value = &r->found->of[RESULT];
     for (op->result = CACHE_ERROR; op->result <= CACHE_FULL; op->result++) {
         if (is_word(value, ct_result_name(op->result)))
             return true;
     }
-    return refuse_field(r, "result", "ok, no, full or error");
+    return refuse_field(r, RESULT, "ok, no, full or error");
 }
 
 static bool read_outcome(const reader *r, ct_event *event)
 {
-    if (field(r, "end")) {
-        if (!read_integer(r, "end", &event->end) || !read_result(r, &event->op))
+    if (has(r, END)) {
+        if (!read_integer(r, END, &event->end) || !read_result(r, &event->op))
             return false;
         return event->end >= event->start ||
                history_refuse(r->error, r->line, "\"end\" is before \"start\"");
     }
     event->end = CT_NEVER_RETURNED;
     event->op.result = CACHE_ERROR;
-    if (field(r, "result") && !read_result(r, &event->op))
+    if (has(r, RESULT) && !read_result(r, &event->op))
         return false;
     return event->op.result == CACHE_ERROR ||
            history_refuse(r->error, r->line,
@@ -124,17 +133,17 @@ static bool read_outcome(const reader *r, ct_event *event)
 static bool read_arguments(const reader *r, history *calls, ct_event *event)
 {
     ct_op *op = &event->op;
-    if (op->method != CT_PRUNE && !read_string(r, "key", calls->keys, &event->key))
+    if (op->method != CT_PRUNE && !read_string(r, KEY, calls->keys, &event->key))
         return false;
     if (ct_method_takes_value(op->method) || (op->method == CT_GET && op->result == CACHE_OK)) {
         guint value = 0;
-        if (!read_string(r, "value", calls->values, &value))
+        if (!read_string(r, VALUE, calls->values, &value))
             return false;
         op->value = (ct_value_id)value + 1;
     }
-    if (ct_method_takes_expiry(op->method) && !read_time(r, "expires", &op->expires))
+    if (ct_method_takes_expiry(op->method) && !read_time(r, EXPIRES, &op->expires))
         return false;
-    if (ct_method_takes_now(op->method) && !read_time(r, "now", &op->now))
+    if (ct_method_takes_now(op->method) && !read_time(r, NOW, &op->now))
         return false;
     return op->method != CT_ADD || op->expires > op->now ||
            history_refuse(r->error, r->line,
@@ -145,8 +154,8 @@ static bool read_call(reader *r, history *calls)
 {
     ct_event event = {0};
     history_source source = {.line = r->line};
-    if (!read_method(r, &event.op) || !read_integer(r, "client", &source.client) ||
-        !read_integer(r, "start", &event.start) || !read_outcome(r, &event) ||
+    if (!read_method(r, &event.op) || !read_integer(r, CLIENT, &source.client) ||
+        !read_integer(r, START, &event.start) || !read_outcome(r, &event) ||
         !read_arguments(r, calls, &event))
         return false;
     g_array_append_val(calls->events, event);
@@ -156,17 +165,9 @@ static bool read_call(reader *r, history *calls)
 
 bool history_add_call(history *calls, guint64 line, const char *text, size_t size, GError **error)
 {
-    static const char rule[] = "each line must be one JSON object";
-    if (text[strspn(text, " \t")] == '[')
-        return history_refuse(error, line, "%s, with no array around them", rule);
-    json_error_t fault;
-    json_t *object = json_loadb(text, size, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &fault);
-    if (!object && json_error_code(&fault) == json_error_end_of_input_expected)
-        return history_refuse(error, line, "%s, and then LF or CRLF; at column %d, %s", rule,
-                              fault.column, fault.text);
-    if (!object)
-        return history_refuse(error, line, "%s; at column %d, %s", rule, fault.column, fault.text);
-    bool good = read_call(&(reader){object, line, error, "call"}, calls);
-    json_decref(object);
-    return good;
+    g_auto(fields) found = {0};
+    g_autofree char *problem = fields_parse(&found, text, size);
+    if (problem)
+        return history_refuse(error, line, "%s", problem);
+    return read_call(&(reader){&found, line, error, "call"}, calls);
 }

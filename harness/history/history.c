@@ -99,12 +99,15 @@ static splitter begin(void)
 
 static history *finish(splitter *s, bool good, GError **error)
 {
-    g_autoptr(history) calls = s->calls;
+    history *calls = s->calls;
     good = good && end_line(s, error);
     g_string_free(s->partial, TRUE);
     if (good && !calls->events->len)
         good = history_refuse(error, 1, "the history is empty, so there is nothing to judge");
-    return good && count_clients(calls, error) ? g_steal_pointer(&calls) : NULL;
+    if (good && count_clients(calls, error))
+        return calls;
+    history_free(calls);
+    return NULL;
 }
 
 history *history_parse(const void *data, size_t size, GError **error)
