@@ -15,7 +15,10 @@ typedef struct edges {
     size_t taking_count;
 } edges;
 
-static edges find_edges(ct_contest *contest, ct_scenario scenario, ct_watch_mode mode)
+/* From the last point back, until the lock is about to be taken or enough are known that hold it.
+ */
+static edges find_edges(ct_contest *contest, ct_scenario scenario, ct_watch_mode mode,
+                        size_t enough)
 {
     scenario.count = 2;
     const ct_survey *survey = ct_points_of(contest, &scenario, 0, mode);
@@ -30,7 +33,7 @@ static edges find_edges(ct_contest *contest, ct_scenario scenario, ct_watch_mode
             mode == CT_WATCH_INSTRUCTIONS ? left - 1 : ct_points_left(survey, left - 1, jam);
         if (!jam.happened && found.holding_count && found.taking_count == 0)
             found.taking[found.taking_count++] = plans[0];
-        left = found.taking_count ? 0 : next;
+        left = found.taking_count || found.holding_count >= enough ? 0 : next;
     }
     return found;
 }
@@ -55,7 +58,7 @@ static void contend(ct_contest *contest, ct_watch_mode mode)
     const ct_scenario three = {CT_ABSENT, CT_SMALL, 3, {{CT_DELETE}, {write}, {write}}};
 
     /* Both get past the lock's test. */
-    edges found = find_edges(contest, two, mode);
+    edges found = find_edges(contest, two, mode, SIZE_MAX);
     if (found.taking_count)
         sweep_second(contest, &two, found.taking[0], mode, "ABAB");
 
@@ -64,8 +67,8 @@ static void contend(ct_contest *contest, ct_watch_mode mode)
         sweep_second(contest, &two, found.holding[found.holding_count - 1], mode, "ABAB");
 
     /* The lock passes to a waiter, and then a newcomer or a second waiter gets in as well. */
-    found = find_edges(contest, three, mode);
-    for (size_t i = 0; i < CT_MIN(found.holding_count, mode == CT_WATCH_POINTS ? 2U : 1U); i++) {
+    found = find_edges(contest, three, mode, mode == CT_WATCH_POINTS ? 2 : 1);
+    for (size_t i = 0; i < found.holding_count; i++) {
         sweep_second(contest, &three, found.holding[i], mode, "ABACB");
         if (mode == CT_WATCH_POINTS)
             sweep_second(contest, &three, found.holding[i], mode, "ABCABC");
@@ -145,9 +148,9 @@ static void a_long_wait_is_waited_out(ct_case *t)
 {
     const ct_scenario scenario = {CT_LIVE, CT_SMALL, 2, {{CT_SET}, {CT_SET}}};
     ct_contest contest = ct_contest_open(t, arrangement_of(t));
-    edges found = find_edges(&contest, scenario, CT_WATCH_POINTS);
+    edges found = find_edges(&contest, scenario, CT_WATCH_POINTS, 1);
     if (!found.holding_count)
-        found = find_edges(&contest, scenario, CT_WATCH_INSTRUCTIONS);
+        found = find_edges(&contest, scenario, CT_WATCH_INSTRUCTIONS, 1);
     ct_need(t, found.holding_count, "no call was seen to wait for another");
     hold_up_everyone(&contest, &scenario, found.holding[0]);
 }

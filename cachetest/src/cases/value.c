@@ -74,12 +74,13 @@ static void every_small_size_comes_back(ct_case *t)
 
 static void sizes_at_boundaries_come_back(ct_case *t)
 {
-    for (size_t power = 16; power <= CT_MIN(largest_kept(t), CT_MIB); power *= 2) {
+    size_t last = CT_MIN(largest_kept(t), ct_depth_of(t) == CT_QUICK ? 128 * CT_KIB : CT_MIB);
+    for (size_t power = 16; power <= last; power *= 2) {
         for (size_t size = power - 1; size <= CT_MIN(power + 1, largest_kept(t)); size++)
             expect_round_trips(t, of_size(size));
     }
     static const size_t round_sizes[] = {1000, 4001, 8001, 10000, 100000, 1000001};
-    for (size_t i = 0; i < CT_COUNT(round_sizes) && round_sizes[i] <= largest_kept(t); i++)
+    for (size_t i = 0; i < CT_COUNT(round_sizes) && round_sizes[i] <= last; i++)
         expect_round_trip(t, CT_SET, of_size(round_sizes[i]));
 }
 

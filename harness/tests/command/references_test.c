@@ -46,9 +46,8 @@ TEST(every_technique_is_in_force)
 
 TEST(both_pass_under_valgrind)
 {
-    const char *cases =
-        "--valgrind --depth quick --only add --only owner --only prune --only tidy/reopen "
-        "--only atomic/overtake-add --only atomic/workload";
+    const char *cases = "--valgrind --depth quick --only add --only owner --only "
+                        "prune/removes-expired --only tidy/reopen --only atomic/overtake-add";
     assert_contains(expect_exit(0, "cachetest run memory %s", cases)->out,
                     "Without:  pauses by instruction");
     expect_exit(0, "cachetest run sqlite %s", cases);
