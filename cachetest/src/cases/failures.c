@@ -113,8 +113,9 @@ static void work_through(ct_case *t, agenda *list, int64_t budget_ms, const char
 
 static void a_failure_is_never_an_answer(ct_case *t)
 {
-    ct_move move = ct_moves[detail_of(t)];
-    ct_need_method(t, move.method);
+    ct_method method = (ct_method)detail_of(t);
+    ct_move move = {method, method == CT_DELETE_IF ? CT_OLD_VALUE : 0};
+    ct_need_method(t, method);
     agenda list = new_agenda(t);
     add_from_each_start(t, &list, (ct_scenario){.moves = {move}}, is_plain_fault, false);
     work_through(t, &list, 150, NO_IO);
@@ -204,21 +205,23 @@ static void a_failure_leaks_nothing(ct_case *t)
 #define FAILING(id, run, claim, often, detail) \
     ARRANGED(id, run, claim, often, CT_IN_PROCESSES, detail, CT_BUSY_WORK)
 
-#define RIGHT_OR_ERROR(name, move, often)                         \
-    FAILING("honest/failing-" name, a_failure_is_never_an_answer, \
-            "when I/O fails, " name " is right or an error, and the handle recovers", often, move)
+#define RIGHT_OR_ERROR(name, method, often)                                                  \
+    FAILING("honest/failing-" name, a_failure_is_never_an_answer,                            \
+            "when I/O fails, " name " is right or an error, and the handle recovers", often, \
+            method)
 
 const ct_case_def ct_failures_cases[] = {
     RIGHT_OR_ERROR(
-        "add", 0,
+        "add", CT_ADD,
         "a result goes unchecked, an error is taken for an answer, or the add is sent twice"),
     RIGHT_OR_ERROR(
-        "set", 1,
+        "set", CT_SET,
         "a result goes unchecked, an error is taken for an answer, or a short write for the whole"),
-    RIGHT_OR_ERROR("get", 2, "any error is taken for a miss, or a short read for the whole"),
-    RIGHT_OR_ERROR("delete-if", 3, "an error is taken for a no, or the call is sent twice"),
-    RIGHT_OR_ERROR("delete", 4, "the result of the delete goes unchecked"),
-    RIGHT_OR_ERROR("prune", 5, "an error is passed over, or an unreadable row is removed"),
+    RIGHT_OR_ERROR("get", CT_GET, "any error is taken for a miss, or a short read for the whole"),
+    RIGHT_OR_ERROR("delete-if", CT_DELETE_IF,
+                   "an error is taken for a no, or the call is sent twice"),
+    RIGHT_OR_ERROR("delete", CT_DELETE, "the result of the delete goes unchecked"),
+    RIGHT_OR_ERROR("prune", CT_PRUNE, "an error is passed over, or an unreadable row is removed"),
     FAILING("honest/failing-large-value", nor_with_a_large_value,
             "when I/O fails, a large value is whole or an error",
             "a read or write that moves fewer bytes than asked is not carried on", 0),

@@ -107,10 +107,34 @@ static void reopen(ct_case *t)
     ct_close_all(t);
 }
 
+enum {
+    REOPEN,
+    HIT,
+    MISS,
+    OVERWRITE,
+    MISS_EXPIRED_ROW,
+    DELETE_TWICE,
+    WIN_AND_LOSE,
+    TAKE_OVER,
+    RELEASE_EVERY_WAY,
+    PRUNE_A_ROW,
+    BE_TOO_LARGE,
+    BE_FULL
+};
+
 static void (*const rounds[])(ct_case *t) = {
-    reopen,       hit,          miss,      overwrite,         miss_expired_row,
-    delete_twice, win_and_lose, take_over, release_every_way, prune_a_row,
-    be_too_large, be_full,
+    [REOPEN] = reopen,
+    [HIT] = hit,
+    [MISS] = miss,
+    [OVERWRITE] = overwrite,
+    [MISS_EXPIRED_ROW] = miss_expired_row,
+    [DELETE_TWICE] = delete_twice,
+    [WIN_AND_LOSE] = win_and_lose,
+    [TAKE_OVER] = take_over,
+    [RELEASE_EVERY_WAY] = release_every_way,
+    [PRUNE_A_ROW] = prune_a_row,
+    [BE_TOO_LARGE] = be_too_large,
+    [BE_FULL] = be_full,
 };
 
 static void one_round(ct_case *t, void *unused)
@@ -121,7 +145,7 @@ static void one_round(ct_case *t, void *unused)
 
 static void nothing_grows(ct_case *t)
 {
-    bool opens = rounds[t->def->variant] == reopen;
+    bool opens = t->def->variant == REOPEN;
     ct_expect_flat(t, &(ct_routine){one_round, NULL, 0, SHORTEST_WATCH_MS,
                                     opens ? CONVINCING_OPENS : CONVINCING_ROUNDS});
 }
@@ -152,19 +176,19 @@ static void close_frees_many_rows(ct_case *t)
     }
 
 const ct_case_def ct_tidy_cases[] = {
-    TIDY("reopen", 0, "opening and closing"),
+    TIDY("reopen", REOPEN, "opening and closing"),
     {"tidy/reopen-many-rows", close_frees_many_rows, "filling and closing leaks nothing",
      "a table that grows keeps its old array, or close passes over some of the rows"},
-    TIDY("hit", 1, "a hit"),
-    TIDY("miss", 2, "a miss"),
-    TIDY("overwrite", 3, "replacing a row"),
-    TIDY("expired", 4, "a miss on an expired row"),
-    TIDY("delete", 5, "a delete"),
-    TIDY("add", 6, "an add, won or lost,"),
-    TIDY("takeover", 7, "an add in an expired row's place"),
-    TIDY("delete-if", 8, "a delete_if, whatever it answers,"),
-    TIDY("prune", 9, "a prune"),
-    TIDY("too-large", 10, "refusing a value"),
-    TIDY("full", 11, "a write to a full store"),
+    TIDY("hit", HIT, "a hit"),
+    TIDY("miss", MISS, "a miss"),
+    TIDY("overwrite", OVERWRITE, "replacing a row"),
+    TIDY("expired", MISS_EXPIRED_ROW, "a miss on an expired row"),
+    TIDY("delete", DELETE_TWICE, "a delete"),
+    TIDY("add", WIN_AND_LOSE, "an add, won or lost,"),
+    TIDY("takeover", TAKE_OVER, "an add in an expired row's place"),
+    TIDY("delete-if", RELEASE_EVERY_WAY, "a delete_if, whatever it answers,"),
+    TIDY("prune", PRUNE_A_ROW, "a prune"),
+    TIDY("too-large", BE_TOO_LARGE, "refusing a value"),
+    TIDY("full", BE_FULL, "a write to a full store"),
     {0},
 };
