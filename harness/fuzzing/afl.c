@@ -86,7 +86,7 @@ static GStrv command_for(const swarm *w, unsigned number)
 static GStrv environment_for(const swarm *w)
 {
     /* A CI machine cannot be tuned as afl-fuzz would like. */
-    static const char *const switches[] = {"AFL_NO_UI", "AFL_NO_AFFINITY", "AFL_SKIP_CPUFREQ",
+    static const char *const switches[] = {"AFL_NO_UI", "AFL_TRY_AFFINITY", "AFL_SKIP_CPUFREQ",
                                            "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES"};
     const char *target = w->c->store->target;
     GStrv variables = g_environ_setenv(g_get_environ(), "TMPDIR", w->folder, TRUE);

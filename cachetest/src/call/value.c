@@ -121,8 +121,3 @@ bool ct_key_is_plain(const cache_key *key)
     }
     return true;
 }
-
-bool ct_same_key(const cache_key *a, const cache_key *b)
-{
-    return memcmp(a, b, sizeof *a) == 0;
-}

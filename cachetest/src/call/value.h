@@ -5,6 +5,8 @@
 #include "base/base.h"
 #include "model/model.h"
 
+#include <string.h>
+
 enum {
     CT_VALUE_HEAD = 54,
     CT_DIGEST_HEAD = 32,
@@ -50,7 +52,11 @@ bool ct_key_is_plain(const cache_key *key);
 /* Any bytes, like the hashes that an application passes. */
 cache_key ct_hashed_key(uint64_t number);
 
-bool ct_same_key(const cache_key *a, const cache_key *b);
+static inline bool ct_same_key(const cache_key *a, const cache_key *b)
+{
+    return memcmp(a, b, sizeof *a) == 0;
+}
+
 uint64_t ct_hash(const void *bytes, size_t size);
 
 #endif

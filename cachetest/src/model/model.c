@@ -78,21 +78,6 @@ bool ct_method_may_return(ct_method method, cache_result result)
     }
 }
 
-bool ct_method_takes_now(ct_method method)
-{
-    return method == CT_GET || method == CT_ADD || method == CT_PRUNE;
-}
-
-bool ct_method_takes_value(ct_method method)
-{
-    return method == CT_SET || method == CT_ADD || method == CT_DELETE_IF;
-}
-
-bool ct_method_takes_expiry(ct_method method)
-{
-    return method == CT_SET || method == CT_ADD;
-}
-
 const char *ct_method_name(ct_method method)
 {
     static const char *const names[] = {"get", "set", "add", "delete", "delete_if", "prune"};

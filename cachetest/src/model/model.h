@@ -65,9 +65,20 @@ bool ct_row_lapsed(const ct_row *row, const ct_op *op);
 /* Whether the interface lets the method give the result at all. */
 bool ct_method_may_return(ct_method method, cache_result result);
 
-bool ct_method_takes_now(ct_method method);
-bool ct_method_takes_value(ct_method method);
-bool ct_method_takes_expiry(ct_method method);
+static inline bool ct_method_takes_now(ct_method method)
+{
+    return method == CT_GET || method == CT_ADD || method == CT_PRUNE;
+}
+
+static inline bool ct_method_takes_value(ct_method method)
+{
+    return method == CT_SET || method == CT_ADD || method == CT_DELETE_IF;
+}
+
+static inline bool ct_method_takes_expiry(ct_method method)
+{
+    return method == CT_SET || method == CT_ADD;
+}
 
 /* "get", "set", "add", "delete", "delete_if" or "prune". */
 const char *ct_method_name(ct_method method);

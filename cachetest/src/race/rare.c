@@ -13,12 +13,15 @@ enum {
 };
 
 /* Returns how many writes it made, and how many points each had. */
-static size_t measure_writes(ct_case *t, ct_watch_mode mode, bool rewriting, uint32_t *lengths)
+static size_t measure_writes(ct_case *t, ct_watch_mode mode, const ct_scenario *like,
+                             uint32_t *lengths)
 {
+    bool rewriting = like->start == CT_LIVE;
     ct_survey *survey = ct_scratch(t, 1, sizeof *survey);
-    ct_value value = ct_scenario_value(t, CT_SMALL, 'r');
+    ct_value value = ct_scenario_value(t, like->sizing, 'r');
     uint64_t most = mode == CT_WATCH_INSTRUCTIONS ? MOST_STEPPED_WRITES : MOST_WRITES;
     most = rewriting ? most : CT_MIN(most, ct_capacity(t) - 1);
+    uint32_t first = t->stage->call_count;
     int64_t began = ct_elapsed_us();
     size_t count = 0;
     for (; count < most; count++) {
@@ -30,7 +33,7 @@ static size_t measure_writes(ct_case *t, ct_watch_mode mode, bool rewriting, uin
         ct_take_survey(t, survey, order, mode);
         lengths[count] = survey->length;
     }
-    ct_judge_history(t, 0);
+    ct_judge_history(t, first);
     return count;
 }
 
@@ -51,21 +54,30 @@ static size_t first_outlier(const uint32_t *lengths, size_t count)
     return 0;
 }
 
+/* From CT_LIVE one row is written again and again, and from CT_ABSENT each write has a new key. */
+static bool find_one(ct_case *t, unsigned seat, ct_watch_mode mode, ct_start start,
+                     ct_sizing sizing, ct_scenario *found)
+{
+    *found = (ct_scenario){CT_ABSENT, sizing, 1, {{CT_SET}}, .new_space = true};
+    found->neighbour = start == CT_LIVE;
+    found->neighbour &= ct_scenario_fits(t, found);
+    ct_bout_set_up(t, found, seat);
+    found->start = start;
+    uint32_t lengths[MOST_WRITES];
+    uint16_t earlier = (uint16_t)first_outlier(lengths, measure_writes(t, mode, found, lengths));
+    if (start == CT_LIVE)
+        found->rewrites = earlier - 1;
+    else
+        found->rows = earlier;
+    return earlier;
+}
+
 size_t ct_find_rare_writes(ct_case *t, unsigned seat, ct_watch_mode mode,
                            ct_scenario found[static CT_RARE_LIMIT])
 {
-    size_t count = 0;
-    for (int rewriting = 0; rewriting < CT_RARE_LIMIT; rewriting++) {
-        ct_scenario scenario = {.count = 1, .moves = {{CT_SET}}, .new_space = true};
-        ct_bout_set_up(t, &scenario, seat);
-        uint32_t lengths[MOST_WRITES];
-        uint16_t earlier =
-            (uint16_t)first_outlier(lengths, measure_writes(t, mode, rewriting, lengths));
-        scenario.start = rewriting ? CT_LIVE : CT_ABSENT;
-        scenario.rows = rewriting ? 0 : earlier;
-        scenario.rewrites = (uint16_t)(rewriting ? earlier - 1 : 0);
-        if (earlier)
-            found[count++] = scenario;
-    }
-    return count;
+    size_t count = find_one(t, seat, mode, CT_ABSENT, CT_SMALL, found);
+    /* A log may be compacted after so many writes, or after so many bytes. */
+    return count + (find_one(t, seat, mode, CT_LIVE, CT_SMALL, found + count) ||
+                    (mode == CT_WATCH_SYSCALLS &&
+                     find_one(t, seat, mode, CT_LIVE, CT_LARGE, found + count)));
 }

@@ -64,6 +64,9 @@ static void write_row(ct_case *t, const cache_key *key, ct_value value, cache_ti
 static void write_old_rows(ct_case *t, ct_bout *bout)
 {
     const ct_scenario *scenario = bout->scenario;
+    if (scenario->neighbour)
+        write_row(t, &bout->keys[1], ct_scenario_value(t, CT_SMALL, 'n'), ct_now(t) + CT_DAY);
+
     /* A row that was live is the harder case, but a coarse clock is too slow to wait for. */
     bool can_wait = !own_clock(t) || t->traits->clock_grain_ms <= TOLERABLE_GRAIN_MS;
     cache_time expires = nth_expiry(t, bout, 0);
@@ -73,8 +76,6 @@ static void write_old_rows(ct_case *t, ct_bout *bout)
     ct_value old = ct_scenario_value(t, scenario->sizing, CT_OLD_VALUE);
     for (size_t i = 0; scenario->start != CT_ABSENT && i <= scenario->rewrites; i++)
         write_row(t, &bout->keys[0], old, expires);
-    if (scenario->neighbour)
-        write_row(t, &bout->keys[1], ct_scenario_value(t, CT_SMALL, 'n'), ct_now(t) + CT_DAY);
     for (size_t i = 1; !scenario->neighbour && scenario->start != CT_ABSENT && i < bout->key_count;
          i++)
         write_row(t, &bout->keys[i], ct_scenario_value(t, scenario->sizing, 'n'), expires);
