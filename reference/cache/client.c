@@ -67,11 +67,13 @@ cache_result cache_store_delete(cache_client *cache, cache_request *request, con
     return cache_call_end(request, &call, cache->driver->delete_key(cache->store, &call, key));
 }
 
-cache_result cache_tolerate(cache_client *cache, const cache_request *request, const char *what,
+cache_result cache_tolerate(cache_client *cache, cache_request *request, const char *what,
                             cache_result result)
 {
-    if (result == CACHE_ERROR)
+    if (result == CACHE_ERROR) {
         cache_log(&cache->hooks, what, request->error);
+        cache_before_callback(request); /* the caller may be a load, which has yet to answer */
+    }
     return result;
 }
 

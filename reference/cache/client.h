@@ -30,8 +30,8 @@ cache_result cache_store_set(cache_client *cache, cache_request *request, const 
                              const cache_buffer *bytes, cache_time expires);
 cache_result cache_store_delete(cache_client *cache, cache_request *request, const cache_key *key);
 
-/* Logs the request's error, if that is the result, for a call that goes on without the store. */
-cache_result cache_tolerate(cache_client *cache, const cache_request *request, const char *what,
+/* For a call that goes on without the store: moves an error from the request to the log. */
+cache_result cache_tolerate(cache_client *cache, cache_request *request, const char *what,
                             cache_result result);
 
 #endif

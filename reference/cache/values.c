@@ -72,12 +72,12 @@ cache_result cache_delete(cache_client *cache, cache_request *request, const cha
     return result;
 }
 
-static cache_result miss_if_store_failed(cache_client *cache, const cache_request *request,
+static cache_result miss_if_store_failed(cache_client *cache, cache_request *request,
                                          cache_result result)
 {
     if (result != CACHE_ERROR || request->cause != CACHE_CAUSE_STORE)
         return result;
-    cache_log(&cache->hooks, "get", request->error);
+    cache_tolerate(cache, request, "get", result);
     return CACHE_NO;
 }
 

@@ -220,6 +220,18 @@ CACHE_TEST(a_load_may_remember_other_names_but_not_its_own)
     assert_int_equal(get(f, "b"), 2);
 }
 
+static void remember_b(fixture *f)
+{
+    assert_int_equal(remember(f, "b", &(loader){.number = 2}), 2);
+}
+
+CACHE_TEST(a_failed_load_is_not_blamed_on_a_store_error_that_it_never_saw)
+{
+    f->forced = CACHE_ERROR;
+    assert_int_equal(remember(f, "a", &(loader){FAILED, .during = remember_b, .f = f}), FAILED);
+    assert_int_equal(f->request.cause, CACHE_CAUSE_CALLBACK);
+}
+
 static void remember_a(fixture *f)
 {
     json_t *json = NULL;
@@ -339,6 +351,7 @@ int main(void)
         WITH_FIXTURE(a_kept_value_that_is_corrupt_or_of_another_type_is_loaded_again),
         WITH_FIXTURE(a_loaded_value_that_does_not_encode_is_an_error),
         WITH_FIXTURE(a_load_may_remember_other_names_but_not_its_own),
+        WITH_FIXTURE(a_failed_load_is_not_blamed_on_a_store_error_that_it_never_saw),
         WITH_FIXTURE(two_threads_whose_loads_need_each_other_do_not_hang),
         WITH_FIXTURE(a_set_during_a_load_wins),
         WITH_FIXTURE(a_delete_during_a_load_wins),
