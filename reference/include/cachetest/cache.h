@@ -8,8 +8,9 @@
  *                        build_report, NULL) == CACHE_OK) ...
  *
  * Threads. Any number may share a client or a lock. None may be used across a fork.
- * Ownership. What is passed in is lent for the call, unless it says otherwise. A value that a call
- *     fills in is the caller's, and is filled in only on CACHE_OK.
+ * Ownership. What is passed in is lent for the call, unless it says otherwise. On CACHE_OK, a value
+ *     that the call filled in is the caller's. Otherwise there is nothing to free, though the
+ *     variable may have been overwritten.
  * Errors. CACHE_ERROR, or NULL, leaves a cause and a message in the request. Everything stays
  *     usable. A write that failed in the store takes effect whole or not at all.
  */
