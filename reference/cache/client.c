@@ -60,6 +60,15 @@ cache_result cache_store_set(cache_client *cache, cache_request *request, const 
     return cache_call_end(request, &call, result);
 }
 
+cache_result cache_store_add(cache_client *cache, cache_request *request, const cache_key *key,
+                             cache_value value, cache_time expires, cache_time now)
+{
+    cache_call call;
+    cache_call_begin(cache, request, &call);
+    cache_result result = cache->driver->add(cache->store, &call, key, value, expires, now);
+    return cache_call_end(request, &call, result);
+}
+
 cache_result cache_store_delete(cache_client *cache, cache_request *request, const cache_key *key)
 {
     cache_call call;

@@ -23,11 +23,13 @@ void cache_call_begin(const cache_client *cache, const cache_request *request, c
 /* Passes on CACHE_OK and CACHE_NO, and makes anything else the request's error. */
 cache_result cache_call_end(cache_request *request, cache_call *call, cache_result result);
 
-/* The store's methods, at the client's now and within the request's deadline. */
+/* The store's methods, within the request's deadline. */
 cache_result cache_store_get(cache_client *cache, cache_request *request, const cache_key *key,
                              cache_buffer *bytes);
 cache_result cache_store_set(cache_client *cache, cache_request *request, const cache_key *key,
                              const cache_buffer *bytes, cache_time expires);
+cache_result cache_store_add(cache_client *cache, cache_request *request, const cache_key *key,
+                             cache_value value, cache_time expires, cache_time now);
 cache_result cache_store_delete(cache_client *cache, cache_request *request, const cache_key *key);
 
 /* For a call that goes on without the store: moves an error from the request to the log. */

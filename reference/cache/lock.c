@@ -62,12 +62,9 @@ cache_result cache_lock_try(cache_lock *lock, cache_request *request)
     cache_client *cache = lock->cache;
     if (cache_check(cache, request) != CACHE_OK)
         return CACHE_ERROR;
-    cache_call call;
-    cache_call_begin(cache, request, &call);
     cache_time now = cache_now(&cache->hooks);
-    cache_result result = cache->driver->add(cache->store, &call, &lock->key, owner_of(lock),
-                                             cache_after(now, lock->ttl_ms), now);
-    return cache_call_end(request, &call, result);
+    return cache_store_add(cache, request, &lock->key, owner_of(lock),
+                           cache_after(now, lock->ttl_ms), now);
 }
 
 cache_result cache_lock_wait(cache_lock *lock, cache_request *request)

@@ -143,11 +143,8 @@ static cache_result fill_l2(cache_client *cache, const cache_read *read, const c
         return cache_store_set(cache, read->request, &read->key, row, expires);
     if (expires <= now)
         return CACHE_NO;
-    cache_call call;
-    cache_call_begin(cache, read->request, &call);
-    cache_result result = cache->driver->add(cache->store, &call, &read->key,
-                                             cache_buffer_from(row, 0), expires, now);
-    return cache_call_end(read->request, &call, result);
+    return cache_store_add(cache, read->request, &read->key, cache_buffer_from(row, 0), expires,
+                           now);
 }
 
 static cache_result take_back_from_l2(cache_client *cache, const cache_read *read,

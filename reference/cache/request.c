@@ -1,5 +1,6 @@
 #include "request.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <time.h>
 #include <unistd.h>
@@ -87,6 +88,17 @@ void cache_log(const cache_hooks *hooks, const char *what, const char *why)
     char message[2 * CACHE_ERROR_SIZE];
     snprintf(message, sizeof message, "%s: %s", what, why);
     hooks->log(hooks->user, message);
+}
+
+cache_result cache_start_thread(cache_request *request, pthread_t *thread, void *(*run)(void *),
+                                void *argument)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int failure = pthread_create(thread, NULL, run, argument);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return failure ? cache_fail(request, CACHE_CAUSE_SYSTEM, "cannot start a thread") : CACHE_OK;
 }
 
 void cache_wait_for(pthread_cond_t *signal, pthread_mutex_t *lock, int64_t ms)

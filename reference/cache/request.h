@@ -1,4 +1,4 @@
-/* A request's errors and its deadline, and the clocks and randomness that hooks can replace. */
+/* A request's errors and its deadline, and the clocks, randomness and threads around it. */
 #ifndef CACHE_REQUEST_H
 #define CACHE_REQUEST_H
 
@@ -30,6 +30,10 @@ cache_time cache_after(cache_time time, int64_t ms);
 
 bool cache_random(const cache_hooks *hooks, void *bytes, size_t size);
 void cache_log(const cache_hooks *hooks, const char *what, const char *why);
+
+/* The thread takes none of the application's signals. */
+cache_result cache_start_thread(cache_request *request, pthread_t *thread, void *(*run)(void *),
+                                void *argument);
 
 /* Waits for a signal, or for ms of real time. */
 void cache_wait_for(pthread_cond_t *signal, pthread_mutex_t *lock, int64_t ms);

@@ -2,8 +2,6 @@
 
 #include "request.h"
 
-#include <signal.h>
-
 /* Returns how long until the next tick, or 0 after claiming one that is due. */
 static int64_t claim_tick(cache_ticker *ticker)
 {
@@ -50,15 +48,9 @@ cache_result cache_ticker_start(cache_ticker *ticker, cache_request *request, bo
     ticker->due = cache_after(cache_steady_now(ticker->hooks), ticker->every_ms);
     if (manual)
         return CACHE_OK;
-
-    /* The application's signals are not for this thread. */
-    sigset_t all, previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    ticker->has_thread = pthread_create(&ticker->thread, NULL, keep_ticking, ticker) == 0;
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    return ticker->has_thread ? CACHE_OK
-                              : cache_fail(request, CACHE_CAUSE_SYSTEM, "cannot start a thread");
+    cache_result result = cache_start_thread(request, &ticker->thread, keep_ticking, ticker);
+    ticker->has_thread = result == CACHE_OK;
+    return result;
 }
 
 void cache_ticker_stop(cache_ticker *ticker)

@@ -5,7 +5,6 @@
 
 #include <cachetest/coherence.h>
 
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -161,17 +160,6 @@ static cache_result connect_both(cache_coherence *self, cache_request *request,
     return cache_call_end(request, &call, self->listening ? CACHE_OK : CACHE_ERROR);
 }
 
-/* The application's signals are not this thread's to take. */
-static cache_result start_listener(cache_coherence *self, cache_request *request)
-{
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int failure = pthread_create(&self->listener, NULL, listen_until_closed, self);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return failure ? cache_fail(request, CACHE_CAUSE_SYSTEM, "cannot start a thread") : CACHE_OK;
-}
-
 static void release(cache_coherence *self)
 {
     replace_subscriber(self, NULL);
@@ -205,7 +193,7 @@ cache_coherence *cache_coherence_open(cache_client *cache, cache_request *reques
                            .space = given.channel ? given.channel : "cache"};
     self->near = cache_near_open(cache, request, &given.near);
     if (self->near && connect_both(self, request, &config) == CACHE_OK &&
-        start_listener(self, request) == CACHE_OK)
+        cache_start_thread(request, &self->listener, listen_until_closed, self) == CACHE_OK)
         return self;
     release(self);
     return NULL;

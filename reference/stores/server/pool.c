@@ -146,7 +146,8 @@ cache_result cache_pool_run(cache_pool *pool, cache_call *call, cache_exchange *
     return result;
 }
 
-bool cache_space_check(cache_attempt *attempt, const char *space)
+/* A space's name goes into SQL and into patterns as it is. */
+static bool check_space(cache_attempt *attempt, const char *space)
 {
     size_t size = space ? strspn(space, "abcdefghijklmnopqrstuvwxyz0123456789_") : 0;
     if (size > 0 && size < CACHE_SPACE_SIZE && space[size] == '\0' && space[0] >= 'a')
@@ -159,7 +160,7 @@ static cache_pool *create(const cache_connector *connector, cache_call *call,
                           const cache_config *config)
 {
     cache_attempt attempt = cache_attempt_begin(call);
-    if (!cache_space_check(&attempt, config->space))
+    if (!check_space(&attempt, config->space))
         return NULL;
     void *address = connector->parse(&attempt, config->target);
     if (!address)

@@ -44,9 +44,6 @@ cache_result cache_pool_run_once(const cache_connector *connector, cache_call *c
                                  const cache_config *config, cache_exchange *exchange,
                                  const void *request);
 
-/* Whether a name is a space's, and so safe in SQL and in a pattern. Fails the attempt if not. */
-bool cache_space_check(cache_attempt *attempt, const char *space);
-
 /* For a method that has no "no" among its answers. */
 static inline cache_result cache_no_is_ok(cache_result result)
 {
