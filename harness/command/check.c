@@ -5,7 +5,7 @@
 
 #include <errno.h>
 #include <jansson.h>
-#include <sys/stat.h>
+#include <string.h>
 
 typedef struct judgement {
     const char *subject;
@@ -77,7 +77,7 @@ static void print_json(const judgement *j)
 
 static bool save_html(const judgement *j, const char *path)
 {
-    FILE *out = fopen(path, "we");
+    FILE *out = cli_create(path);
     if (!out)
         return false;
     g_autofree char *size = totals(j->calls);
@@ -85,22 +85,11 @@ static bool save_html(const judgement *j, const char *path)
     html_add(page, "<p class=\"faint\">%s</p>\n<p>%s</p>\n", size, rulings[j->ruling].message);
     html_exhibit(page, &j->exhibit, "line");
     html_end(page, out);
-    bool written = !ferror(out);
-    return fclose(out) == 0 && written;
-}
-
-static bool is_same_file(FILE *in, const char *path)
-{
-    struct stat a;
-    struct stat b;
-    return fstat(fileno(in), &a) == 0 && stat(path, &b) == 0 && S_ISREG(a.st_mode) &&
-           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+    return cli_close(out, path);
 }
 
 static int check(FILE *in, const char *subject, guint64 budget, bool json, const char *html)
 {
-    if (html && is_same_file(in, html))
-        return cli_refuse("--html %s would overwrite the history", html);
     g_autoptr(GError) error = NULL;
     g_autoptr(history) calls = history_read(in, &error);
     if (!calls)
@@ -114,9 +103,7 @@ static int check(FILE *in, const char *subject, guint64 budget, bool json, const
     (json ? print_json : print_text)(&j);
     if (fflush(stdout) != 0)
         return cli_refuse("cannot write the verdict: %s", g_strerror(errno));
-    if (html && !save_html(&j, html))
-        return cli_refuse("cannot write %s: %s", html, g_strerror(errno));
-    return rulings[j.ruling].status;
+    return !html || save_html(&j, html) ? rulings[j.ruling].status : EXIT_NOT_JUDGED;
 }
 
 int command_check(int argc, char **argv)
@@ -149,7 +136,11 @@ int command_check(int argc, char **argv)
     if (argc != 2)
         return cli_refuse("check takes one HISTORY: a file, or - for standard input");
 
-    if (strcmp(argv[1], "-") == 0)
+    bool piped = strcmp(argv[1], "-") == 0;
+    const char *input = piped ? "/dev/stdin" : argv[1];
+    if (!cli_can_write("--html", html, &input, 1))
+        return EXIT_NOT_JUDGED;
+    if (piped)
         return check(stdin, "standard input", budget, format == 1, html);
     FILE *in = fopen(argv[1], "re");
     if (!in)

@@ -82,11 +82,28 @@ bool cli_can_write(const char *option, const char *path, const char *const *othe
     if (!g_file_test(path, G_FILE_TEST_IS_DIR) &&
         (access(path, W_OK) == 0 || (errno == ENOENT && *path && access(folder, W_OK) == 0)))
         return true;
-    return cli_reject("%s: cannot write %s: %s", option, path, g_strerror(errno));
+    return cli_reject("%s: cannot write \"%s\": %s", option, path, g_strerror(errno));
+}
+
+FILE *cli_create(const char *path)
+{
+    FILE *out = fopen(path, "we");
+    if (!out)
+        cli_refuse("cannot write %s: %s", path, g_strerror(errno));
+    return out;
+}
+
+bool cli_close(FILE *out, const char *path)
+{
+    bool written = !ferror(out);
+    return (fclose(out) == 0 && written) ||
+           cli_reject("cannot write %s: %s", path, g_strerror(errno));
 }
 
 char *cli_as_utf8(const char *text, size_t size)
 {
+    if (size == 0) /* text may then be NULL */
+        return g_strdup("");
     bool utf16 = size >= 2 && (!memcmp(text, "\xff\xfe", 2) || !memcmp(text, "\xfe\xff", 2));
     if (utf16)
         return g_convert(text, (gssize)size, "UTF-8", "UTF-16", NULL, NULL, NULL);

@@ -42,6 +42,10 @@ bool cli_choice(const char *option, const char *text, const char *const *choices
  */
 bool cli_can_write(const char *option, const char *path, const char *const *others, size_t count);
 
+/* Opens a file to write, and closes it. Each says why if it fails. */
+FILE *cli_create(const char *path);
+bool cli_close(FILE *out, const char *path);
+
 /* Returns NULL, having said why, if the file cannot be read or is over the limit. */
 GBytes *cli_read_file(const char *path, size_t limit);
 

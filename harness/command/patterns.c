@@ -3,16 +3,16 @@
 #include "command/cli.h"
 #include "worker/catalogue.h"
 
-#include <errno.h>
 #include <fnmatch.h>
 #include <string.h>
 
 enum {
-    PATTERN_LIMIT = 200,
-    PATTERN_COUNT_LIMIT = 2000
+    PATTERN_LENGTH_LIMIT = 200,
+    PATTERN_COUNT_LIMIT = 2000,
+    FILE_SIZE_LIMIT = 256 * CT_KIB
 };
 
-bool pattern_matches(const char *pattern, const char *id)
+static bool pattern_matches(const char *pattern, const char *id)
 {
     size_t length = strcspn(id, "/");
     return (g_ascii_strncasecmp(pattern, id, length) == 0 && !pattern[length]) ||
@@ -48,7 +48,7 @@ static bool mark_cases(GHashTable *known, const char *pattern, expectation expec
 {
     bool matched = false;
     const ct_case_def *def;
-    for (size_t i = 0; strlen(pattern) <= PATTERN_LIMIT && (def = catalogue_case(i)); i++) {
+    for (size_t i = 0; strlen(pattern) <= PATTERN_LENGTH_LIMIT && (def = catalogue_case(i)); i++) {
         if (!pattern_matches(pattern, def->id))
             continue;
         matched = true;
@@ -84,24 +84,21 @@ static char *take_lines(GHashTable *known, char *text)
 
 GHashTable *known_failing_parse(const char *text, size_t size, char **problem)
 {
-    if (size > KNOWN_FAILING_LIMIT) {
-        *problem = g_strdup_printf("it is over %d KiB", KNOWN_FAILING_LIMIT / 1024);
-        return NULL;
-    }
     g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
     g_autofree char *lines = cli_as_utf8(text, size);
     *problem = lines ? take_lines(known, lines) : g_strdup("it is not text");
     return *problem ? NULL : g_steal_pointer(&known);
 }
 
-GHashTable *known_failing_read(const char *path, char **problem)
+GHashTable *known_failing_read(const char *path)
 {
-    g_autofree char *text = g_malloc(KNOWN_FAILING_LIMIT + 1);
-    FILE *in = fopen(path, "re");
-    size_t size = in ? fread(text, 1, KNOWN_FAILING_LIMIT + 1, in) : 0;
-    *problem = !in || ferror(in) ? g_strdup(g_strerror(errno)) : NULL;
-    if (in)
-        fclose(in);
-    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it does not follow g_autofree */
-    return *problem ? NULL : known_failing_parse(text, size, problem);
+    g_autoptr(GBytes) bytes = cli_read_file(path, FILE_SIZE_LIMIT);
+    if (!bytes)
+        return NULL;
+    g_autofree char *problem = NULL;
+    GHashTable *known =
+        known_failing_parse(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), &problem);
+    if (!known)
+        cli_refuse("%s: %s", path, problem);
+    return known;
 }

@@ -5,10 +5,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-#define KNOWN_FAILING_LIMIT (256 * 1024)
-
 /* A pattern is a case's id, a glob or a promise, in any letter case. */
-bool pattern_matches(const char *pattern, const char *id);
 bool any_pattern_matches(char *const *patterns, const char *id);
 
 /* Returns whether each pattern matches some case, and otherwise says which does not. */
@@ -25,7 +22,9 @@ typedef enum expectation {
  * table from case id to expectation, or NULL and a problem to be freed.
  */
 GHashTable *known_failing_parse(const char *text, size_t size, char **problem);
-GHashTable *known_failing_read(const char *path, char **problem);
+
+/* The same from a file. Returns NULL having said why. */
+GHashTable *known_failing_read(const char *path);
 
 /* The table may be NULL. */
 expectation expectation_of(GHashTable *known, const char *id);

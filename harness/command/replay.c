@@ -36,7 +36,7 @@ static fuzz_program *read_program(const char *path)
         return NULL;
     size_t size = 0;
     const char *text = g_bytes_get_data(bytes, &size);
-    g_autofree char *utf8 = cli_as_utf8(text ? text : "", size);
+    g_autofree char *utf8 = cli_as_utf8(text, size);
     g_autofree fuzz_program *program = ct_fuzz_program_new();
     char problem[256] = "it is not text; to shrink a fuzzer's input, see cachetest fuzz --input";
     if (utf8 && ct_fuzz_replay_parse(utf8, strlen(utf8), program, problem, sizeof problem))

@@ -86,9 +86,8 @@ static bool choose_cases(run *r)
 {
     if (!patterns_are_useful("--only", r->only) || !patterns_are_useful("--skip", r->skip))
         return false;
-    g_autofree char *problem = NULL;
-    if (r->known_path && !(r->known = known_failing_read(r->known_path, &problem)))
-        return cli_reject("--known-failing %s: %s", r->known_path, problem);
+    if (r->known_path && !(r->known = known_failing_read(r->known_path)))
+        return false;
 
     r->queue = g_ptr_array_new();
     const ct_case_def *def;
@@ -137,13 +136,11 @@ static void run_cases(run *r, session *s)
 
 static bool save(const char *path, report_writer *write, const report *found)
 {
-    FILE *out = fopen(path, "we");
-    if (out)
-        write(out, found);
-    bool written = out && !ferror(out);
-    if (out && fclose(out) == 0 && written)
-        return true;
-    return cli_reject("cannot write %s: %s", path, g_strerror(errno));
+    FILE *out = cli_create(path);
+    if (!out)
+        return false;
+    write(out, found);
+    return cli_close(out, path);
 }
 
 static int deliver(const run *r)

@@ -122,8 +122,10 @@ TEST(what_cannot_be_read_or_written_is_refused)
     assert_contains(expect_exit(2, "cachetest check .")->err, "Is a directory");
     assert_contains(expect_exit(2, "cachetest check /dev/zero")->err, "at most 16 MiB");
     assert_contains(expect_exit(2, "cachetest check")->err, "one HISTORY");
-    assert_contains(check(2, SET, "--html absent/page")->err, "cannot write absent/page");
+    assert_contains(check(2, SET, "--html absent/page")->err, "cannot write \"absent/page\"");
     assert_contains(check(2, SET, "--html ./calls")->err, "would overwrite");
+    assert_contains(expect_exit(2, "cachetest check - --html calls <calls")->err,
+                    "would overwrite");
     expect_exit(0, "cachetest check calls");
 }
 

@@ -16,6 +16,8 @@ TEST(a_listed_failure_leaves_the_status_alone)
     assert_string_equal(fitness_for("locks-in-one-process"), "no");
     write_file("known", "# nothing\n");
     expect_exit(1, BROKEN);
+    write_file("known", "");
+    expect_exit(1, BROKEN);
 }
 
 TEST(a_listed_case_must_fail)
