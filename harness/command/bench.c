@@ -163,5 +163,5 @@ int command_bench(int argc, char **argv)
     bool compared = peer.plugin && take_scores(&peer, (unsigned)threads, (int64_t)seconds,
                                                &reference) == EXIT_KEPT;
     (format ? print_json : print_text)(&own, compared ? &reference : NULL);
-    return fflush(stdout) == 0 ? EXIT_KEPT : cli_refuse("cannot write the figures");
+    return EXIT_KEPT;
 }

@@ -101,8 +101,7 @@ static int check(FILE *in, const char *subject, guint64 budget, bool json, const
     if (j.ruling == CT_UNLAWFUL)
         history_exhibit(calls, &j.witness, &j.exhibit);
     (json ? print_json : print_text)(&j);
-    if (fflush(stdout) != 0)
-        return cli_refuse("cannot write the verdict: %s", g_strerror(errno));
+    fflush(stdout); /* first, since the page may go to /dev/stdout */
     return !html || save_html(&j, html) ? rulings[j.ruling].status : EXIT_NOT_JUDGED;
 }
 

@@ -1,6 +1,7 @@
 #include "command/cli.h"
 #include "command/commands.h"
 
+#include <errno.h>
 #include <locale.h>
 #include <string.h>
 
@@ -8,7 +9,7 @@ static const struct command {
     const char *name;
     int (*run)(int argc, char **argv);
     const char *operands;
-    const char *summary; /* NULL for one that only cachetest itself calls */
+    const char *summary;
 } commands[] = {
     {"run", command_run, "STORE", "check every promise that applies to a store"},
     {"fuzz", command_fuzz, "STORE", "search for calls that break a promise, and shrink them"},
@@ -18,7 +19,6 @@ static const struct command {
     {"new", command_new, "DIR", "write a small working store to start from"},
     {"list", command_list, "[GLOB]", "list the cases"},
     {"explain", command_explain, "CASE-OR-PROMISE", "say what it holds a store to"},
-    {"serve", command_serve, NULL, NULL},
     {NULL, NULL, NULL, NULL},
 };
 
@@ -27,16 +27,26 @@ static void print_usage(FILE *out)
     fputs("cachetest proves a cache store right, or shows the few calls that prove it wrong.\n\n"
           "Usage:\n",
           out);
-    for (const struct command *command = commands; command->name; command++) {
-        if (command->summary)
-            fprintf(out, "  cachetest %-7s %-16s %s\n", command->name, command->operands,
-                    command->summary);
-    }
+    for (const struct command *command = commands; command->name; command++)
+        fprintf(out, "  cachetest %-7s %-16s %s\n", command->name, command->operands,
+                command->summary);
     fputs("\nSTORE is a bundled name (memory, sqlite, postgres, mysql, redis), the path of a\n"
           "plug-in, or --exec 'COMMAND' for a store in another language.\n\n"
           "Exit status: 0 every promise kept, 1 one broken, 2 nothing judged, 3 undecided.\n"
           "See cachetest COMMAND --help for its options.\n",
           out);
+}
+
+static int run_command(const struct command *command, int argc, char **argv)
+{
+    setlocale(LC_CTYPE, "C.UTF-8");
+    g_autofree char *name = g_strconcat("cachetest ", command->name, NULL);
+    g_set_prgname(name);
+    int status = command->run(argc, argv);
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    cli_refuse("cannot write to standard output: %s", g_strerror(errno));
+    return status == EXIT_BROKEN ? EXIT_BROKEN : EXIT_NOT_JUDGED;
 }
 
 int main(int argc, char **argv)
@@ -54,15 +64,12 @@ int main(int argc, char **argv)
         puts("cachetest " CACHETEST_VERSION);
         return EXIT_KEPT;
     }
+    /* The store's own process, which keeps the "C" locale that every C program starts with. */
+    if (!strcmp(word, "serve"))
+        return command_serve(argc - 1, argv + 1);
     for (const struct command *command = commands; command->name; command++) {
-        if (strcmp(word, command->name) != 0)
-            continue;
-        /* A store's process keeps the "C" locale that every C program starts with. */
-        if (command->summary)
-            setlocale(LC_CTYPE, "C.UTF-8");
-        g_autofree char *name = g_strconcat("cachetest ", word, NULL);
-        g_set_prgname(name);
-        return command->run(argc - 1, argv + 1);
+        if (g_ascii_strcasecmp(word, command->name) == 0)
+            return run_command(command, argc - 1, argv + 1);
     }
     return cli_refuse("there is no command \"%s\"; see cachetest --help", word);
 }

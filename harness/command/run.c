@@ -4,9 +4,6 @@
 #include "report/formats.h"
 #include "worker/catalogue.h"
 
-#include <errno.h>
-#include <string.h>
-
 static const char *const depths[] = {"quick", "standard", "deep", NULL};
 static const char *const formats[] = {"text", "json", "junit", "tap", NULL};
 static report_writer *const writers[] = {report_text, report_json, report_junit, report_tap};
@@ -149,9 +146,8 @@ static int deliver(const run *r)
         text_report_end(&r->text, &r->found);
     else
         writers[r->format](stdout, &r->found);
-    bool delivered = (fflush(stdout) == 0 && !ferror(stdout)) ||
-                     cli_reject("cannot write the report: %s", g_strerror(errno));
-    delivered &= !r->output || save(r->output, writers[r->format], &r->found);
+    fflush(stdout); /* first, since a file may be /dev/stdout */
+    bool delivered = !r->output || save(r->output, writers[r->format], &r->found);
     delivered &= !r->html || save(r->html, report_html, &r->found);
 
     int status = report_exit_status(&r->found);

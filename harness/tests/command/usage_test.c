@@ -65,6 +65,10 @@ TEST(a_report_that_cannot_be_written_is_no_pass)
 {
     refuses("cachetest run memory --only add/present >/dev/full", "No space left");
     expect_exit(2, "cachetest run memory --only add/present --output /dev/full");
+    refuses("cachetest list >/dev/full", "No space left");
+    refuses("cachetest replay memory \"$SOURCE/fuzz/corpus/long-owner.replay\" >/dev/full",
+            "No space left");
+    expect_exit(1, RUN_WITH("deletes-nothing") "--only add/after-delete >/dev/full");
 }
 
 TEST(partial_accepts_a_store_with_no_add)
