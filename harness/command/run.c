@@ -96,11 +96,29 @@ static bool choose_cases(run *r)
     return r->queue->len || cli_reject("--skip leaves no case to run");
 }
 
+/* Files that the command names, such as the store's source. */
+static void add_files_of(const char *command, GPtrArray *files)
+{
+    g_auto(GStrv) words = NULL;
+    if (!command || !g_shell_parse_argv(command, NULL, &words, NULL))
+        return;
+    for (char **word = words; *word; word++) {
+        if (g_file_test(*word, G_FILE_TEST_IS_REGULAR))
+            g_ptr_array_add(files, g_strdup(*word));
+    }
+}
+
 static bool can_write_reports(const run *r)
 {
-    const char *inputs[] = {r->store.plugin, r->known_path, r->store.target, r->output};
-    return cli_can_write("--output", r->output, inputs, CT_COUNT(inputs) - 1) &&
-           cli_can_write("--html", r->html, inputs, CT_COUNT(inputs));
+    g_autoptr(GPtrArray) used = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(used, g_strdup(r->store.plugin));
+    g_ptr_array_add(used, g_strdup(r->store.target));
+    g_ptr_array_add(used, g_strdup(r->known_path));
+    add_files_of(r->store.exec, used);
+    if (!cli_can_write("--output", r->output, (const char **)used->pdata, used->len))
+        return false;
+    g_ptr_array_add(used, g_strdup(r->output));
+    return cli_can_write("--html", r->html, (const char **)used->pdata, used->len);
 }
 
 /* Returns whether to go on. */

@@ -55,6 +55,7 @@ TEST(a_refusal_loses_no_file)
     refuses(RUN_WITH("refuses-to-open") "--output report --html page", "no answer");
     refuses("cachetest run memory --output report --html ./report", "would overwrite");
     refuses("cachetest run memory --known-failing known --output known", "would overwrite");
+    refuses("cachetest run --exec 'python3 \"./known\"' --output known", "would overwrite");
     refuses("cachetest run memory --output no/such/folder", "No such file");
     refuses("cachetest run memory --html tmp", "Is a directory");
     assert_string_equal(expect_exit(0, "cat report known; test ! -e page")->out,
