@@ -149,10 +149,9 @@ int command_bench(int argc, char **argv)
     if (!subject_parse(&store, usage, &argc, &argv) ||
         !cli_number("--seconds", seconds_text, 1, 3600, &seconds) ||
         !cli_number("--threads", threads_text, 2, SPEED_THREAD_LIMIT, &threads) ||
-        !cli_choice("--format", format_text, formats, &format))
+        !cli_choice("--format", format_text, formats, &format) ||
+        !subject_is_only_operand(&store, argc, argv))
         return EXIT_NOT_JUDGED;
-    if (argc != 1)
-        return cli_refuse("bench takes one store");
 
     scores own;
     int status = take_scores(&store, (unsigned)threads, (int64_t)seconds, &own);

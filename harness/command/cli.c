@@ -33,9 +33,9 @@ int cli_refuse(const char *format, ...)
     return EXIT_NOT_JUDGED;
 }
 
-bool cli_number(const char *option, const char *text, guint64 least, guint64 most, guint64 *number)
+bool cli_number(const char *option, char *text, guint64 least, guint64 most, guint64 *number)
 {
-    if (!text || g_ascii_string_to_unsigned(text, 10, least, most, number, NULL))
+    if (!text || g_ascii_string_to_unsigned(g_strstrip(text), 10, least, most, number, NULL))
         return true;
     cli_refuse("%s takes a whole number from %" G_GUINT64_FORMAT " to %" G_GUINT64_FORMAT
                ", not \"%s\"",
@@ -43,10 +43,11 @@ bool cli_number(const char *option, const char *text, guint64 least, guint64 mos
     return false;
 }
 
-bool cli_choice(const char *option, const char *text, const char *const *choices, int *index)
+bool cli_choice(const char *option, char *text, const char *const *choices, int *index)
 {
     if (!text)
         return true;
+    g_strstrip(text);
     for (int i = 0; choices[i]; i++) {
         if (g_ascii_strcasecmp(text, choices[i]) == 0) {
             *index = i;

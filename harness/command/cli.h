@@ -30,11 +30,12 @@ int cli_refuse(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* The same, for a function that says whether all is well: it is not. */
 #define cli_reject(...) (cli_refuse(__VA_ARGS__), false)
 
-/* Reads an option's whole number, or says what is wrong with it. NULL leaves *number alone. */
-bool cli_number(const char *option, const char *text, guint64 least, guint64 most, guint64 *number);
-
-/* Finds text in a NULL-terminated list, or says what the choices are. NULL leaves *index alone. */
-bool cli_choice(const char *option, const char *text, const char *const *choices, int *index);
+/*
+ * Each trims an option's text and reads it, or says what is wrong with it. NULL text leaves the
+ * result alone. The choices end with NULL.
+ */
+bool cli_number(const char *option, char *text, guint64 least, guint64 most, guint64 *number);
+bool cli_choice(const char *option, char *text, const char *const *choices, int *index);
 
 /*
  * Whether the option's file can be written without loss to any of the other files, of which some

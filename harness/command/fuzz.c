@@ -73,7 +73,7 @@ static bool parse(request *r, int argc, char **argv)
         !cli_choice("--engine", engine_text, engines, &r->engine))
         return false;
     r->out = r->out ? r->out : g_strdup("cachetest-findings");
-    return (argc == 1 || cli_reject("fuzz takes one store")) && can_make(r->out) &&
+    return subject_is_only_operand(&r->store, argc, argv) && can_make(r->out) &&
            recognize_target(&r->store) && (r->engine != AFL || suits_afl(&r->store));
 }
 

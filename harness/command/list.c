@@ -25,7 +25,7 @@ int command_list(int argc, char **argv)
 {
     const cli_usage usage = {.operands = "[GLOB...]",
                              .summary = "Lists the cases, each with what it holds a store to."};
-    if (!cli_parse(&usage, &argc, &argv) || !patterns_are_useful("the pattern", argv + 1))
+    if (!cli_parse(&usage, &argc, &argv) || !accept_patterns("the pattern", argv + 1))
         return EXIT_NOT_JUDGED;
     for (const ct_promise *promise = ct_promises; promise->id; promise++)
         list_cases("", promise, argv + 1);

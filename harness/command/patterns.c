@@ -26,9 +26,10 @@ bool any_pattern_matches(char *const *patterns, const char *id)
     return patterns && *patterns;
 }
 
-bool patterns_are_useful(const char *option, char *const *patterns)
+bool accept_patterns(const char *option, char *const *patterns)
 {
     for (; patterns && *patterns; patterns++) {
+        g_strstrip(*patterns);
         const ct_case_def *def;
         for (size_t i = 0; (def = catalogue_case(i)) && !pattern_matches(*patterns, def->id); i++)
             continue;

@@ -8,8 +8,8 @@
 /* A pattern is a case's id, a glob or a promise, in any letter case. */
 bool any_pattern_matches(char *const *patterns, const char *id);
 
-/* Returns whether each pattern matches some case, and otherwise says which does not. */
-bool patterns_are_useful(const char *option, char *const *patterns);
+/* Trims each pattern. Returns whether each matches some case, or says which does not. */
+bool accept_patterns(const char *option, char *const *patterns);
 
 typedef enum expectation {
     MUST_PASS,

@@ -58,7 +58,8 @@ static bool read_all(char **operands, int count, GPtrArray *paths, GPtrArray *pr
         if (!programs->pdata[i])
             return false;
     }
-    return count > 0 || cli_reject("which file? Name a replay file, or a folder of them");
+    return count > 0 ||
+           cli_reject("which file? After the store, name a replay file or a folder of them");
 }
 
 static void print_result(const job_result *result, const session *s, const subject *store,

@@ -76,12 +76,12 @@ static bool parse(run *r, int argc, char **argv)
         return false;
     r->store.depth = (ct_depth)depth;
     r->store.skips_repeated_hangs = true;
-    return argc == 1 || cli_reject("run takes one store; quote a glob, as in --only 'add/*'");
+    return subject_is_only_operand(&r->store, argc, argv);
 }
 
 static bool choose_cases(run *r)
 {
-    if (!patterns_are_useful("--only", r->only) || !patterns_are_useful("--skip", r->skip))
+    if (!accept_patterns("--only", r->only) || !accept_patterns("--skip", r->skip))
         return false;
     if (r->known_path && !(r->known = known_failing_read(r->known_path)))
         return false;

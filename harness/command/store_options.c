@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-static const char *const bundled[] = {"memory", "sqlite", "postgres", "mysql", "redis", NULL};
+static const char *const bundled[] = {"memory", "sqlite",       "postgres", "mysql",
+                                      "redis",  "redis-recipe", NULL};
 
 static bool is_file(const char *path)
 {
@@ -47,7 +48,7 @@ static char *find_plugin(const char *store)
 static bool take_store(subject *store, int *argc, char **argv)
 {
     if (store->exec)
-        return *store->exec || cli_reject("--exec takes a command");
+        return *g_strchug(store->exec) || cli_reject("--exec takes a command");
     if (*argc < 2)
         return cli_reject("which store? Name a plug-in or a bundled store, or use --exec");
     store->store = g_strdup(argv[1]);
@@ -101,6 +102,20 @@ bool subject_parse(subject *store, cli_usage usage, int *argc, char ***argv)
     store->hang_s = (int64_t)hang;
     store->workers = (unsigned)workers;
     return can_run(store) && take_store(store, argc, *argv);
+}
+
+bool subject_is_only_operand(const subject *store, int argc, char **argv)
+{
+    if (argc == 1)
+        return true;
+    g_autofree char *extra = secrets_masked(argv[1]);
+    if (store->exec)
+        return cli_reject("\"%s\" is left over: --exec takes the place of STORE, and its whole "
+                          "command in quotes",
+                          extra);
+    return cli_reject("\"%s\" is left over: %s takes one store. Quote a glob, and put --target "
+                      "before an address",
+                      extra, argv[0]);
 }
 
 static void add_word(GString *words, const char *option, const char *word)

@@ -11,6 +11,9 @@
  */
 bool subject_parse(subject *store, cli_usage usage, int *argc, char ***argv);
 
+/* Whether subject_parse has left no operand. If it has, says which. */
+bool subject_is_only_operand(const subject *store, int argc, char **argv);
+
 /* The file of the bundled store with this name, in any letter case; or NULL. */
 char *bundled_plugin(const char *name);
 

@@ -13,6 +13,9 @@ TEST(bad_options_are_named)
     refuses("cachetest run", "which store?");
     refuses("cachetest walk", "no command \"walk\"");
     refuses("cachetest run memory sqlite", "one store");
+    refuses("cachetest run redis redis://:hush@host", "\"redis://:***@host\" is left over");
+    refuses("cachetest run --exec python3 store.py", "its whole command in quotes");
+    refuses("cachetest run --exec ' '", "--exec takes a command");
     refuses("cachetest run memory --frob", "--frob");
     refuses("cachetest run memory --seed -1", "--seed takes a whole number");
     refuses("cachetest run memory --depth abyssal", "quick, standard, deep");
@@ -21,6 +24,13 @@ TEST(bad_options_are_named)
     refuses("cachetest run memory --skip '*'", "no case to run");
     refuses("cachetest run memory --target \"$(printf %05000d 0)\"", "at most 4095 bytes");
     refuses("cachetest serve plugin x", "own use");
+}
+
+TEST(letter_case_and_stray_spaces_do_not_matter)
+{
+    expect_exit(0, "cachetest Run MEMORY --only ' Add/Present ' --seed $'7\\r' --format ' JSON'");
+    assert_int_equal(json_integer_value(json_object_get(shell_json(), "seed")), 7);
+    assert_string_equal(text_at(reported_case("add/present"), "status"), "pass");
 }
 
 TEST(a_store_that_will_not_load_is_not_judged)
@@ -106,6 +116,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SHELL_TEST(bad_options_are_named),
+        SHELL_TEST(letter_case_and_stray_spaces_do_not_matter),
         SHELL_TEST(a_store_that_will_not_load_is_not_judged),
         SHELL_TEST(a_run_in_which_no_case_ran_is_no_pass),
         SHELL_TEST(a_refusal_loses_no_file),
