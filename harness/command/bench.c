@@ -20,7 +20,8 @@ typedef struct scores {
 
 static int take_row(session *s, const char *name, speed *row)
 {
-    progress_show("%s: %s on %u threads", name, workload_names[row->work], row->threads);
+    progress_show("%s: %s on %u thread%s", name, workload_names[row->work],
+                  CLI_COUNTED(row->threads));
     const job_result *result = session_run(s, &speed_job, row, sizeof *row);
     progress_hide();
     if (!result)
@@ -81,6 +82,17 @@ static void print_figures(const speed *row)
         printf(" %12s %9s %9s", "-", "-", "-");
 }
 
+/* A store behind a pipe or a socket may be thousands of times slower than its reference. */
+static void print_ratio(double ratio)
+{
+    char text[32];
+    if (ratio < 0.1)
+        CT_FORMAT(text, "1/%.0f", 1 / ratio);
+    else
+        CT_FORMAT(text, "%.2f", ratio);
+    printf(" %8s", text);
+}
+
 static void print_text(const scores *own, const scores *reference)
 {
     printf("%13s %32.32s", "", own->facts.name);
@@ -89,14 +101,14 @@ static void print_text(const scores *own, const scores *reference)
     printf("\nwork  threads");
     for (int i = 0; i < (reference ? 2 : 1); i++)
         printf(" %12s %9s %9s", "a second", "p50 us", "p99 us");
-    puts(reference ? "   ratio" : "");
+    puts(reference ? "    ratio" : "");
     for (size_t i = 0; i < ROW_COUNT; i++) {
         printf("%-5s %7u", workload_names[own->rows[i].work], own->rows[i].threads);
         print_figures(&own->rows[i]);
         if (reference)
             print_figures(&reference->rows[i]);
         if (reference && own->rows[i].per_second > 0 && reference->rows[i].per_second > 0)
-            printf(" %7.3g", own->rows[i].per_second / reference->rows[i].per_second);
+            print_ratio(own->rows[i].per_second / reference->rows[i].per_second);
         putchar('\n');
     }
     puts("\nA lock is one add and one delete_if. Values are 100 bytes, on up to 10,000 keys.");

@@ -33,11 +33,8 @@ static const struct {
 
 static char *totals(const history *calls)
 {
-    guint count = calls->events->len;
-    guint keys = names_count(calls->keys);
-    return g_strdup_printf("%u call%s by %u client%s on %u key%s", count, count == 1 ? "" : "s",
-                           calls->clients, calls->clients == 1 ? "" : "s", keys,
-                           keys == 1 ? "" : "s");
+    return g_strdup_printf("%u call%s by %u client%s on %u key%s", CLI_COUNTED(calls->events->len),
+                           CLI_COUNTED(calls->clients), CLI_COUNTED(names_count(calls->keys)));
 }
 
 static void print_text(const judgement *j)

@@ -53,6 +53,9 @@ GBytes *cli_read_file(const char *path, size_t limit);
 /* A file's text without its byte order mark, from UTF-8 or UTF-16; NULL if it is not text. */
 char *cli_as_utf8(const char *text, size_t size);
 
+/* For "%u call%s". */
+#define CLI_COUNTED(count) (count), (count) == 1 ? "" : "s"
+
 bool cli_wants_colour(FILE *stream);
 
 /* Valid UTF-8 in which no character but a newline controls a terminal or upsets XML. */

@@ -85,10 +85,11 @@ int campaign_give_up(const ct_outcome *outcome)
 
 static void print_verdict(const campaign *c, int64_t took_us)
 {
-    printf("%s %s: %s in %" PRIu64 " programs", c->found ? "FAIL" : "PASS",
-           session_facts(c->s)->name, c->found ? "a finding" : "no finding", c->programs);
+    printf("%s %s: %s in %" PRIu64 " program%s", c->found ? "FAIL" : "PASS",
+           session_facts(c->s)->name, c->found ? "a finding" : "no finding",
+           CLI_COUNTED(c->programs));
     if (c->calls)
-        printf(", %" PRIu64 " calls", c->calls);
+        printf(", %" PRIu64 " call%s", CLI_COUNTED(c->calls));
     printf(" and %.1f s, seed %" PRIu64 "\n", (double)took_us / G_USEC_PER_SEC, c->store->seed);
 }
 

@@ -175,8 +175,8 @@ char *report_claims(const report *r)
         g_string_append_printf(text, "its own clock with a grain of %u ms, ",
                                traits->clock_grain_ms);
     if (traits->capacity)
-        g_string_append_printf(text, "room for %" G_GUINT64_FORMAT " row%s, ", traits->capacity,
-                               traits->capacity == 1 ? "" : "s");
+        g_string_append_printf(text, "room for %" G_GUINT64_FORMAT " row%s, ",
+                               CLI_COUNTED(traits->capacity));
 
     uint64_t size = traits->max_value_size ? traits->max_value_size : (uint64_t)CT_MIB;
     int shift = size % CT_MIB == 0 ? 20 : size % CT_KIB == 0 ? 10 : 0;

@@ -31,6 +31,16 @@ TEST(a_reference_store_stands_alone)
     assert_lacks(out, "ratio");
 }
 
+TEST(a_store_in_another_language_is_timed_too)
+{
+    /* With room for few rows, it is soon filled. */
+    expect_exit(
+        0, "cachetest new . --lang python && sed -i 's/Traits()/Traits(capacity=20)/' store.py");
+    const char *out = expect_exit(0, "cachetest bench --exec 'python3 store.py' --seconds 1")->out;
+    assert_true(g_regex_match_simple("ratio\n(\\w+( +[\\d.]+){7} +(1/)?[\\d.]+\n){8}", out, 0, 0));
+    assert_no_scratch_is_left();
+}
+
 TEST(a_wrong_answer_is_not_timed)
 {
     const shell_result *result =
@@ -44,6 +54,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SHELL_TEST(a_store_is_timed_beside_its_reference),
         SHELL_TEST(a_reference_store_stands_alone),
+        SHELL_TEST(a_store_in_another_language_is_timed_too),
         SHELL_TEST(a_wrong_answer_is_not_timed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
