@@ -2,7 +2,7 @@
 #ifndef FUZZ_TESTS_PROGRAMS_H
 #define FUZZ_TESTS_PROGRAMS_H
 
-#include "program/replay.h"
+#include "program_text.h"
 #include "testing.h"
 
 #include <stdlib.h>
@@ -18,16 +18,6 @@ static inline fuzz_program *parsed(const char *text)
     ct_fuzz_replay_parse(text, strlen(text), &program, problem, sizeof problem);
     assert_string_equal(problem, "");
     return &program;
-}
-
-static inline char *text_of(const fuzz_program *program)
-{
-    char *text = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
-    ct_fuzz_replay_write(out, program, NULL);
-    fclose(out);
-    return text;
 }
 
 static inline void assert_reads(const fuzz_program *program, const char *expected)

@@ -1,4 +1,4 @@
-add_library(harness_testing STATIC support/shell.c)
+add_library(harness_testing STATIC support/installed.c support/shell.c)
 target_include_directories(harness_testing PUBLIC support)
 target_link_libraries(harness_testing PUBLIC cachetest_testing PkgConfig::GLIB PkgConfig::JANSSON)
 target_compile_definitions(harness_testing PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}"

@@ -6,9 +6,8 @@
 
 static void assert_nothing_is_left(void)
 {
-    const shell_result *left = expect_exit(
-        0, "test -s pids && ls tmp && for pid in $(<pids); do test ! -e /proc/$pid || exit; done");
-    assert_string_equal(left->out, "");
+    assert_no_scratch_is_left();
+    expect_exit(0, "test -s pids && for pid in $(<pids); do test ! -e /proc/$pid || exit; done");
 }
 
 static void expect_failure(const char *run, const char *cause)
@@ -55,10 +54,10 @@ TEST(a_command_that_never_says_hello_is_not_judged)
 
 TEST(an_interruption_leaves_nothing_behind)
 {
-    expect_exit(130, RUN("touch stalled; sleep 600") "& run=$!;"
-                                                     "until test -e stalled; do kill -0 $run || "
-                                                     "exit; sleep 0.02; done;"
-                                                     "kill -INT $run; wait $run");
+    expect_exit(130,
+                "%s & until test -e stalled; do kill -0 $! || exit; sleep 0.02; done; "
+                "kill -INT $!; wait $!",
+                RUN("touch stalled; sleep 600"));
     assert_nothing_is_left();
 }
 

@@ -1,42 +1,19 @@
+/* cachetest new, from an installed copy. */
+#include "installed.h"
 #include "shell.h"
-
-#include <stdio.h>
-
-static char *prefix;
-
-/* It is moved once it is installed, so that no path of the installing can be relied on. */
-static int install_the_kit(void **state G_GNUC_UNUSED)
-{
-    g_autofree char *first = g_dir_make_tmp("ct-prefix-XXXXXX", NULL);
-    prefix = g_strconcat(first, "-moved", NULL);
-    char *argv[] = {"cmake", "--install", BUILD_DIR, "--prefix", first, NULL};
-    int status = -1;
-    g_spawn_sync(NULL, argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL,
-                 NULL, NULL, &status, NULL);
-    return status ? status : rename(first, prefix);
-}
-
-static int remove_the_kit(void **state G_GNUC_UNUSED)
-{
-    char *argv[] = {"rm", "-rf", prefix, NULL};
-    g_spawn_sync(NULL, argv, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL, NULL, NULL);
-    g_free(prefix);
-    return 0;
-}
 
 /* Runs the command that new prints, with the installed kit. The CI job must run the same one. */
 static void start_a_store(const char *language)
 {
     expect_exit(
         0,
-        "set -e; PATH='%s/bin':$PATH; cachetest new \"My \\\"first' store\" --lang %s >said;"
+        "set -e; PATH=$PREFIX/bin:$PATH; cachetest new \"My \\\"first' store\" --lang %s >said;"
         "next=$(tail -n 1 said);"
         "grep -qF \"run: ${next#*&& }\" My*/.github/workflows/cachetest.yml;"
         "(eval \"$next --depth quick --format json --output ../report\" >&2); cat report",
-        prefix, language);
-    assert_string_equal(json_string_value(json_object_get(shell_json(), "verdict")), "pass");
-    json_t *store = json_object_get(shell_json(), "store");
-    assert_string_equal(json_string_value(json_object_get(store, "name")), "my-first-store");
+        language);
+    assert_string_equal(text_at(shell_json(), "verdict"), "pass");
+    assert_string_equal(text_at(json_object_get(shell_json(), "store"), "name"), "my-first-store");
 }
 
 TEST(a_c_store_works)
@@ -61,11 +38,9 @@ TEST(a_node_store_works)
 
 TEST(the_c_store_builds_with_cmake)
 {
-    expect_exit(0,
-                "cachetest new s && cmake -S s -B b -DCMAKE_PREFIX_PATH='%s' && cmake --build b &&"
-                "cachetest run b/store.so --only 'add/*' && ctest --test-dir b -N -V | "
-                "grep 'bin/cachetest.*run.*store.so'",
-                prefix);
+    expect_exit(0, "cachetest new s && cmake -S s -B b -DCMAKE_PREFIX_PATH=\"$PREFIX\" &&"
+                   "cmake --build b && cachetest run b/store.so --only 'add/*' &&"
+                   "ctest --test-dir b -N -V | grep 'bin/cachetest.*run.*store.so'");
 }
 
 TEST(the_ci_job_names_a_script_that_the_kit_has)
@@ -118,5 +93,5 @@ int main(void)
         SHELL_TEST(other_files_in_the_folder_are_no_obstacle),
         SHELL_TEST(bad_usage_is_refused),
     };
-    return cmocka_run_group_tests(tests, install_the_kit, remove_the_kit);
+    return cmocka_run_group_tests(tests, install_and_move, uninstall);
 }

@@ -19,7 +19,7 @@ TEST(afl_finds_nothing_in_the_reference_stores)
     expect_exit(0, "ASAN_OPTIONS=symbolize=1 cachetest fuzz " FUZZERS
                    "/memory_fuzz --engine afl --seconds 2");
     expect_exit(0, "cachetest fuzz " FUZZERS "/sqlite_fuzz --engine afl --seconds 2");
-    assert_string_equal(expect_exit(0, "ls tmp")->out, "");
+    assert_no_scratch_is_left();
 }
 
 TEST(afl_finds_a_magic_constant_that_blind_generation_does_not)

@@ -18,17 +18,12 @@ static const char *saved_steps(const char *promise)
     return expect_exit(0, "tail -n +3 cachetest-findings/%s-1.replay", promise)->out;
 }
 
-static void assert_nothing_left_behind(void)
-{
-    assert_string_equal(expect_exit(0, "ls tmp")->out, "");
-}
-
 TEST(the_reference_stores_pass_and_nothing_is_written)
 {
     assert_contains(expect_exit(0, "cachetest fuzz memory --seconds 1")->out, "PASS memory: no ");
     assert_contains(expect_exit(0, "cachetest fuzz sqlite --seconds 1")->out, "PASS sqlite: no ");
     expect_exit(1, "test -e cachetest-findings");
-    assert_nothing_left_behind();
+    assert_no_scratch_is_left();
 }
 
 TEST(lawful_stores_with_limits_or_a_clock_pass)
@@ -91,7 +86,7 @@ TEST(a_crash_is_shrunk)
     const char *out = expect_exit(1, FUZZ UNTIL_FOUND, "crash/abort-on-an-empty-value")->out;
     assert_contains(out, "crashed with SIGABRT");
     assert_string_equal(saved_steps("value"), "set k1 \"\" until T+1s\n");
-    assert_nothing_left_behind();
+    assert_no_scratch_is_left();
 }
 
 TEST(a_hang_is_shrunk)
@@ -132,7 +127,7 @@ TEST(an_interruption_gives_no_verdict_and_leaves_nothing)
     const shell_result *result = shell("timeout -s INT 1 cachetest fuzz sqlite --seconds 100");
     assert_int_equal(result->status, 124);
     assert_lacks(result->out, "PASS");
-    assert_nothing_left_behind();
+    assert_no_scratch_is_left();
 }
 
 TEST(bad_usage_is_refused_before_any_search)
@@ -166,8 +161,7 @@ int main(void)
         SHELL_TEST(an_interruption_gives_no_verdict_and_leaves_nothing),
         SHELL_TEST(bad_usage_is_refused_before_any_search),
     };
-    /* Under a sanitizer it is the command that is on trial, and the reference stores do for that.
-     */
+    /* A sanitizer puts the command on trial, and the reference stores are enough for that. */
     if (CT_SANITIZED)
         cmocka_set_test_filter("the_reference_stores_*");
     return cmocka_run_group_tests(tests, NULL, NULL);

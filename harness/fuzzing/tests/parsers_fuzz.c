@@ -2,22 +2,12 @@
 #include "command/patterns.h"
 #include "exec/reply.h"
 #include "history/history.h"
-#include "program/replay.h"
+#include "program_text.h"
 #include "target/target.h"
 
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
-
-static char *text_of(const fuzz_program *program)
-{
-    char *text = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
-    ct_fuzz_replay_write(out, program, NULL);
-    fclose(out);
-    return text;
-}
 
 static void parse_replay(const char *text, size_t size)
 {

@@ -48,12 +48,10 @@ TEST(an_interruption_leaves_nothing_behind)
     static const int signals[] = {SIGINT, SIGTERM};
     for (size_t i = 0; i < G_N_ELEMENTS(signals); i++) {
         expect_exit(128 + signals[i],
-                    "rm -rf spaces started; " WATCHED RUN_WITH(
-                        "hangs") "--only delete --output report & "
-                                 "until test -s started; do sleep 0.05; done; test -n \"$(ls "
-                                 "spaces)\" || exit; "
-                                 "kill -%d $!; wait $!",
-                    signals[i]);
+                    "rm -rf spaces started; %s --only delete --output report & "
+                    "until test -s started; do sleep 0.05; done; "
+                    "test -n \"$(ls spaces)\" || exit; kill -%d $!; wait $!",
+                    WATCHED RUN_WITH("hangs"), signals[i]);
         assert_nothing_is_left();
         expect_exit(0, "test ! -e report");
     }

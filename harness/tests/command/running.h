@@ -9,13 +9,6 @@
 #define AWKWARD "\"$BUILD/awkward.so\""
 #define RUN_WITH(habit) "HABIT=" habit " cachetest run " AWKWARD " --seed 7 "
 
-static inline const char *text_at(json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    assert_non_null(text);
-    return text;
-}
-
 /* A case of the latest command's JSON report. */
 static inline json_t *reported_case(const char *id)
 {
@@ -32,11 +25,6 @@ static inline json_t *reported_case(const char *id)
 static inline const char *fitness_for(const char *use)
 {
     return text_at(json_object_get(json_object_get(shell_json(), "fit_for"), use), "answer");
-}
-
-static inline void assert_no_scratch_is_left(void)
-{
-    assert_string_equal(expect_exit(0, "ls -A tmp")->out, "");
 }
 
 #endif

@@ -1,4 +1,5 @@
 /* An installed copy, moved after its install, and outside projects that build against it. */
+#include "installed.h"
 #include "shell.h"
 
 #define QUICK_RUN "\"$PREFIX/bin/cachetest\" run --depth quick --format json "
@@ -6,36 +7,9 @@
     "PKG_CONFIG_PATH=$(dirname \"$(find \"$PREFIX\" -name cachetest.pc)\") pkg-config"
 #define CMAKE "cmake -G Ninja -DCMAKE_PREFIX_PATH=\"$PREFIX\""
 
-static char *home;
-
-static int run_script(const char *script)
-{
-    char *argv[] = {"sh", "-ec", (char *)script, "-", home, BUILD_DIR, NULL};
-    int status = -1;
-    g_spawn_sync(NULL, argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL,
-                 NULL, NULL, &status, NULL);
-    return status;
-}
-
-static int install_and_move(void **state G_GNUC_UNUSED)
-{
-    home = g_dir_make_tmp("ct-install-XXXXXX", NULL);
-    g_autofree char *prefix = g_build_filename(home, "moved", "here", NULL);
-    g_setenv("PREFIX", prefix, TRUE);
-    return run_script("cmake --install \"$2\" --prefix \"$1/first\"; mkdir \"$1/moved\";"
-                      "mv \"$1/first\" \"$PREFIX\"");
-}
-
-static int uninstall(void **state G_GNUC_UNUSED)
-{
-    int status = run_script("rm -r \"$1\"");
-    g_free(home);
-    return status;
-}
-
 static void assert_verdict(const char *verdict)
 {
-    assert_string_equal(json_string_value(json_object_get(shell_json(), "verdict")), verdict);
+    assert_string_equal(text_at(shell_json(), "verdict"), verdict);
 }
 
 TEST(the_bundled_stores_pass)
@@ -55,7 +29,7 @@ TEST(the_command_loads_its_own_plugins_and_not_the_build_trees)
 
 TEST(no_file_names_where_it_was_made)
 {
-    expect_exit(1, "grep -rIlF -e \"$SOURCE/\" -e \"$BUILD/\" -e '%s' \"$PREFIX\"", home);
+    expect_exit(1, "grep -rIlF -e \"$SOURCE/\" -e \"$BUILD/\" -e \"$INSTALLS\" \"$PREFIX\"");
     expect_exit(1, "readelf -d \"$PREFIX\"/bin/* \"$PREFIX\"/lib/cachetest/*.so | grep PATH");
 }
 

@@ -70,6 +70,13 @@ json_t *shell_json(void)
     return latest_json;
 }
 
+const char *text_at(json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    assert_non_null(text);
+    return text;
+}
+
 int shell_setup(void **state G_GNUC_UNUSED)
 {
     folder = g_dir_make_tmp("ct-test-XXXXXX", NULL);
@@ -104,4 +111,9 @@ void assert_lacks(const char *text, const char *part)
         fprintf(stderr, "%s\n", text);
         fail_msg("expected not to find: %s", part);
     }
+}
+
+void assert_no_scratch_is_left(void)
+{
+    assert_string_equal(expect_exit(0, "ls -A tmp")->out, "");
 }

@@ -29,8 +29,12 @@ const shell_result *shell(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* The latest command's standard output, which must be JSON. It lasts until the next command. */
 json_t *shell_json(void);
 
+/* The object's member, which must be a string. */
+const char *text_at(json_t *object, const char *key);
+
 void write_file(const char *path, const char *text);
 void assert_contains(const char *text, const char *part);
 void assert_lacks(const char *text, const char *part);
+void assert_no_scratch_is_left(void);
 
 #endif
