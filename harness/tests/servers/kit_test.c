@@ -23,11 +23,14 @@ static void *open_bystander(void)
     return store;
 }
 
+static const char *counting_query(void)
+{
+    return server_is("redis") ? "DBSIZE" : "SELECT count(*) FROM information_schema.tables";
+}
+
 static char *what_the_server_holds(void)
 {
-    if (server_is("redis"))
-        return g_strdup(console("DBSIZE"));
-    return g_strdup(console("SELECT count(*) FROM information_schema.tables"));
+    return g_strdup(console("%s", counting_query()));
 }
 
 static void assert_untouched(void *bystander, const char *before)
@@ -77,17 +80,24 @@ TEST(each_broken_store_is_caught_and_cleared_away)
     assert_untouched(bystander, before);
 }
 
-TEST(an_interrupted_run_removes_its_spaces)
+/* The subcommand would go on for minutes. Its Ctrl-C comes once it has something on the server. */
+static void interrupt(const char *subcommand, const char *options)
 {
     void *bystander = open_bystander();
     g_autofree char *before = what_the_server_holds();
-    /* A fuzz has spaces open all the time, so the signal is sure to find some. */
     expect_exit(130,
-                "cachetest fuzz %s " TARGET "--seconds 600 & "
-                "until ls -d tmp/*/ct_* >/dev/null 2>&1; do sleep 0.05; done; sleep 1; kill -INT "
-                "$!; wait $!",
-                the_server()->kind);
+                "count() { %s <<<'%s'; }; before=$(count); cachetest %s %s " TARGET "%s & "
+                "while test \"$(count)\" = \"$before\"; do kill -0 $! || exit; sleep 0.05; done; "
+                "kill -INT $!; wait $!",
+                the_server()->console, counting_query(), subcommand, the_server()->kind, options);
     assert_untouched(bystander, before);
+    assert_no_scratch_is_left();
+}
+
+TEST(an_interruption_removes_the_spaces)
+{
+    interrupt("run", "--depth deep --only 'shared/processes-*workload' --only '*/*stress'");
+    interrupt("fuzz", "--seconds 600");
 }
 
 TEST(the_redis_recipe_passes_by_its_own_clock)
@@ -104,7 +114,7 @@ int main(void)
         SHELL_TEST(the_reference_store_keeps_every_promise),
         SHELL_TEST(the_cache_librarys_locks_hold_between_processes),
         SHELL_TEST(each_broken_store_is_caught_and_cleared_away),
-        SHELL_TEST(an_interrupted_run_removes_its_spaces),
+        SHELL_TEST(an_interruption_removes_the_spaces),
         SHELL_TEST(the_redis_recipe_passes_by_its_own_clock), /* last, since it is for one server */
     };
     return _cmocka_run_group_tests("kit", tests, G_N_ELEMENTS(tests) - !server_is("redis"), NULL,
