@@ -52,11 +52,11 @@ static bool whole_number(const field *value, int64_t *number)
 {
     if (value->kind != NUMBER)
         return false;
-    if (!strpbrk(value->text, ".eE")) {
-        errno = 0;
-        *number = strtoll(value->text, NULL, 10);
+    char *rest;
+    errno = 0;
+    *number = strtoll(value->text, &rest, 10);
+    if (!*rest)
         return errno == 0;
-    }
     double real = g_ascii_strtod(value->text, NULL);
     if (ABS(real) >= EXACT_DOUBLES)
         return false;

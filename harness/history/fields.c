@@ -9,8 +9,8 @@ enum {
     DEPTH_LIMIT = 2048
 };
 
-const char *const label_names[LABEL_COUNT] = {"client", "op",    "key", "value", "expires",
-                                              "now",    "start", "end", "result"};
+const char label_names[LABEL_COUNT][LABEL_SIZE] = {"client", "op",    "key", "value", "expires",
+                                                   "now",    "start", "end", "result"};
 
 typedef struct reading {
     fields *found;
@@ -90,9 +90,12 @@ static int on_end(void *state)
 static int on_label(void *state, const unsigned char *text, size_t size)
 {
     reading *r = state;
-    for (label each = 0; r->depth == 1 && !r->current && each < LABEL_COUNT; each++) {
-        const char *name = label_names[each];
-        if (size && *name == (char)*text && strlen(name) == size && memcmp(name, text, size) == 0)
+    if (r->depth > 1 || size >= LABEL_SIZE || memchr(text, 0, size))
+        return true;
+    char padded[LABEL_SIZE] = "";
+    memcpy(padded, text, size);
+    for (label each = 0; each < LABEL_COUNT; each++) {
+        if (memcmp(label_names[each], padded, LABEL_SIZE) == 0)
             r->current = &r->found->of[each];
     }
     return !r->current || !r->current->named || object_to(r, "a field is a duplicate");

@@ -21,7 +21,11 @@ typedef enum label {
     LABEL_COUNT
 } label;
 
-extern const char *const label_names[LABEL_COUNT];
+enum {
+    LABEL_SIZE = 8
+};
+
+extern const char label_names[LABEL_COUNT][LABEL_SIZE];
 
 typedef enum field_kind {
     ABSENT, /* or null, which many encoders write for a field that they have nothing for */

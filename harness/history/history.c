@@ -1,4 +1,5 @@
 #include "history/call.h"
+#include "history/clients.h"
 
 #include <errno.h>
 #include <string.h>
@@ -46,47 +47,6 @@ static bool split(splitter *s, const char *bytes, size_t size, GError **error)
     return true;
 }
 
-typedef struct turn {
-    history_source source;
-    int64_t start;
-    int64_t end;
-} turn;
-
-static int by_client_then_time(const void *left, const void *right)
-{
-    const turn *a = left;
-    const turn *b = right;
-    if (a->source.client != b->source.client)
-        return a->source.client < b->source.client ? -1 : 1;
-    if (a->start != b->start)
-        return a->start < b->start ? -1 : 1;
-    return (a->end > b->end) - (a->end < b->end);
-}
-
-/* A client may go on after a call that it gave up on, and start as its last call ends. */
-static bool count_clients(history *calls, GError **error)
-{
-    guint count = calls->events->len;
-    g_autofree turn *turns = g_new(turn, count);
-    for (guint i = 0; i < count; i++) {
-        const ct_event *event = &g_array_index(calls->events, ct_event, i);
-        turns[i] = (turn){g_array_index(calls->sources, history_source, i), event->start,
-                          event->end == CT_NEVER_RETURNED ? event->start : event->end};
-    }
-    qsort(turns, count, sizeof *turns, by_client_then_time);
-    for (guint i = 0; i < count; i++) {
-        if (!i || turns[i].source.client != turns[i - 1].source.client)
-            calls->clients++;
-        else if (turns[i].start < turns[i - 1].end)
-            return history_refuse(error, turns[i].source.line,
-                                  "client %" G_GINT64_FORMAT " starts this call before its call on "
-                                  "line %" G_GUINT64_FORMAT
-                                  " ends; give each thread its own number",
-                                  turns[i].source.client, turns[i - 1].source.line);
-    }
-    return true;
-}
-
 static splitter begin(void)
 {
     history *calls = g_new(history, 1);
@@ -104,7 +64,7 @@ static history *finish(splitter *s, bool good, GError **error)
     g_string_free(s->partial, TRUE);
     if (good && !calls->events->len)
         good = history_refuse(error, 1, "the history is empty, so there is nothing to judge");
-    if (good && count_clients(calls, error))
+    if (good && history_count_clients(calls, error))
         return calls;
     history_free(calls);
     return NULL;

@@ -12,12 +12,16 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+void ct_out_of_memory(void)
+{
+    fputs("cachetest: out of memory\n", stderr);
+    abort();
+}
+
 static void *or_die(void *block)
 {
-    if (!block) {
-        fputs("cachetest: out of memory\n", stderr);
-        abort();
-    }
+    if (!block)
+        ct_out_of_memory();
     return block;
 }
 

@@ -31,6 +31,8 @@
 #define CT_KIB 1024U
 #define CT_MIB (1024U * CT_KIB)
 
+_Noreturn void ct_out_of_memory(void);
+
 /* Both end the process if memory runs out. ct_alloc zeroes. */
 void *ct_alloc(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
 void *ct_resize(void *block, size_t count, size_t size) __attribute__((returns_nonnull));

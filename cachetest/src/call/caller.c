@@ -1,6 +1,5 @@
 #include "call/caller.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <time.h>
@@ -27,14 +26,13 @@ typedef struct loan {
     size_t size;
 } loan;
 
-void ct_caller_init(ct_caller *caller, ct_store *store, ct_stage *stage, unsigned seat)
+bool ct_caller_init(ct_caller *caller, ct_store *store, ct_stage *stage, unsigned seat)
 {
+    /* Private pages would count against ulimit -d, touched or not. */
     uint8_t *pages = mmap(NULL, PAGES_SIZE, PROT_READ | PROT_WRITE,
-                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (pages == MAP_FAILED) {
-        perror("cachetest: mmap");
-        abort();
-    }
+                          MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (pages == MAP_FAILED)
+        return false;
     mprotect(pages + VALUE_END, BLOCK, PROT_NONE);
     mprotect(pages + KEY_END, BLOCK, PROT_NONE);
     *caller = (ct_caller){.store = store,
@@ -42,6 +40,7 @@ void ct_caller_init(ct_caller *caller, ct_store *store, ct_stage *stage, unsigne
                           .seat = &stage->seats[seat],
                           .pages = pages,
                           .taken = pages + TAKEN_AT};
+    return true;
 }
 
 void ct_caller_destroy(ct_caller *caller)
@@ -219,22 +218,25 @@ void ct_perform(ct_caller *caller, ct_call *call)
 {
     ct_seat *seat = caller->seat;
     uint32_t index = (uint32_t)(call - caller->stage->calls);
-    cache_call frame = {.timeout_ms = call->timeout_ms};
+    cache_call *frame = &caller->frame;
+    frame->timeout_ms = call->timeout_ms;
+    frame->error[0] = '\0';
 
     call->progress = CT_STARTED;
     atomic_store_explicit(&seat->calling, index + 1, memory_order_relaxed);
     ct_beat(seat);
     if (call->action < CT_METHOD_COUNT)
-        call_method(caller, call, &frame);
+        call_method(caller, call, frame);
     else if (call->action == CT_OPEN || call->action == CT_DROP)
-        open_or_drop(caller, call, &frame);
+        open_or_drop(caller, call, frame);
     else
         close_or_describe(caller, call);
 
     if (call->result == CACHE_ERROR) {
-        CT_FORMAT(seat->error, "%.*s", CACHE_ERROR_SIZE - 1, frame.error);
-        if (!frame.error[0])
+        CT_FORMAT(seat->error, "%.*s", CACHE_ERROR_SIZE - 1, frame->error);
+        if (!frame->error[0])
             call->abuse = CT_SILENT_ERROR;
+        *frame = (cache_call){0};
     }
     call->progress = CT_RETURNED;
     atomic_store_explicit(&seat->calling, 0, memory_order_relaxed);

@@ -24,6 +24,7 @@ typedef struct ct_caller {
     ct_stage *stage;
     ct_seat *seat;
     const ct_watcher *watcher; /* or NULL */
+    cache_call frame;
     uint8_t *pages;
     const uint8_t *taken; /* what the latest get handed back */
     size_t taken_size;
@@ -31,7 +32,8 @@ typedef struct ct_caller {
     bool took_nonsense;
 } ct_caller;
 
-void ct_caller_init(ct_caller *caller, ct_store *store, ct_stage *stage, unsigned seat);
+/* Returns false if there is no address space left, as under ulimit -v. */
+bool ct_caller_init(ct_caller *caller, ct_store *store, ct_stage *stage, unsigned seat);
 void ct_caller_destroy(ct_caller *caller);
 
 /* Makes a call that is in the stage's journal, and fills in its answer. */

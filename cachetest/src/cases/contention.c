@@ -10,13 +10,11 @@ enum {
 /* The points at which a call has just taken its lock, is about to, or is about to let it go. */
 typedef struct edges {
     ct_plan holding[EDGE_LIMIT];
-    ct_plan taking[EDGE_LIMIT];
     size_t holding_count;
-    size_t taking_count;
+    ct_plan taking; /* its stop's ordinal is 0 if there is none */
 } edges;
 
-/* From the last point back, until the lock is about to be taken or enough are known that hold it.
- */
+/* From the last point back, until the lock is about to be taken or enough points hold it. */
 static edges find_edges(ct_contest *contest, ct_scenario scenario, ct_watch_mode mode,
                         size_t enough)
 {
@@ -31,9 +29,9 @@ static edges find_edges(ct_contest *contest, ct_scenario scenario, ct_watch_mode
         /* Step by step where the lock is made by hand, since any store may be what takes it. */
         size_t next =
             mode == CT_WATCH_INSTRUCTIONS ? left - 1 : ct_points_left(survey, left - 1, jam);
-        if (!jam.happened && found.holding_count && found.taking_count == 0)
-            found.taking[found.taking_count++] = plans[0];
-        left = found.taking_count || found.holding_count >= enough ? 0 : next;
+        if (!jam.happened && found.holding_count)
+            found.taking = plans[0];
+        left = found.taking.stop.ordinal || found.holding_count >= enough ? 0 : next;
     }
     return found;
 }
@@ -59,8 +57,8 @@ static void contend(ct_contest *contest, ct_watch_mode mode)
 
     /* Both get past the lock's test. */
     edges found = find_edges(contest, two, mode, SIZE_MAX);
-    if (found.taking_count)
-        sweep_second(contest, &two, found.taking[0], mode, "ABAB");
+    if (found.taking.stop.ordinal)
+        sweep_second(contest, &two, found.taking, mode, "ABAB");
 
     /* One finds the lock taken, and it is let go before that one has begun to wait. */
     if (found.holding_count && mode == CT_WATCH_POINTS)

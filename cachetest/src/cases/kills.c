@@ -1,5 +1,4 @@
-/* A process is killed in the middle of a call. Its write is whole or absent, and it blocks nobody.
- */
+/* A process is killed within a call. Its write is whole or absent, and it blocks nobody. */
 #include "cases/races.h"
 #include "crew/crew.h"
 #include "points/faults.h"

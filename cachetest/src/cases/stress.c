@@ -32,6 +32,12 @@ static ct_value own_value(const ct_case *t, size_t rival, size_t round)
     return ct_with_noise(ct_text(text), CT_MIN(strlen(text), ct_max_value(t)));
 }
 
+/* A relayed call takes far longer, and stress is all that races it inside its process. */
+static bool goes_on(ct_case *t, size_t batches_done, int64_t budget_ms)
+{
+    return batches_done == 0 || ct_within(t, budget_ms * (t->stage->settings.remote ? 8 : 1));
+}
+
 /* Batches start small, for a slow store, and grow while there is time. */
 static batch open_batch(ct_case *t, size_t rivals, const batch *previous)
 {
@@ -130,7 +136,7 @@ static void one_add_wins(ct_case *t)
     ct_need_method(t, CT_ADD);
     const ct_scenario scenario = {(ct_start)detail_of(t), CT_SMALL, 1, {{CT_ADD}}};
     batch b = {0};
-    for (size_t n = 0; n == 0 || ct_within(t, t->stage->settings.remote ? 500 : 60); n++) {
+    for (size_t n = 0; goes_on(t, n, 60); n++) {
         b = open_batch(t, n % 2 ? 2 : CROWD, &b);
         race_in_lockstep(t, &b, &scenario, n % 4 == 2);
     }
@@ -140,7 +146,7 @@ static void any_two_calls_collide(ct_case *t)
 {
     t->suspects_any_method = true;
     batch b = {0};
-    for (size_t n = 0; n == 0 || ct_within(t, t->stage->settings.remote ? 1500 : 150); n++) {
+    for (size_t n = 0; goes_on(t, n, 150); n++) {
         ct_scenario scenario = ct_random_scenario(t, n % 4 == 3 ? 3 : 2);
         /* Each new row would cost a coarse clock a long wait. */
         if (t->traits->clock_grain_ms > 20 && scenario.start == CT_EXPIRED)
@@ -170,7 +176,7 @@ static void random_calls_have_an_order(ct_case *t)
 {
     t->suspects_any_method = true;
     batch b = {0};
-    for (size_t n = 0; n == 0 || ct_within(t, t->stage->settings.remote ? 700 : 150); n++) {
+    for (size_t n = 0; goes_on(t, n, 150); n++) {
         b = open_batch(t, 2 + n % 3, &b);
         b.keys = ct_rows_up_to(t, n % 4 == 3 ? b.rounds : 1 + pick(t, 4));
         for (size_t rival = 0; rival < b.rivals; rival++) {
@@ -188,7 +194,7 @@ static void a_lock_never_has_two_holders(ct_case *t)
     ct_need_method(t, CT_DELETE_IF);
     static const ct_method turn[] = {CT_ADD, CT_GET, CT_DELETE_IF};
     batch b = {0};
-    for (size_t n = 0; n == 0 || ct_within(t, t->stage->settings.remote ? 400 : 80); n++) {
+    for (size_t n = 0; goes_on(t, n, 80); n++) {
         b = open_batch(t, 2 + n % 3, &b);
         b.keys = 1;
         for (size_t rival = 0; rival < b.rivals; rival++) {

@@ -84,7 +84,8 @@ static void carry_out(actor *self, const ct_order *order)
 void ct_serve(ct_store *store, ct_stage *stage, unsigned seat)
 {
     actor self = {.random = {stage->settings.seed + seat}};
-    ct_caller_init(&self.caller, store, stage, seat);
+    if (!ct_caller_init(&self.caller, store, stage, seat))
+        return;
     sched_getaffinity(0, sizeof self.allowed, &self.allowed);
 
     ct_mailbox *mailbox = &stage->seats[seat].mailbox;

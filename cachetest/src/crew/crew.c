@@ -108,7 +108,7 @@ void ct_crew_start(ct_case *t, unsigned seat, const ct_order *order)
     /* The locks and the sink that a relayed call passes here are not the store's. */
     if (t->stage->settings.remote && order->plan.mode == CT_WATCH_POINTS)
         mailbox->order.plan.mode = CT_WATCH_SYSCALLS;
-    mailbox->too_long = mailbox->masks_signals = false;
+    mailbox->masks_signals = false;
     mailbox->stopped = false;
     mailbox->reached = mailbox->point_count = 0;
     atomic_fetch_add(&mailbox->serial, 1);

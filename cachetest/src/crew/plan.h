@@ -106,8 +106,7 @@ typedef struct ct_mailbox {
     _Atomic int32_t thread_id;
     ct_order order;
     ct_point stopped_at;
-    bool too_long;      /* a survey by instruction gave up before the end of the call */
-    bool masks_signals; /* or gave up because the call changed its signals or made a thread */
+    bool masks_signals; /* a survey by instruction met a change of signals, or a new thread */
     _Atomic uint32_t point_count;
     ct_point points[CT_POINT_LIMIT];
 } ct_mailbox;

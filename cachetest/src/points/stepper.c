@@ -58,9 +58,8 @@ static struct {
 static _Thread_local struct {
     uint32_t steps;
     uint32_t library_steps;
-    uint32_t target; /* pause at this step; 0 in a survey */
-    uintptr_t
-        anchor; /* the latest instruction of the store's that was reached for the first time */
+    uint32_t target;  /* pause at this step; 0 in a survey */
+    uintptr_t anchor; /* the latest of the store's instructions to be reached for the first time */
     uint32_t anchor_step;
     bool set_breakpoint;
 } walk;
@@ -120,10 +119,9 @@ static bool survey_step(ct_mailbox *mailbox, const uint8_t *next)
     bool matters = first_visit ? ct_x86_may_share(next) : is_sample(point.steps);
     if (walk.anchor_step && (matters || (point.acquires && point.steps <= 256)))
         ct_survey_point(mailbox, &point);
-    mailbox->too_long = mailbox->order.plan.thorough
-                            ? walk.steps == THOROUGH_STEPS
-                            : walk.steps == MOST_STEPS || walk.library_steps == MOST_LIBRARY_STEPS;
-    return !mailbox->too_long;
+    if (mailbox->order.plan.thorough)
+        return walk.steps < THOROUGH_STEPS;
+    return walk.steps < MOST_STEPS && walk.library_steps < MOST_LIBRARY_STEPS;
 }
 
 /* Returns whether to go on stepping. */

@@ -16,8 +16,7 @@ typedef enum ct_arrangement {
     CT_MIXED /* two handles in this process, and then another process */
 } ct_arrangement;
 
-/* Later calls are made by the rival, counted from 0. Skips the case if the store is not up to it.
- */
+/* Later calls are made by the rival, from 0. Skips the case if the store is not up to it. */
 void ct_use_rival(ct_case *t, ct_arrangement arrangement, size_t rival);
 
 /* Whether the first rival was in the way of another, as far as could be seen. */

@@ -18,7 +18,8 @@ struct ct_block {
 
 void ct_host_start(ct_host *host)
 {
-    ct_caller_init(&host->caller, &host->store, host->stage, 0);
+    if (!ct_caller_init(&host->caller, &host->store, host->stage, 0))
+        ct_out_of_memory();
 }
 
 void ct_host_stop(ct_host *host)
@@ -122,22 +123,13 @@ void ct_conclude(ct_case *t, ct_status status)
     longjmp(*t->exit, 1);
 }
 
-void ct_fail(ct_case *t, const char *format, ...)
+void ct_conclude_saying(ct_case *t, ct_status status, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
     vsnprintf(t->stage->outcome.message, sizeof t->stage->outcome.message, format, args);
     va_end(args);
-    ct_conclude(t, CT_FAIL);
-}
-
-void ct_skip(ct_case *t, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    vsnprintf(t->stage->outcome.message, sizeof t->stage->outcome.message, format, args);
-    va_end(args);
-    ct_conclude(t, CT_SKIP);
+    ct_conclude(t, status);
 }
 
 void ct_fail_at(ct_case *t, const ct_call *call, const char *format, ...)

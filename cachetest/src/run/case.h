@@ -111,8 +111,11 @@ ct_status ct_attempt(ct_case *t, void (*part)(ct_case *t, void *argument), void 
 
 /* Ends the case with the status, and whatever else the outcome already holds. */
 noreturn void ct_conclude(ct_case *t, ct_status status);
-noreturn void ct_fail(ct_case *t, const char *format, ...) CT_PRINTF(2);
-noreturn void ct_skip(ct_case *t, const char *format, ...) CT_PRINTF(2);
+noreturn void ct_conclude_saying(ct_case *t, ct_status status, const char *format, ...)
+    CT_PRINTF(3);
+
+#define ct_fail(t, ...) ct_conclude_saying(t, CT_FAIL, __VA_ARGS__)
+#define ct_skip(t, ...) ct_conclude_saying(t, CT_SKIP, __VA_ARGS__)
 
 /* Fails, showing the call and those that led to it. The remark stands beside it. */
 noreturn void ct_fail_at(ct_case *t, const ct_call *call, const char *format, ...) CT_PRINTF(3);
@@ -128,8 +131,7 @@ int64_t ct_scaled_us(const ct_case *t, int64_t standard_ms);
 /* Whether the case is within such a length of its start. */
 bool ct_within(ct_case *t, int64_t standard_ms);
 
-/* For a list that is meant to be finished: false only on a store that takes far too long over it.
- */
+/* For a list that is meant to be finished: false only on a store that is far too slow. */
 bool ct_bearable(const ct_case *t);
 
 /* Zeroed memory that lasts until the case ends. */

@@ -144,8 +144,6 @@ void ct_judge_history(ct_case *t, uint32_t first)
     if (ruling == CT_UNLAWFUL)
         ct_conclude(t, CT_FAIL);
     ct_police_history(t, first);
-    if (ruling == CT_UNDECIDED) {
-        CT_FORMAT(stage->outcome.message, "the history checker ran out of its budget");
-        ct_conclude(t, CT_OUT_OF_BUDGET);
-    }
+    if (ruling == CT_UNDECIDED)
+        ct_conclude_saying(t, CT_OUT_OF_BUDGET, "the history checker ran out of its budget");
 }
