@@ -19,10 +19,12 @@
 
 enum {
     MAX_VALUE_SIZE = 16 << 20,
-    MAX_PAUSE_US = 2000,
+    FIRST_PAUSE_US = 50,
+    LONGEST_PAUSE_US = 3200,
 };
 
 typedef enum statement_id {
+    CHECK_TABLE,
     GET,
     SET,
     ADD,
@@ -43,17 +45,22 @@ typedef struct query {
     const cache_time *expires; /* ?3 */
     const cache_time *now;     /* ?4 */
     const cache_sink *sink;
-    bool *disk_full; /* set if that is why it failed */
 } query;
 
 typedef struct database {
     pthread_mutex_t lock;
-    char *path;
-    char *table;
-    bool scratch;                         /* the file is ours alone, not one that the user named */
     sqlite3 *connection;                  /* NULL after a failure, until the next call */
     sqlite3_stmt *statements[STATEMENTS]; /* each prepared when it is first run */
+    bool scratch;                         /* the file is ours alone, not one that the user named */
+    char path[PATH_MAX];
+    char table[];
 } database;
+
+static cache_result fail(cache_call *call, const char *why)
+{
+    snprintf(call->error, sizeof call->error, "%s", why);
+    return CACHE_ERROR;
+}
 
 /* The connection */
 
@@ -86,23 +93,24 @@ static int connect_to_file(database *db)
                      "PRAGMA secure_delete = FAST;"
                      "PRAGMA journal_size_limit = 33554432;"
                      "CREATE TABLE IF NOT EXISTS \"%w\" (key_hash BLOB NOT NULL PRIMARY KEY,"
-                     " value BLOB NOT NULL, expires_at INTEGER NOT NULL);"
-                     "SELECT key_hash, value, expires_at FROM \"%w\" LIMIT 0",
-                     db->scratch ? "OFF" : "NORMAL", db->table, db->table);
+                     " value BLOB NOT NULL, expires_at INTEGER NOT NULL)",
+                     db->scratch ? "OFF" : "NORMAL", db->table);
     return sqlite3_exec(db->connection, sql, NULL, NULL, NULL);
 }
 
-static int prepare(database *db, const query *q)
-{
-    char sql[512];
-    sqlite3_snprintf(sizeof sql, sql, q->sql, db->table, db->table);
-    return sqlite3_prepare_v3(db->connection, sql, -1, SQLITE_PREPARE_PERSISTENT,
-                              &db->statements[q->id], NULL);
-}
+/* Running a query */
 
 /* Returns SQLITE_ROW if it found or changed a row, SQLITE_DONE if it did not, or an error. */
 static int execute(database *db, const query *q)
 {
+    if (!db->statements[q->id]) {
+        char sql[512];
+        sqlite3_snprintf(sizeof sql, sql, q->sql, db->table, db->table);
+        int status = sqlite3_prepare_v3(db->connection, sql, -1, SQLITE_PREPARE_PERSISTENT,
+                                        &db->statements[q->id], NULL);
+        if (status != SQLITE_OK)
+            return status;
+    }
     sqlite3_stmt *statement = db->statements[q->id];
     if (q->key)
         sqlite3_bind_blob(statement, 1, q->key, sizeof *q->key, SQLITE_STATIC);
@@ -128,6 +136,39 @@ static int execute(database *db, const query *q)
     return status;
 }
 
+static void report(const database *db, cache_call *call, int status)
+{
+    int cause = status == SQLITE_IOERR || status == SQLITE_CANTOPEN
+                    ? sqlite3_system_errno(db->connection)
+                    : 0;
+    sqlite3_snprintf(sizeof call->error, call->error, "%s%s%s (%s)", sqlite3_errmsg(db->connection),
+                     cause ? ": " : "", cause ? strerror(cause) : "", db->path);
+}
+
+static int try_once(database *db, cache_call *call, const query *q)
+{
+    int status = db->connection ? SQLITE_OK : connect_to_file(db);
+    bool connected = status == SQLITE_OK;
+    if (connected && (status = execute(db, q)) == SQLITE_FULL) {
+        /* A checkpoint lets the log start over in the room that it has. */
+        sqlite3_wal_checkpoint(db->connection, NULL);
+        status = execute(db, q);
+    }
+    if (status == SQLITE_ROW || status == SQLITE_DONE)
+        return status;
+
+    report(db, call, status);
+    /* A failed system call can leave a connection read-only for good. */
+    if (!connected || (status != SQLITE_FULL && status != SQLITE_BUSY))
+        disconnect(db);
+    return status;
+}
+
+static bool is_contention(int status)
+{
+    return status == SQLITE_BUSY || status == SQLITE_PROTOCOL || status == SQLITE_SCHEMA;
+}
+
 static int64_t monotonic_ms(void)
 {
     struct timespec now;
@@ -135,102 +176,34 @@ static int64_t monotonic_ms(void)
     return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
-typedef struct backoff {
-    int64_t started_ms;
-    long pause_us;
-    bool made_room;
-} backoff;
-
-/*
- * Pauses and returns true if the status is contention and the call has time left. SQLite's own
- * busy timeout would not do: it is skipped when a new file switches to WAL.
- */
-static bool wait_out(int status, const cache_call *call, backoff *wait)
+/* SQLite's own busy timeout would not do: it is skipped when a new file switches to WAL. */
+static int try_until_timeout(database *db, cache_call *call, const query *q)
 {
-    if (status != SQLITE_BUSY && status != SQLITE_PROTOCOL && status != SQLITE_SCHEMA)
-        return false;
-    if (!wait->pause_us) {
-        wait->started_ms = monotonic_ms();
-        wait->pause_us = 50;
-    }
-    if (call->timeout_ms && monotonic_ms() - wait->started_ms > call->timeout_ms)
-        return false;
-    nanosleep(&(struct timespec){.tv_nsec = wait->pause_us * 1000}, NULL);
-    if (wait->pause_us < MAX_PAUSE_US)
-        wait->pause_us *= 2;
-    return true;
-}
-
-/* On a full disk, a checkpoint lets the log start over in the room that it has. Once a call. */
-static bool make_room(database *db, int status, backoff *wait)
-{
-    if (status != SQLITE_FULL || wait->made_room)
-        return false;
-    sqlite3_wal_checkpoint(db->connection, NULL);
-    wait->made_room = true;
-    return true;
-}
-
-static cache_result report(const database *db, cache_call *call, int status)
-{
-    int cause = status == SQLITE_IOERR || status == SQLITE_CANTOPEN
-                    ? sqlite3_system_errno(db->connection)
-                    : 0;
-    snprintf(call->error, sizeof call->error, "%s%s%s (%s)", sqlite3_errmsg(db->connection),
-             cause ? ": " : "", cause ? strerror(cause) : "", db->path);
-    return CACHE_ERROR;
-}
-
-static cache_result ensure_connected(database *db, cache_call *call, backoff *wait)
-{
-    while (!db->connection) {
-        int status = connect_to_file(db);
-        if (status == SQLITE_OK)
+    pthread_mutex_lock(&db->lock);
+    int status = try_once(db, call, q);
+    int64_t started_ms = is_contention(status) ? monotonic_ms() : 0;
+    for (useconds_t pause_us = FIRST_PAUSE_US; is_contention(status);) {
+        if (call->timeout_ms && monotonic_ms() - started_ms > call->timeout_ms)
             break;
-        report(db, call, status);
-        disconnect(db);
-        if (!wait_out(status, call, wait))
-            return CACHE_ERROR;
+        usleep(pause_us);
+        if (pause_us < LONGEST_PAUSE_US)
+            pause_us *= 2;
+        call->error[0] = '\0';
+        status = try_once(db, call, q);
     }
-    return CACHE_OK;
+    pthread_mutex_unlock(&db->lock);
+    return status;
 }
 
-static cache_result run_locked(database *db, cache_call *call, const query *q)
+static cache_result answer(int status)
 {
-    backoff wait = {0};
-    if (ensure_connected(db, call, &wait) != CACHE_OK)
-        return CACHE_ERROR;
-    int status;
-    do {
-        status = db->statements[q->id] ? SQLITE_OK : prepare(db, q);
-        if (status == SQLITE_OK)
-            status = execute(db, q);
-    } while (wait_out(status, call, &wait) || make_room(db, status, &wait));
-    if (status == SQLITE_ROW || status == SQLITE_DONE)
-        return status == SQLITE_ROW ? CACHE_OK : CACHE_NO;
-
-    report(db, call, status);
-    if (status == SQLITE_FULL && q->disk_full)
-        *q->disk_full = true;
-    /* A failed system call can leave a connection read-only for good. */
-    if (status != SQLITE_FULL && status != SQLITE_BUSY)
-        disconnect(db);
-    return CACHE_ERROR;
+    return status == SQLITE_ROW ? CACHE_OK : status == SQLITE_DONE ? CACHE_NO : CACHE_ERROR;
 }
 
 /* CACHE_OK if the query found or changed a row, and CACHE_NO if it did not. */
 static cache_result run(database *db, cache_call *call, const query *q)
 {
-    pthread_mutex_lock(&db->lock);
-    cache_result result = run_locked(db, call, q);
-    pthread_mutex_unlock(&db->lock);
-    return result;
-}
-
-static cache_result fail(cache_call *call, const char *why)
-{
-    snprintf(call->error, sizeof call->error, "%s", why);
-    return CACHE_ERROR;
+    return answer(try_until_timeout(db, call, q));
 }
 
 static cache_result ok_unless_error(cache_result result)
@@ -239,6 +212,8 @@ static cache_result ok_unless_error(cache_result result)
 }
 
 /* The driver */
+
+#define SCRATCH_FILE "%s/%s.db"
 
 static bool names_a_file(const cache_config *config)
 {
@@ -250,8 +225,6 @@ static void sqlite_close(void *store)
     database *db = store;
     disconnect(db);
     pthread_mutex_destroy(&db->lock);
-    sqlite3_free(db->path);
-    sqlite3_free(db->table);
     free(db);
 }
 
@@ -261,33 +234,33 @@ static cache_result pin_path(database *db, cache_call *call)
     const char *path = sqlite3_db_filename(db->connection, "main");
     if (!path || !*path)
         return fail(call, "the target must be a file: other handles cannot share this database");
-    sqlite3_free(db->path);
-    db->path = sqlite3_mprintf("%s", path);
-    return db->path ? CACHE_OK : fail(call, "out of memory");
+    snprintf(db->path, sizeof db->path, "%s", path);
+    return CACHE_OK;
 }
 
 static cache_result sqlite_open(cache_call *call, const cache_config *config, void **store)
 {
     if (!names_a_file(config) && !config->dir)
         return fail(call, "the target must name a database file");
-    database *db = calloc(1, sizeof *db);
+    database *db = calloc(1, sizeof *db + strlen(config->space) + 1);
     if (!db)
         return fail(call, "out of memory");
     pthread_mutex_init(&db->lock, NULL);
+    memcpy(db->table, config->space, strlen(config->space));
     db->scratch = !names_a_file(config);
-    db->path = db->scratch ? sqlite3_mprintf("%s/%s.db", config->dir, config->space)
-                           : sqlite3_mprintf("%s", config->target);
-    db->table = sqlite3_mprintf("%s", config->space);
-
-    cache_result result = db->path && db->table ? ensure_connected(db, call, &(backoff){0})
-                                                : fail(call, "out of memory");
-    if (result == CACHE_OK)
-        result = pin_path(db, call);
-    if (result == CACHE_OK)
-        *store = db;
+    if (db->scratch)
+        snprintf(db->path, sizeof db->path, SCRATCH_FILE, config->dir, config->space);
     else
+        snprintf(db->path, sizeof db->path, "%s", config->target);
+
+    const char *sql = "SELECT key_hash, value, expires_at FROM \"%w\" LIMIT 0";
+    if (run(db, call, &(query){CHECK_TABLE, .sql = sql}) == CACHE_ERROR ||
+        pin_path(db, call) != CACHE_OK) {
         sqlite_close(db);
-    return result;
+        return CACHE_ERROR;
+    }
+    *store = db;
+    return CACHE_OK;
 }
 
 static cache_result sqlite_get(void *store, cache_call *call, const cache_key *key, cache_time now,
@@ -342,18 +315,17 @@ static void sqlite_describe(void *store, cache_traits *traits)
 static cache_result sqlite_prune(void *store, cache_call *call, cache_time now)
 {
     const char *sql = "DELETE FROM \"%w\" WHERE expires_at <= ?4";
-    bool disk_full = false;
-    cache_result result =
-        run(store, call, &(query){PRUNE, sql, .now = &now, .disk_full = &disk_full});
+    int status = try_until_timeout(store, call, &(query){PRUNE, sql, .now = &now});
+    if (status != SQLITE_FULL)
+        return ok_unless_error(answer(status));
 
     /* Deleting takes room in the log, so a disk full of expired rows is cleared in small steps. */
     sql = "DELETE FROM \"%w\" WHERE key_hash IN"
           " (SELECT key_hash FROM \"%w\" WHERE expires_at <= ?4 LIMIT 32)";
-    if (disk_full) {
-        do
-            result = run(store, call, &(query){PRUNE_A_FEW, sql, .now = &now});
-        while (result == CACHE_OK);
-    }
+    cache_result result;
+    do
+        result = run(store, call, &(query){PRUNE_A_FEW, sql, .now = &now});
+    while (result == CACHE_OK);
     return ok_unless_error(result);
 }
 
@@ -362,7 +334,7 @@ static cache_result remove_scratch_files(cache_call *call, const cache_config *c
     static const char *const suffixes[] = {"-journal", "-wal", "-shm", ""};
     for (size_t i = 0; i < sizeof suffixes / sizeof *suffixes; i++) {
         char path[PATH_MAX];
-        snprintf(path, sizeof path, "%s/%s.db%s", config->dir, config->space, suffixes[i]);
+        snprintf(path, sizeof path, SCRATCH_FILE "%s", config->dir, config->space, suffixes[i]);
         if (unlink(path) != 0 && errno != ENOENT)
             return fail(call, strerror(errno));
     }
