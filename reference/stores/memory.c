@@ -37,10 +37,12 @@ typedef struct row {
 } row;
 
 typedef struct shard {
+    alignas(CACHE_LINE) row **slots; /* NULL where free; at most three quarters are taken */
+    uint32_t *hashes;                /* so that a probe passes other rows without reading them */
+    size_t mask;                     /* one less than the number of slots */
+
+    /* This cache line moves from core to core. The one above seldom changes, so it is shared. */
     alignas(CACHE_LINE) atomic_bool locked;
-    row **slots;          /* NULL where free; at most three quarters are taken */
-    uint32_t *hashes;     /* so that a probe passes other rows without reading them */
-    size_t mask;          /* one less than the number of slots */
     int64_t sweep_credit; /* bytes that may be written before the next sweep */
     cache_time soonest;   /* no row expires before this */
     size_t rows;
@@ -143,6 +145,14 @@ static uint64_t hash_of(const cache_key *key)
     return XXH3_64bits(key, sizeof *key);
 }
 
+/* It also starts to fetch the value, so that the two wait for memory together. */
+static inline bool has_key(const row *r, const cache_key *key)
+{
+    __builtin_prefetch(r->value);
+    __builtin_prefetch(r->value + CACHE_LINE);
+    return memcmp(&r->key, key, sizeof *key) == 0;
+}
+
 /* Locks the key's shard, and returns the slot of its row, or a free one if it has none. */
 static inline row **lock_slot(memory *m, const cache_key *key, shard **locked)
 {
@@ -150,8 +160,7 @@ static inline row **lock_slot(memory *m, const cache_key *key, shard **locked)
     shard *s = *locked = &m->shards[(hash >> 32) % SHARDS];
     lock_shard(s);
     size_t i = hash & s->mask;
-    while (s->slots[i] &&
-           (s->hashes[i] != (uint32_t)hash || memcmp(&s->slots[i]->key, key, sizeof *key) != 0))
+    while (s->slots[i] && (s->hashes[i] != (uint32_t)hash || !has_key(s->slots[i], key)))
         i = (i + 1) & s->mask;
     return &s->slots[i];
 }
