@@ -4,7 +4,7 @@ pkg_check_modules(YAJL REQUIRED IMPORTED_TARGET yajl)
 
 # Everything of the command but main(), so that tests and parser fuzzers can link it.
 file(GLOB sources CONFIGURE_DEPENDS command/*.c exec/*.c fuzzing/*.c history/*.c report/*.c
-     worker/*.c)
+     terminal/*.c worker/*.c)
 list(FILTER sources EXCLUDE REGEX "/(main|lock_hooks)\\.c$")
 add_library(cachetest_harness STATIC ${sources})
 target_include_directories(cachetest_harness PUBLIC .)

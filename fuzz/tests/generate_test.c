@@ -26,7 +26,7 @@ TEST(every_program_is_valid_and_survives_being_saved)
 {
     for (uint64_t number = 0; number < 250; number++) {
         generate(ample, number);
-        char *text = text_of(&program);
+        char *text = ct_fuzz_replay_text(&program, NULL);
         const fuzz_program *again = parsed(text);
         assert_int_equal(again->count, program.count);
         for (size_t i = 0; i < program.count; i++) {
@@ -75,9 +75,9 @@ TEST(a_program_asks_only_what_the_store_offers)
 TEST(a_seed_and_a_number_name_one_program)
 {
     generate(ample, 40);
-    char *first = text_of(&program);
+    char *first = ct_fuzz_replay_text(&program, NULL);
     ct_fuzz_generate(ample, 2, 40, &program);
-    char *other = text_of(&program);
+    char *other = ct_fuzz_replay_text(&program, NULL);
     assert_string_not_equal(first, other);
     generate(ample, 40);
     assert_reads(&program, first);
@@ -96,7 +96,7 @@ TEST(each_seed_spells_out_a_key_and_values_for_cmplog_to_aim_at)
         assert_non_null(in);
         ct_fuzz_decode(&ample, bytes, fread(bytes, 1, sizeof bytes, in), &program);
         fclose(in);
-        char *text = text_of(&program);
+        char *text = ct_fuzz_replay_text(&program, NULL);
         assert_non_null(strstr(text, "key k1 \"session:ABC"));
         assert_non_null(strstr(text, "add k1 \"owner-0123456789\""));
         assert_non_null(strstr(text, "delete_if k1 \"owner-0123456789\""));

@@ -2,7 +2,7 @@
 #ifndef FUZZ_TESTS_PROGRAMS_H
 #define FUZZ_TESTS_PROGRAMS_H
 
-#include "program_text.h"
+#include "program/replay.h"
 #include "testing.h"
 
 #include <stdlib.h>
@@ -22,7 +22,7 @@ static inline fuzz_program *parsed(const char *text)
 
 static inline void assert_reads(const fuzz_program *program, const char *expected)
 {
-    char *text = text_of(program);
+    char *text = ct_fuzz_replay_text(program, NULL);
     assert_string_equal(text, expected);
     free(text);
 }

@@ -62,7 +62,7 @@ TEST(only_what_the_fault_needs_is_left)
 
 TEST(past_the_deadline_the_program_is_left_whole)
 {
-    char *whole = text_of(parsed(CLUTTERED));
+    char *whole = ct_fuzz_replay_text(parsed(CLUTTERED), NULL);
     assert_shrinks(has_a_slash, 0, whole);
     free(whole);
 }

@@ -1,6 +1,6 @@
 #include "command/commands.h"
-#include "command/progress.h"
 #include "command/store_options.h"
+#include "terminal/progress.h"
 #include "worker/session.h"
 #include "worker/speed.h"
 

@@ -1,7 +1,7 @@
-#include "command/cli.h"
 #include "command/commands.h"
 #include "history/history.h"
 #include "report/html.h"
+#include "terminal/cli.h"
 
 #include <errno.h>
 #include <jansson.h>

@@ -1,8 +1,8 @@
 /* list and explain: what the kit checks, without running it. */
-#include "command/cli.h"
 #include "command/commands.h"
-#include "command/patterns.h"
+#include "report/patterns.h"
 #include "run/suite.h"
+#include "terminal/cli.h"
 #include "worker/catalogue.h"
 
 #include <string.h>

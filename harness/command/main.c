@@ -1,5 +1,5 @@
-#include "command/cli.h"
 #include "command/commands.h"
+#include "terminal/cli.h"
 
 #include <errno.h>
 #include <locale.h>

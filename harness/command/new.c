@@ -1,6 +1,6 @@
 /* cachetest new: a working store to start from. */
-#include "command/cli.h"
 #include "command/commands.h"
+#include "terminal/cli.h"
 
 #include <errno.h>
 #include <glib/gstdio.h>

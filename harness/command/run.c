@@ -1,7 +1,7 @@
 #include "command/commands.h"
-#include "command/progress.h"
 #include "command/store_options.h"
 #include "report/formats.h"
+#include "terminal/progress.h"
 #include "worker/catalogue.h"
 
 static const char *const depths[] = {"quick", "standard", "deep", NULL};

@@ -2,7 +2,7 @@
 #ifndef CT_STORE_OPTIONS_H
 #define CT_STORE_OPTIONS_H
 
-#include "command/cli.h"
+#include "terminal/cli.h"
 #include "worker/subject.h"
 
 /*
@@ -16,11 +16,5 @@ bool subject_is_only_operand(const subject *store, int argc, char **argv);
 
 /* The file of the bundled store with this name, in any letter case; or NULL. */
 char *bundled_plugin(const char *name);
-
-/* The words that name the same store again, quoted for a shell and with passwords hidden. */
-char *subject_words(const subject *store);
-
-void subject_clear(subject *store);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(subject, subject_clear)
 
 #endif

@@ -1,9 +1,9 @@
 /* The AFL++ engine: afl-fuzz runs a fuzz target, and what it saves is taken up as an input. */
-#include "command/cli.h"
-#include "command/progress.h"
 #include "fuzzing/engines.h"
 #include "run/spaces.h"
 #include "target/target.h"
+#include "terminal/cli.h"
+#include "terminal/progress.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* The built-in engine: each worker runs its share of the seed's programs. */
-#include "command/cli.h"
-#include "command/progress.h"
 #include "fuzzing/engines.h"
+#include "terminal/cli.h"
+#include "terminal/progress.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,11 +1,11 @@
 #include "fuzzing/finding.h"
 
-#include "command/progress.h"
-#include "command/store_options.h"
 #include "program/replay.h"
 #include "report/formats.h"
 #include "search/blame.h"
 #include "shrink/shrink.h"
+#include "terminal/cli.h"
+#include "terminal/progress.h"
 
 #include <errno.h>
 
@@ -104,16 +104,6 @@ static const char *promise_of(const finding *found, const session *s)
     return ct_fuzz_blame(&found->program, &session_facts(s)->traits, &found->outcome);
 }
 
-static char *replay_text(const finding *found)
-{
-    char *text = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
-    ct_fuzz_replay_write(out, &found->program, found->outcome.message);
-    fclose(out);
-    return text;
-}
-
 /* A file that is there already may have been edited, so it is never written over. */
 static bool create_or_find(const char *path, const char *text)
 {
@@ -131,7 +121,7 @@ static bool create_or_find(const char *path, const char *text)
 
 char *finding_save(const finding *found, const session *s, const char *folder)
 {
-    g_autofree char *text = replay_text(found);
+    g_autofree char *text = ct_fuzz_replay_text(&found->program, found->outcome.message);
     bool can_go_on = g_mkdir_with_parents(folder, 0777) == 0;
     for (unsigned number = 1; can_go_on; number++) {
         g_autofree char *name = g_strdup_printf("%s-%u.replay", promise_of(found, s), number);

@@ -1,6 +1,6 @@
 /* Bytes that another engine made, as programs. */
-#include "command/cli.h"
 #include "fuzzing/engines.h"
+#include "terminal/cli.h"
 
 enum {
     INPUT_FILE_LIMIT = CT_MIB /* the most that AFL++ writes */

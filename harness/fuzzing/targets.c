@@ -1,7 +1,7 @@
 #include "fuzzing/targets.h"
 
-#include "command/cli.h"
 #include "target/target.h"
+#include "terminal/cli.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 #include "report/html.h"
 
 #include "base/base.h"
-#include "command/cli.h"
+#include "terminal/cli.h"
 
 static const char style[] =
     ":root { color-scheme: light dark; --ink: #1c2128; --faint: #59636e; --paper: #fff;\n"

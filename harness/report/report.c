@@ -1,6 +1,5 @@
 #include "report/report.h"
 
-#include "command/store_options.h"
 #include "run/suite.h"
 #include "worker/catalogue.h"
 
@@ -97,14 +96,6 @@ bool case_broke(const case_report *c)
 bool case_fails_the_run(const case_report *c)
 {
     return c->status == FAILED || c->status == UNEXPECTED_PASS;
-}
-
-bool case_has_culprit(const case_report *c)
-{
-    bool any = false;
-    for (size_t i = 0; i < c->outcome.exhibit.count; i++)
-        any |= c->outcome.exhibit.lines[i].culprit;
-    return any;
 }
 
 const char *case_often(const case_report *c)

@@ -2,8 +2,8 @@
 #ifndef CT_REPORT_H
 #define CT_REPORT_H
 
-#include "command/cli.h"
-#include "command/patterns.h"
+#include "report/patterns.h"
+#include "terminal/cli.h"
 #include "worker/session.h"
 
 typedef enum case_status {
@@ -59,7 +59,6 @@ bool case_broke(const case_report *c);
 bool case_fails_the_run(const case_report *c);
 
 /* Whether one of its calls is marked as the wrong one. If not, its message has to be shown. */
-bool case_has_culprit(const case_report *c);
 
 /* The usual cause of a failure, or NULL where it would mislead. */
 const char *case_often(const case_report *c);

@@ -10,7 +10,7 @@ static void inherit(const specimen *base)
 {
     INHERIT(traits.flags), INHERIT(traits.clock_grain_ms);
     INHERIT(traits.max_value_size), INHERIT(traits.capacity);
-    INHERIT(lacks_prune), INHERIT(detail), INHERIT(state_size);
+    INHERIT(lacks), INHERIT(detail), INHERIT(state_size);
     INHERIT(key), INHERIT(value), INHERIT(expiry), INHERIT(now), INHERIT(around);
     INHERIT(open), INHERIT(close), INHERIT(start), INHERIT(stop);
     INHERIT(get), INHERIT(set), INHERIT(add);
@@ -46,7 +46,11 @@ static void become(const specimen *chosen)
     };
     if (self.key || self.value || self.expiry || self.now || self.around)
         intercept(&driver);
-    if (self.lacks_prune)
+    if (self.lacks & LACKS(DO_ADD))
+        driver.add = NULL;
+    if (self.lacks & LACKS(DO_DELETE_IF))
+        driver.delete_if = NULL;
+    if (self.lacks & LACKS(DO_PRUNE))
         driver.prune = NULL;
 }
 

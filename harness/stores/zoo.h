@@ -31,6 +31,8 @@ typedef enum method {
     DO_PRUNE
 } method;
 
+#define LACKS(method) (1U << (method))
+
 /* Any one call. Arguments that its method does not have are 0. */
 typedef struct request {
     method method;
@@ -85,7 +87,7 @@ typedef struct specimen {
     const struct specimen *base;
 
     cache_traits traits;
-    bool lacks_prune;
+    unsigned lacks;     /* methods, each as LACKS(DO_...) */
     const void *detail; /* for hooks that serve several specimens */
     size_t state_size;  /* zeroed bytes in each handle, for the specimen's own use */
 

@@ -1,6 +1,6 @@
 /*
  * The kit's own test: it must fail each broken store of the zoo for a promise that the store
- * breaks, and pass each lawful one.
+ * breaks, and pass each lawful one. Each case must catch the store that catches.txt gives it.
  *
  *   test_zoo [PART PARTS [GLOB]]
  */
@@ -11,6 +11,7 @@
 #include <string.h>
 
 #define RUN "CACHETEST_SPECIMEN=%s cachetest run \"$BUILD/zoo/zoo.so\" --seed 1 --format json"
+#define CATCHES SOURCE_DIR "/harness/stores/catches.txt"
 
 /* A line of zoo/list. */
 enum {
@@ -24,6 +25,9 @@ static const char *const searched_longer[] = {
     "lawful/discards-from-a-thread", "lawful/handmade-spinlock", "lawful/files",
     "lawful/client-of-a-server",     "lawful/own-clock",         NULL,
 };
+
+/* From a store's name to the cases that catches.txt gives it, as a GPtrArray. */
+static GHashTable *cases_by_store;
 
 static bool a_case_failed(char **promises)
 {
@@ -52,15 +56,27 @@ static char *options_to_catch(char **promises, const char *needs)
     return g_string_free(options, FALSE);
 }
 
-static void is_caught(void **state)
+static void expect_a_catch(char **store, const char *options)
 {
-    char **store = *state;
-    g_auto(GStrv) promises = g_strsplit(store[PROMISES], ",", -1);
-    g_autofree char *options = options_to_catch(promises, store[NEEDS]);
     /* A very short limit would turn a slow machine into a catch, so only a known hang gets one. */
     int limit = strcmp(store[NEEDS], "hang") == 0 ? 1 : 5;
     expect_exit(1, RUN " %s --fail-fast --timeout %d", store[NAME], options, limit);
+    g_auto(GStrv) promises = g_strsplit(store[PROMISES], ",", -1);
     assert_true(a_case_failed(promises));
+}
+
+static void is_caught(void **state)
+{
+    char **store = *state;
+    const GPtrArray *cases = g_hash_table_lookup(cases_by_store, store[NAME]);
+    for (guint i = 0; cases && i < cases->len; i++) {
+        g_autofree char *option = g_strconcat("--only ", cases->pdata[i], NULL);
+        expect_a_catch(store, option);
+    }
+    g_auto(GStrv) promises = g_strsplit(store[PROMISES], ",", -1);
+    g_autofree char *options = options_to_catch(promises, store[NEEDS]);
+    if (!cases)
+        expect_a_catch(store, options);
 }
 
 static void passes(void **state)
@@ -69,6 +85,31 @@ static void passes(void **state)
     const char *depth = g_strv_contains(searched_longer, store[NAME]) ? "standard" : "quick";
     expect_exit(0, RUN " --depth %s", store[NAME], depth);
     assert_string_equal(json_string_value(json_object_get(shell_json(), "verdict")), "pass");
+}
+
+TEST(each_case_has_a_broken_store)
+{
+    expect_exit(0, "cut -d ' ' -f 1 \"" CATCHES "\" | grep / | sort > named && "
+                   "cachetest list | grep -Eo '^ *[a-z]+/[^ ]+' | tr -d ' ' | sort | diff - named");
+    expect_exit(0, "\"$BUILD/zoo/list\" | grep -v ^lawful/ | cut -f 1 > broken && "
+                   "! awk '!/^#/ { print $2 }' \"" CATCHES "\" | grep -Fxvf broken");
+}
+
+static void read_catches(void)
+{
+    g_autofree char *text = NULL;
+    if (!g_file_get_contents(CATCHES, &text, NULL, NULL))
+        g_error("cannot read " CATCHES);
+    cases_by_store = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GRegex) line = g_regex_new("^(\\S+/\\S+) +(\\S+)$", G_REGEX_MULTILINE, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match(line, text, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_autofree char *store = g_match_info_fetch(match, 2);
+        if (!g_hash_table_contains(cases_by_store, store))
+            g_hash_table_insert(cases_by_store, g_strdup(store), g_ptr_array_new());
+        g_ptr_array_add(g_hash_table_lookup(cases_by_store, store), g_match_info_fetch(match, 1));
+    }
 }
 
 static char **list_stores(void)
@@ -88,6 +129,7 @@ int main(int argc, char **argv)
     unsigned long parts = argc > 2 ? strtoul(argv[2], NULL, 10) : 1;
     const char *glob = argc > 3 ? argv[3] : "*";
 
+    read_catches();
     g_auto(GStrv) lines = list_stores();
     g_autoptr(GPtrArray) stores = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
     g_autoptr(GArray) tests = g_array_new(FALSE, FALSE, sizeof(struct CMUnitTest));
@@ -103,5 +145,7 @@ int main(int argc, char **argv)
         g_printerr("no store is in part %lu of %lu and matches %s\n", part, parts, glob);
         return 2;
     }
+    struct CMUnitTest coverage = SHELL_TEST(each_case_has_a_broken_store);
+    g_array_append_val(tests, coverage);
     return _cmocka_run_group_tests("zoo", (void *)tests->data, tests->len, NULL, NULL) != 0;
 }

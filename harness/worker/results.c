@@ -1,6 +1,6 @@
 /* What an ended job left on its stage, made safe to print. */
-#include "command/cli.h"
 #include "explain/describe.h"
+#include "terminal/cli.h"
 #include "worker/secrets.h"
 #include "worker/slots.h"
 

@@ -1,8 +1,8 @@
 /* Opening and closing a session: meeting the store, and clearing up after it. */
 #include "worker/session.h"
 
-#include "command/cli.h"
 #include "run/spaces.h"
+#include "terminal/cli.h"
 #include "worker/faketime.h"
 #include "worker/reaper.h"
 #include "worker/secrets.h"

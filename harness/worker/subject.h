@@ -21,4 +21,10 @@ typedef struct subject {
     unsigned workers;          /* 0 for the default */
 } subject;
 
+/* The words that name the same store again, quoted for a shell and with passwords hidden. */
+char *subject_words(const subject *store);
+
+void subject_clear(subject *store);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(subject, subject_clear)
+
 #endif

@@ -4,8 +4,6 @@
 
 #include "program/program.h"
 
-#include <stdio.h>
-
 #define FUZZ_REPLAY_HEADING "cachetest replay"
 
 enum {
@@ -13,8 +11,8 @@ enum {
     FUZZ_REPLAY_SIZE_LIMIT = 4 * CT_MIB
 };
 
-/* The comment is one line of printable ASCII, or NULL. */
-void ct_fuzz_replay_write(FILE *out, const fuzz_program *program, const char *comment);
+/* To be freed. The comment is one line of printable ASCII, or NULL. */
+char *ct_fuzz_replay_text(const fuzz_program *program, const char *comment);
 
 /* Takes any bytes. Returns false, with a problem that names the line, if they are no program. */
 bool ct_fuzz_replay_parse(const char *text, size_t size, fuzz_program *program, char *problem,

@@ -53,7 +53,7 @@ static void write_manner(FILE *out, const fuzz_step *step)
         fprintf(out, " pause %d", step->pause);
 }
 
-void ct_fuzz_replay_write(FILE *out, const fuzz_program *program, const char *comment)
+static void write_program(FILE *out, const fuzz_program *program, const char *comment)
 {
     cache_key *keys = ct_alloc(FUZZ_STEP_LIMIT, sizeof *keys);
     size_t key_count = ct_fuzz_program_keys(program, keys);
@@ -80,4 +80,16 @@ void ct_fuzz_replay_write(FILE *out, const fuzz_program *program, const char *co
         fputc('\n', out);
     }
     free(keys);
+}
+
+char *ct_fuzz_replay_text(const fuzz_program *program, const char *comment)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    if (!out)
+        ct_out_of_memory();
+    write_program(out, program, comment);
+    fclose(out);
+    return text;
 }

@@ -4,8 +4,8 @@
  * `cachetest run` of the Python store, at the standard depth.
  */
 #include "base/base.h"
-#include "command/cli.h"
 #include "exec/exec.h"
+#include "terminal/cli.h"
 
 #include <stdlib.h>
 #include <unistd.h>

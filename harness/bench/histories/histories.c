@@ -6,7 +6,7 @@
 #include "workload.h"
 
 #include "base/base.h"
-#include "command/cli.h"
+#include "terminal/cli.h"
 
 #include <fcntl.h>
 #include <glib/gstdio.h>

@@ -9,7 +9,6 @@ cachetest_test(afl SOURCES afl_test.c LIBS harness_testing)
 file(GLOB parsers CONFIGURE_DEPENDS ../../history/*.c ../../command/patterns.c ../../exec/reply.c
      ${PROJECT_SOURCE_DIR}/fuzz/src/program/*.c)
 cachetest_add_fuzzer(parsers_fuzz LIBFUZZER parsers_fuzz.c ${parsers})
-target_include_directories(parsers_fuzz PRIVATE ${PROJECT_SOURCE_DIR}/fuzz/tests)
 target_link_libraries(parsers_fuzz PRIVATE harness)
 set_target_properties(parsers_fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fuzzers)
 

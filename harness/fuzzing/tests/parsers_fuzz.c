@@ -1,8 +1,8 @@
 /* Feeds libFuzzer's inputs to the parser that $PARSER names. Each must explain what it refuses. */
-#include "command/patterns.h"
 #include "exec/reply.h"
 #include "history/history.h"
-#include "program_text.h"
+#include "program/replay.h"
+#include "report/patterns.h"
 #include "target/target.h"
 
 #include <assert.h>
@@ -17,10 +17,10 @@ static void parse_replay(const char *text, size_t size)
         assert(g_str_has_prefix(problem, "line ") && g_str_is_ascii(problem));
         return;
     }
-    g_autofree char *written = text_of(&program);
+    g_autofree char *written = ct_fuzz_replay_text(&program, NULL);
     bool reads_back =
         ct_fuzz_replay_parse(written, strlen(written), &program, problem, sizeof problem);
-    g_autofree char *rewritten = text_of(&program);
+    g_autofree char *rewritten = ct_fuzz_replay_text(&program, NULL);
     assert(reads_back && g_str_equal(written, rewritten));
 }
 

@@ -183,3 +183,9 @@ static DELETE(delete_sparing_locks)
 }
 BROKEN("delete/spares-rows-from-add", "delete", "sequence", .add = add_marking,
        .delete_key = delete_sparing_locks);
+
+static ADD(add_but_say_no)
+{
+    return negate(plain_add(store, call, key, value, expires, now));
+}
+BROKEN("add/answer-inverted", "add", "sequence", .add = add_but_say_no);

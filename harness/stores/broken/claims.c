@@ -142,3 +142,6 @@ static SET(save_up_to_2_mib)
     return memory_save(store, call, key, value, expires);
 }
 CLAIM("max-value-size", "value", .traits.max_value_size = 4 * MIB, .save = save_up_to_2_mib);
+
+BROKEN("claim/no-add", "add", "sequence", .lacks = LACKS(DO_ADD));
+BROKEN("claim/no-delete-if", "owner", "sequence", .lacks = LACKS(DO_DELETE_IF));

@@ -62,7 +62,7 @@ static AROUND(by_the_last_tick)
     return proceed(r);
 }
 OWN("ticker-slower-than-its-grain", .traits = {.flags = CACHE_OWN_CLOCK, .clock_grain_ms = 50},
-    .around = by_the_last_tick, .lacks_prune = true, IN_BACKGROUND(tick, 1000));
+    .around = by_the_last_tick, .lacks = LACKS(DO_PRUNE), IN_BACKGROUND(tick, 1000));
 
 static SET(save_unless_past)
 {

@@ -151,8 +151,7 @@ static PRUNE(sweep_whole_chains)
 }
 PRUNE_FAULT("takes-a-live-neighbour", .sweep = sweep_whole_chains);
 
-/* The mark stands for the row's entry in an index by expiry, which an overwrite leaves as it was.
- */
+/* The mark stands for the row's entry in an index by expiry, which an overwrite leaves be. */
 static SET(save_indexing_once)
 {
     const row *old = find(store, key);

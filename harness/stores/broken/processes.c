@@ -3,6 +3,8 @@
 #include "bases/memory.h"
 #include "bases/sql.h"
 
+#include <glob.h>
+
 #define FAULT(name, ...) BROKEN("processes/" name, "shared,atomic", "processes", __VA_ARGS__)
 #define FILES(name, ...) FAULT(name, .base = &file_store, __VA_ARGS__)
 
@@ -297,3 +299,38 @@ static START(start_afresh)
     return plain_prune(store, call, INT64_MAX);
 }
 STALE("open-clears-the-space", .traits.flags = CACHE_SHARED, .start = start_afresh);
+
+static void list_rows(void *store, glob_t *rows)
+{
+    glob(path_in(store, "????????????????*").text, 0, NULL, rows);
+}
+
+static bool is_listed(const glob_t *rows, const char *name)
+{
+    bool listed = false;
+    for (size_t i = 0; i < rows->gl_pathc; i++)
+        listed |= strcmp(rows->gl_pathv[i], name) == 0;
+    return listed;
+}
+
+/* At its twelfth row it lists them for a new index, and then clears away what that lacks. */
+static SET(set_then_reindex)
+{
+    __attribute__((cleanup(globfree))) glob_t indexed = {0};
+    __attribute__((cleanup(globfree))) glob_t present = {0};
+    {
+        LOCKED(WRITING);
+        cache_result result = keep(store, call, key, value, expires);
+        list_rows(store, &indexed);
+        if (result != CACHE_OK || indexed.gl_pathc != 12)
+            return result;
+    }
+    LOCKED(WRITING);
+    list_rows(store, &present);
+    for (size_t i = 0; i < present.gl_pathc; i++) {
+        if (!is_listed(&indexed, present.gl_pathv[i]))
+            unlink(present.gl_pathv[i]);
+    }
+    return CACHE_OK;
+}
+FILES("new-index-loses-a-write", .set = set_then_reindex);

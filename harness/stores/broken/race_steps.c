@@ -147,6 +147,16 @@ static GET(get_then_clean_up)
 FAULT("get-cleans-up", .get = get_then_clean_up);
 FAULT("get-cleans-up-rwlock", .get = get_then_clean_up, .lock = &rw_lock);
 
+static GET(get_then_unlink)
+{
+    cache_result answer = plain_get(store, call, key, now, sink);
+    if (answer == CACHE_NO)
+        plain_delete(store, call, key);
+    return answer;
+}
+BROKEN("race/get-cleans-up-flock", "atomic,shared", "race", .get = get_then_unlink,
+       .base = &file_store);
+
 static GET(check_then_read)
 {
     cache_result live = check_live(store, call, key, now);
@@ -199,6 +209,21 @@ static PRUNE(rebuild_then_swap)
     return CACHE_OK;
 }
 FAULT("prune-swaps-in-a-copy", .prune = rebuild_then_swap);
+
+/* The value and the row are kept apart, and go one after the other. */
+static DELETE(empty_then_delete)
+{
+    {
+        LOCKED(WRITING);
+        RECORD(found);
+        if (self.load(store, call, key, &found) == CACHE_OK)
+            keep(store, call, key, clip(found.value, 0), found.expires);
+    }
+    return plain_delete(store, call, key);
+}
+FAULT("delete-empties-then-removes", .delete_key = empty_then_delete);
+BROKEN("race/delete-empties-then-removes-flock", "atomic,shared", "race",
+       .delete_key = empty_then_delete, .base = &file_store);
 
 static SET(delete_then_insert)
 {

@@ -1,4 +1,5 @@
 /* Reopening: what is lost by a close, and what a kill leaves half done. */
+#include "bases/clocks.h"
 #include "bases/journal.h"
 #include "bases/mapped.h"
 
@@ -126,6 +127,8 @@ static ADD(add_then_date)
     return result == CACHE_OK ? keep(store, call, key, value, expires) : result;
 }
 KILL("lock-left-with-no-expiry", .base = &file_store, .add = add_then_date);
+BROKEN("io/lock-left-with-no-expiry", "honest", "io", .base = &file_store, .add = add_then_date,
+       .now = machine_time, .traits.flags = CACHE_SHARED | CACHE_DURABLE | CACHE_OWN_CLOCK);
 
 static SET(save_through_an_exclusive_draft)
 {

@@ -48,4 +48,4 @@ static cache_time ticked_time(cache_time now UNUSED)
     return clock_us(CLOCK_MONOTONIC) - at < 40000 ? ticked : real_time();
 }
 LAWFUL("own-clock-from-a-ticker", .traits = {.flags = CACHE_OWN_CLOCK, .clock_grain_ms = 50},
-       .now = ticked_time, .lacks_prune = true, IN_BACKGROUND(tick, 10));
+       .now = ticked_time, .lacks = LACKS(DO_PRUNE), IN_BACKGROUND(tick, 10));

@@ -2,7 +2,7 @@
 #include "bases/background.h"
 
 LAWFUL("keeps-lapsed-rows", .base = &memory_store);
-LAWFUL("no-prune", .lacks_prune = true);
+LAWFUL("no-prune", .lacks = LACKS(DO_PRUNE));
 
 /* Whatever looks at a lapsed row finds it gone, which is the same as discarding it at once. */
 static LOAD(load_unless_lapsed)

@@ -4,12 +4,12 @@
  *   cachetest serve plugin|exec WHAT        runs each job that it is told of
  *   cachetest serve plugin|exec WHAT SEAT   makes calls for such a job, as another process
  */
-#include "command/cli.h"
 #include "command/commands.h"
 #include "crew/actor.h"
 #include "exec/exec.h"
 #include "explain/describe.h"
 #include "run/service.h"
+#include "terminal/cli.h"
 #include "worker/catalogue.h"
 #include "worker/load.h"
 

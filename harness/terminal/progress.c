@@ -1,4 +1,4 @@
-#include "command/progress.h"
+#include "terminal/progress.h"
 
 #include <stdbool.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "command/cli.h"
+#include "terminal/cli.h"
 
 #include <errno.h>
 #include <string.h>

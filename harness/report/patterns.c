@@ -1,6 +1,6 @@
-#include "command/patterns.h"
+#include "report/patterns.h"
 
-#include "command/cli.h"
+#include "terminal/cli.h"
 #include "worker/catalogue.h"
 
 #include <fnmatch.h>
