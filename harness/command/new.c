@@ -8,6 +8,7 @@
 
 #define TEMPLATES CACHETEST_DATA_DIR "/templates/"
 #define BRIDGES CACHETEST_DATA_DIR "/bridges/"
+#define GO_YIELDS_AT_LOCKS "-gcflags='sync=-l -d=maymorestack=runtime.mayMoreStackPreempt'"
 #define MOST_FILES 5
 
 /* clang-format off */
@@ -34,7 +35,7 @@ static const starter starters[] = {
       TEMPLATE("c", "CMakeLists.txt"),
       {"include/cachetest/store.h", TEMPLATES "c/store.h"},
       CI_JOB}},
-    {"go build -o store && cachetest run --exec ./store",
+    {"go build " GO_YIELDS_AT_LOCKS " -o store && cachetest run --exec ./store",
      {TEMPLATE("go", "store.go"),
       TEMPLATE("go", "go.mod"),
       {"cachetest/cachetest.go", BRIDGES "go/cachetest.go"},

@@ -12,6 +12,10 @@
 //
 // Keys and values are lent for the length of a call, and overwritten after it.
 // Importing the package sends standard output to standard error.
+//
+// Build the program like this, and racing calls overtake each other at every lock and unlock:
+//
+//	go build -gcflags='sync=-l -d=maymorestack=runtime.mayMoreStackPreempt'
 package cachetest
 
 import (
@@ -112,7 +116,7 @@ type bridge struct {
 	open    func(context.Context, Space) (any, error)
 	methods []string
 	stores  sync.Map // by handle
-	racers  uint32   // how many racing calls have come
+	hungUp  chan struct{}
 }
 
 var replies = takeStandardOutput()
@@ -133,7 +137,7 @@ func takeStandardOutput() *os.File {
 // tested; if S is any, the store must have all five.
 func Serve[S any](open func(context.Context, Space) (S, error), options Options) {
 	store := reflect.TypeOf((*S)(nil)).Elem()
-	b := &bridge{Options: options, methods: methodsOf(store)}
+	b := &bridge{Options: options, methods: methodsOf(store), hungUp: make(chan struct{})}
 	b.open = func(ctx context.Context, space Space) (any, error) { return open(ctx, space) }
 	if b.Name == "" {
 		b.Name = strings.TrimPrefix(store.String(), "*")
@@ -142,20 +146,28 @@ func Serve[S any](open func(context.Context, Space) (S, error), options Options)
 		b.methods = append(b.methods, "drop")
 	}
 
-	hungUp := make(chan struct{})
-	go b.serveNext(bufio.NewReaderSize(os.Stdin, 64<<10), hungUp)
-	<-hungUp
+	go b.read(bufio.NewReaderSize(os.Stdin, 64<<10))
+	<-b.hungUp
 }
 
-// serveNext runs the call that it reads, so that no call waits for a thread to wake.
-func (b *bridge) serveNext(lines *bufio.Reader, hungUp chan<- struct{}) {
-	line, err := lines.ReadBytes('\n')
-	if err != nil {
-		close(hungUp)
-		return
+// read serves most calls itself, since a new goroutine costs more than a call does.
+func (b *bridge) read(lines *bufio.Reader) {
+	for {
+		line, err := lines.ReadBytes('\n')
+		if err != nil {
+			close(b.hungUp)
+			return
+		}
+		var call request
+		if err := json.Unmarshal(line, &call); err != nil {
+			log.Fatal("cachetest: this program is for cachetest run --exec: ", err)
+		}
+		if call.Racing {
+			go b.serve(&call)
+		} else {
+			b.serve(&call)
+		}
 	}
-	go b.serveNext(lines, hungUp)
-	b.serve(line)
 }
 
 func methodsOf(store reflect.Type) (ops []string) {
@@ -177,11 +189,7 @@ func methodsOf(store reflect.Type) (ops []string) {
 	return ops
 }
 
-func (b *bridge) serve(line []byte) {
-	var call request
-	if err := json.Unmarshal(line, &call); err != nil {
-		log.Fatal("cachetest: this program is for cachetest run --exec: ", err)
-	}
+func (b *bridge) serve(call *request) {
 	ctx := context.Background()
 	if call.TimeoutMs > 0 {
 		var cancel func()
@@ -190,7 +198,7 @@ func (b *bridge) serve(line []byte) {
 	}
 
 	answer := reply{ID: call.ID, Result: "ok"}
-	switch yes, err := b.perform(ctx, &call, &answer); {
+	switch yes, err := b.perform(ctx, call, &answer); {
 	case errors.Is(err, ErrFull):
 		answer.Result = "full"
 	case err != nil:
@@ -237,7 +245,7 @@ func (b *bridge) callStore(ctx context.Context, call *request, answer *reply) (b
 	defer takeBack(key)
 	defer takeBack(call.Value)
 	if call.Racing {
-		b.meetRival()
+		meetRival()
 	}
 	switch call.Op {
 	case "get":
@@ -268,17 +276,24 @@ func takeBack(lent []byte) {
 	}
 }
 
+var rendezvous = make(chan *int32)
+
 // meetRival lets racing calls go in pairs, nanoseconds apart. The pipe alone parts them by
 // microseconds, which is longer than most windows stay open.
-func (b *bridge) meetRival() {
-	skew := rand.Intn(1 << rand.Intn(10))
-	turn := atomic.AddUint32(&b.racers, 1)
-	for start := time.Now(); turn%2 == 1 && atomic.LoadUint32(&b.racers) == turn; {
-		if time.Since(start) > 200*time.Microsecond {
-			atomic.CompareAndSwapUint32(&b.racers, turn, turn+1)
-		}
+func meetRival() {
+	skew := rand.Intn(1 << rand.Intn(12))
+	running := new(int32)
+	select { // asleep, so that the kit has a processor on which to send the rival
+	case rendezvous <- running:
+	case running = <-rendezvous:
+	case <-time.After(300 * time.Microsecond):
+		return
+	}
+	start := time.Now()
+	atomic.AddInt32(running, 1)
+	for atomic.LoadInt32(running) < 2 && time.Since(start) < 300*time.Microsecond {
 	}
 	for ; skew > 0; skew-- {
-		atomic.LoadUint32(&b.racers)
+		atomic.LoadInt32(running)
 	}
 }

@@ -8,7 +8,8 @@ target_link_libraries(template_store PRIVATE cachetest::store)
 
 set(stores ${CMAKE_CURRENT_SOURCE_DIR}/stores)
 set(built ${CMAKE_CURRENT_BINARY_DIR})
-add_test(NAME bridge.go.build COMMAND go build -buildvcs=false -o ${built}/ ./...
+add_test(NAME bridge.go.build COMMAND go build -buildvcs=false -o ${built}/
+         "-gcflags=sync=-l -d=maymorestack=runtime.mayMoreStackPreempt" ./...
          WORKING_DIRECTORY ${stores})
 set_tests_properties(bridge.go.build PROPERTIES FIXTURES_SETUP go_stores)
 

@@ -70,16 +70,14 @@ func (t *table) Set(ctx context.Context, key, value []byte, expires time.Time) e
 }
 
 func (t *table) Add(ctx context.Context, key, value []byte, expires, now time.Time) (bool, error) {
-	if flaw == "races" {
-		if _, found, _ := t.Get(ctx, key, now); found {
-			return false, nil
-		}
-		return true, t.Set(ctx, key, value, expires)
-	}
 	t.Lock()
 	defer t.Unlock()
 	if now.Before(t.rows[string(key)].expires) {
 		return false, nil
+	}
+	if flaw == "races" {
+		t.Unlock()
+		t.Lock()
 	}
 	t.put(key, value, expires)
 	return true, nil
