@@ -2,7 +2,7 @@
 
 #include "base/proc.h"
 #include "explain/describe.h"
-#include "run/spaces.h"
+#include "run/folders.h"
 
 #include <errno.h>
 #include <fnmatch.h>

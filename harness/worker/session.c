@@ -1,7 +1,7 @@
 /* Opening and closing a session: meeting the store, and clearing up after it. */
 #include "worker/session.h"
 
-#include "run/spaces.h"
+#include "run/folders.h"
 #include "terminal/cli.h"
 #include "worker/faketime.h"
 #include "worker/reaper.h"
@@ -20,7 +20,7 @@ void session_adopt_space(session *s, const char *name)
     /* The store may have written over the name, and only our own spaces may be dropped. */
     space_name left = {0};
     CT_FORMAT(left.text, "%.*s", CT_SPACE_NAME_LIMIT, name);
-    if (g_regex_match_simple("^ct_[a-z0-9_]{8,}$", left.text, G_REGEX_RAW, 0))
+    if (*left.text && g_regex_match_simple("^ct_[a-z0-9_]{8,}$", left.text, G_REGEX_RAW, 0))
         g_array_append_val(s->leftovers, left);
 }
 

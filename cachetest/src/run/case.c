@@ -107,6 +107,7 @@ void ct_run_case(ct_host *host, const ct_case_def *def)
     if (status == CT_PASS)
         forget_outcome(&stage->outcome);
     ct_crew_end_case(host);
+    ct_folders_clear(&t.folders);
     stage->outcome.status = status;
     stage->finished = true;
 
@@ -168,7 +169,7 @@ void ct_need_claim(ct_case *t, uint32_t flag)
 int64_t ct_scaled_us(const ct_case *t, int64_t standard_ms)
 {
     if (ct_depth_of(t) == CT_QUICK)
-        return CT_MIN(standard_ms * 1000 / 40, 10000);
+        return CT_MIN(standard_ms * 1000 / 40, 6000);
     return standard_ms * 1000 * (ct_depth_of(t) == CT_DEEP ? 20 : 1);
 }
 

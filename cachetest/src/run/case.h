@@ -8,6 +8,7 @@
 #define CT_CASE_H
 
 #include "call/caller.h"
+#include "run/folders.h"
 #include "run/rows.h"
 
 #include <setjmp.h>
@@ -75,6 +76,7 @@ struct ct_case {
     ct_random random;
 
     ct_space spaces[CT_SPACES];
+    ct_folders folders;
     ct_handle handles[CT_HANDLES];
     uint8_t handle; /* the one that calls go through, */
     uint8_t seat;   /* and who makes them */

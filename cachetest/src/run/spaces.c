@@ -5,11 +5,8 @@
 #include "run/journal.h"
 
 #include <errno.h>
-#include <ftw.h>
 #include <string.h>
 #include <sys/random.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum {
     USUAL_NAME_LENGTH = 16
@@ -58,7 +55,7 @@ void ct_make_space(ct_case *t, unsigned space, const char *name)
     CT_FORMAT(t->stage->spaces[space], "%s", name);
     char path[PATH_MAX];
     folder_of(t, space, path);
-    if (mkdir(path, 0700) != 0) {
+    if (!ct_folder_make(&t->folders, path)) {
         t->stage->spaces[space][0] = '\0';
         ct_skip(t, "cannot make the folder %.400s: %s", path, strerror(errno));
     }
@@ -115,19 +112,6 @@ void ct_close_all(ct_case *t)
         ct_close(t, handle);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *where)
-{
-    (void)status, (void)type, (void)where;
-    remove(path);
-    return 0;
-}
-
-void ct_remove_tree(const char *path)
-{
-    if (rmdir(path) != 0)
-        nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
-}
-
 void ct_remove_space(ct_case *t, unsigned space)
 {
     ct_call *drop = NULL;
@@ -138,7 +122,7 @@ void ct_remove_space(ct_case *t, unsigned space)
     }
     char path[PATH_MAX];
     folder_of(t, space, path);
-    ct_remove_tree(path);
+    ct_folder_discard(&t->folders, path);
     ct_rows_free(&t->spaces[space].rows);
     t->stage->spaces[space][0] = '\0';
     if (drop && drop->result != CACHE_OK)

@@ -42,7 +42,4 @@ void ct_start_afresh(ct_case *t);
 /* Opens a handle, and puts what the store claims into the settings. */
 void ct_learn_traits(ct_case *t);
 
-/* Removes a folder that the kit made, and all that is in it. Links are not followed. */
-void ct_remove_tree(const char *path);
-
 #endif

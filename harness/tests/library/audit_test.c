@@ -1,5 +1,5 @@
 /* With the audit on, a case fails if it expects anything other than what the model demands. */
-#include "run/spaces.h"
+#include "run/folders.h"
 #include "run/suite.h"
 #include "testing.h"
 
