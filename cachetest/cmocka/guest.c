@@ -124,7 +124,7 @@ static void print_failure(const ct_guest *guest, const ct_case_def *def)
     fprintf(stderr, "FAIL %s   promise \"%s\": %s\n", def->id, ct_promise_of(def->id)->id,
             def->claim);
     ct_exhibit_print(stderr, &outcome->exhibit, false);
-    if (!ct_exhibit_has_culprit(&outcome->exhibit))
+    if (!ct_exhibit_culprit(&outcome->exhibit))
         fprintf(stderr, "  Found: %s\n", outcome->message);
     /* The case's usual cause is no guide to a crash, or to a store that has never opened. */
     if (!guest->in_case && settings->traits_known)

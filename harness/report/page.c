@@ -23,7 +23,7 @@ static void add_failure(GString *page, const case_report *c)
     html_add(page, "%s</h3>\n<p>Promise <b>%s</b>: %s.</p>\n", c->def->id, c->promise,
              c->def->claim);
     html_exhibit(page, &c->outcome.exhibit, "#");
-    if (!ct_exhibit_has_culprit(&c->outcome.exhibit))
+    if (!ct_exhibit_culprit(&c->outcome.exhibit))
         html_add(page, "<p class=\"message\">%s</p>\n", c->outcome.message);
     if (c->last_words)
         html_add(page, "<p>It printed:<br><code>%s</code></p>\n", c->last_words);

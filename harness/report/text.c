@@ -23,7 +23,7 @@ static void print_label(const text_report *text, case_status status, int width, 
 void print_failure(FILE *out, const case_report *c, bool colour)
 {
     ct_exhibit_print(out, &c->outcome.exhibit, colour);
-    if (!ct_exhibit_has_culprit(&c->outcome.exhibit))
+    if (!ct_exhibit_culprit(&c->outcome.exhibit))
         fprintf(out, "  Found: %s\n", c->outcome.message);
 
     g_auto(GStrv) lines = g_strsplit(c->last_words ? c->last_words : "", "\n", -1);

@@ -1,4 +1,4 @@
-/* What a reopen shows. Kills are in kill.c. */
+/* What a reopen shows. Kills are in kills.c. */
 #include "cases/cases.h"
 #include "crew/crew.h"
 

@@ -41,8 +41,8 @@ void ct_exhibit_print(FILE *out, const ct_exhibit *exhibit, bool colour);
 /* A line that is neither a call nor part of the timeline, such as "... 40 more calls". */
 bool ct_exhibit_is_note(const ct_exhibit_line *line);
 
-/* If so, the case's message only repeats that line. */
-bool ct_exhibit_has_culprit(const ct_exhibit *exhibit);
+/* The line at fault, which the case's message then repeats; or NULL. */
+const ct_exhibit_line *ct_exhibit_culprit(const ct_exhibit *exhibit);
 
 /*
  * How many distinct starts and ends come before the time. Bars are drawn by rank, so that a call

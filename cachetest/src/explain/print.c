@@ -36,13 +36,13 @@ bool ct_exhibit_is_note(const ct_exhibit_line *line)
     return !line->method[0];
 }
 
-bool ct_exhibit_has_culprit(const ct_exhibit *exhibit)
+const ct_exhibit_line *ct_exhibit_culprit(const ct_exhibit *exhibit)
 {
     for (size_t i = 0; i < exhibit->count; i++) {
         if (exhibit->lines[i].culprit)
-            return true;
+            return &exhibit->lines[i];
     }
-    return false;
+    return NULL;
 }
 
 /* Instants are numbered two to a line: its start, then its end. A note has none. */

@@ -42,15 +42,6 @@ static features features_of(const fuzz_program *program)
     return has;
 }
 
-static const ct_exhibit_line *culprit_of(const ct_exhibit *exhibit)
-{
-    for (size_t i = 0; i < exhibit->count; i++) {
-        if (exhibit->lines[i].culprit)
-            return &exhibit->lines[i];
-    }
-    return NULL;
-}
-
 /* The plainest program that fails has nothing in it but what the fault needs. */
 static const char *blame_a_method(const features *has, bool wrong_bytes)
 {
@@ -70,7 +61,7 @@ static const char *blame_a_method(const features *has, bool wrong_bytes)
 const char *ct_fuzz_blame(const fuzz_program *program, const cache_traits *traits,
                           const ct_outcome *outcome)
 {
-    const ct_exhibit_line *culprit = culprit_of(&outcome->exhibit);
+    const ct_exhibit_line *culprit = ct_exhibit_culprit(&outcome->exhibit);
     features has = features_of(program);
     bool bounded = traits->capacity || traits->flags & CACHE_EVICTS;
     if (has.overlap)
