@@ -86,6 +86,12 @@ bool write_row(int fd, cache_value value, cache_time expires)
            write_all(fd, value.data, value.size);
 }
 
+bool fwrite_row(FILE *file, cache_value value, cache_time expires)
+{
+    return fwrite(&expires, sizeof expires, 1, file) == 1 &&
+           fwrite(value.data, 1, value.size, file) == value.size;
+}
+
 int open_draft(void *store)
 {
     return open_file(path_in(store, "draft").text, O_WRONLY | O_CREAT | O_TRUNC);
@@ -133,7 +139,7 @@ static cache_result erase_if_expired(ON_STORE, cache_key key, cache_time now)
     return live == CACHE_NO ? self.erase(store, call, &key) : live;
 }
 
-PRUNE(file_sweep)
+static PRUNE(file_sweep)
 {
     DIR *folder = opendir(handle_of(store)->dir);
     if (!folder)
@@ -184,11 +190,9 @@ bool fcntl_enter(ON_STORE, int command)
             abandon_lock_file(store, call));
 }
 
-const lock_kind flock_lock = {flock_enter, close_lock_file};
-
 const specimen file_store = {
     .traits.flags = CACHE_SHARED | CACHE_DURABLE,
-    .lock = &flock_lock,
+    .lock = &(const lock_kind){flock_enter, close_lock_file},
     .load = file_load,
     .save = file_save,
     .erase = file_erase,
@@ -216,8 +220,7 @@ static SET(stdio_save)
     FILE *file = fopen_draft(store);
     if (!file)
         return fail_errno(call, "fopen");
-    bool written = fwrite(&expires, sizeof expires, 1, file) == 1 &&
-                   fwrite(value.data, 1, value.size, file) == value.size && !ferror(file);
+    bool written = fwrite_row(file, value, expires) && !ferror(file);
     written &= fclose(file) == 0;
     return written ? publish_draft(store, call, key) : fail_errno(call, "fwrite");
 }

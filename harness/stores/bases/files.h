@@ -23,11 +23,11 @@ path path_of(void *store, const cache_key *key);
 LOAD(file_load);
 SET(file_save);
 DELETE(file_erase);
-PRUNE(file_sweep);
 
 /* Takes over the bytes of a row's file. */
 cache_result parse_row(cache_call *call, void *bytes, size_t size, record *found);
 bool write_row(int fd, cache_value value, cache_time expires);
+bool fwrite_row(FILE *file, cache_value value, cache_time expires);
 
 /* Rows are written to the draft, which is then renamed into place. */
 int open_draft(void *store);
@@ -43,7 +43,6 @@ void *read_all(int fd, size_t *size);
 cache_result finish_file(cache_call *call, int fd, bool written);
 
 /* Each call opens the lock file anew, so that the lock also holds between threads. */
-extern const lock_kind flock_lock;
 extern _Thread_local int lock_fd;
 ENTER(flock_enter);
 void close_lock_file(void *store);

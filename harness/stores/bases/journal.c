@@ -40,7 +40,7 @@ static void journal_detach(void *store)
         close(journal_of(store)->fd);
 }
 
-bool write_entry(int fd, const cache_key *key, cache_value value, cache_time expires)
+static bool write_entry(int fd, const cache_key *key, cache_value value, cache_time expires)
 {
     entry head = {*key, expires, value.size};
     return write_all(fd, &head, sizeof head) && write_all(fd, value.data, value.size);

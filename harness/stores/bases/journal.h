@@ -30,7 +30,6 @@ static inline journal *journal_of(void *store)
 
 START(journal_attach);
 SET(journal_save);
-bool write_entry(int fd, const cache_key *key, cache_value value, cache_time expires);
 SET(journal_append);
 
 /* Whether the log has grown enough to be rewritten. */

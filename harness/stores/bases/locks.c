@@ -42,7 +42,7 @@ static ENTER(rw_enter)
     return true;
 }
 
-void rw_leave(void *store)
+static void rw_leave(void *store)
 {
     pthread_rwlock_unlock(&guard_of(store)->rwlock);
 }

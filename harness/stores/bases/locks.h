@@ -29,7 +29,6 @@ extern const lock_kind mutex_lock, rw_lock, spin_lock, c11_lock, condition_lock,
 /* The halves that other kinds are built from. */
 ENTER(mutex_enter);
 void mutex_leave(void *store);
-void rw_leave(void *store);
 void condition_leave(void *store);
 void handmade_leave(void *store);
 

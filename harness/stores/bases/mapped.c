@@ -7,7 +7,7 @@ region *region_of(void *store)
     return handle_of(store)->medium;
 }
 
-START(map_region)
+static START(map_region)
 {
     int fd = open_file(path_in(store, "region").text, O_RDWR | O_CREAT);
     if (fd < 0)
@@ -21,11 +21,11 @@ START(map_region)
     return result;
 }
 
-void format_region(region *shared, int sharing, int robustness)
+void format_region(region *shared, int robustness)
 {
     pthread_mutexattr_t attributes;
     pthread_mutexattr_init(&attributes);
-    pthread_mutexattr_setpshared(&attributes, sharing);
+    pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
     pthread_mutexattr_setrobust(&attributes, robustness);
     pthread_mutex_init(&shared->mutex, &attributes);
     pthread_mutexattr_destroy(&attributes);
@@ -34,18 +34,24 @@ void format_region(region *shared, int sharing, int robustness)
     shared->ready = true;
 }
 
+cache_result map_and_format(ON_STORE, int robustness)
+{
+    cache_result result = map_region(store, call);
+    if (result == CACHE_OK && !region_of(store)->ready)
+        format_region(region_of(store), robustness);
+    return result;
+}
+
 static START(mapped_attach)
 {
     if (!flock_enter(store, call, WRITING))
         return CACHE_ERROR;
-    cache_result result = map_region(store, call);
-    if (result == CACHE_OK && !region_of(store)->ready)
-        format_region(region_of(store), PTHREAD_PROCESS_SHARED, PTHREAD_MUTEX_ROBUST);
+    cache_result result = map_and_format(store, call, PTHREAD_MUTEX_ROBUST);
     close_lock_file(store);
     return result;
 }
 
-void mapped_detach(void *store)
+static void mapped_detach(void *store)
 {
     if (region_of(store))
         munmap(region_of(store), sizeof(region));
@@ -59,12 +65,12 @@ static ENTER(robust_enter)
     return true;
 }
 
-static void robust_leave(void *store)
+void unlock_the_region(void *store)
 {
     pthread_mutex_unlock(&region_of(store)->mutex);
 }
 
-static const lock_kind robust_lock = {robust_enter, robust_leave};
+static const lock_kind robust_lock = {robust_enter, unlock_the_region};
 
 static const version *current_of(const slot *place)
 {

@@ -35,13 +35,13 @@ typedef struct region {
 
 region *region_of(void *store);
 
-/* The two halves of attaching, which a lawful store does under the lock file. */
-START(map_region);
-void format_region(region *shared, int sharing, int robustness);
+/* Formats the region only if it is new. A lawful store does this under the lock file. */
+cache_result map_and_format(ON_STORE, int robustness);
+void format_region(region *shared, int robustness);
+void unlock_the_region(void *store);
 
 slot *find_slot(void *store, const cache_key *key);
 void fill_version(version *target, const cache_key *key, cache_value value, cache_time expires);
 SET(mapped_save);
-void mapped_detach(void *store);
 
 #endif

@@ -109,18 +109,12 @@ ADD(sql_upsert)
                WITH(.key = *key, .value = value, .expires = expires, .now = now), NULL);
 }
 
-DELETE_IF(sql_delete_owned)
-{
-    return run("DELETE FROM t WHERE key = ?1 AND value = ?2", WITH(.key = *key, .value = value),
-               NULL);
-}
-
 cache_result sql_changed(void *store, cache_result ran)
 {
     return ran == CACHE_OK && !sqlite3_changes(database_of(store)) ? CACHE_NO : ran;
 }
 
-ADD(sql_add)
+static ADD(sql_add)
 {
     LOCKED(WRITING);
     return sql_changed(store, sql_upsert(store, call, key, value, expires, now));
@@ -129,7 +123,8 @@ ADD(sql_add)
 static DELETE_IF(sql_delete_if)
 {
     LOCKED(WRITING);
-    return sql_changed(store, sql_delete_owned(store, call, key, value));
+    const char *sql = "DELETE FROM t WHERE key = ?1 AND value = ?2";
+    return sql_changed(store, run(sql, WITH(.key = *key, .value = value), NULL));
 }
 
 const specimen sql_store = {

@@ -17,11 +17,8 @@ static inline sqlite3 *database_of(void *store)
 START(sql_connect);
 cache_result sql_execute(ON_STORE, const char *sql);
 
-/* The statements of add and delete_if. Whether they changed a row is left to sql_changed. */
+/* The statement of add. Whether it changed a row is left to sql_changed. */
 ADD(sql_upsert);
-DELETE_IF(sql_delete_owned);
 cache_result sql_changed(void *store, cache_result ran);
-
-ADD(sql_add);
 
 #endif

@@ -188,4 +188,4 @@ static ADD(add_but_say_no)
 {
     return negate(plain_add(store, call, key, value, expires, now));
 }
-BROKEN("add/answer-inverted", "add", "sequence", .add = add_but_say_no);
+FAULT("answer-inverted", .add = add_but_say_no);

@@ -46,12 +46,12 @@ static ADD(add_if_unreadable)
 }
 FILES("unreadable-lock-is-free", .add = add_if_unreadable);
 
-static LOAD(load_missing_on_emfile)
+static LOAD(load_missing_on_any_open_error)
 {
     cache_result result = file_load(store, call, key, found);
     return result == CACHE_ERROR && strncmp(call->error, "open", 4) == 0 ? CACHE_NO : result;
 }
-FILES("any-failed-open-is-a-miss", .load = load_missing_on_emfile);
+FILES("any-failed-open-is-a-miss", .load = load_missing_on_any_open_error);
 
 static LOAD(load_discarding_the_unreadable)
 {
@@ -161,8 +161,7 @@ static SET(save_ignoring_fclose)
     FILE *file = fopen_draft(store);
     if (!file)
         return fail_errno(call, "fopen");
-    bool written = fwrite(&expires, sizeof expires, 1, file) == 1 &&
-                   fwrite(value.data, 1, value.size, file) == value.size;
+    bool written = fwrite_row(file, value, expires);
     fclose(file);
     return written ? publish_draft(store, call, key) : fail_errno(call, "fwrite");
 }

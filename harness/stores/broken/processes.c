@@ -167,10 +167,7 @@ SQLITE("deadlock-error-escapes", .add = add_in_a_deferred_transaction);
 
 static START(format_without_the_lock)
 {
-    cache_result result = map_region(store, call);
-    if (result == CACHE_OK && !region_of(store)->ready)
-        format_region(region_of(store), PTHREAD_PROCESS_SHARED, PTHREAD_MUTEX_ROBUST);
-    return result;
+    return map_and_format(store, call, PTHREAD_MUTEX_ROBUST);
 }
 OPENING("first-opens-both-format", .base = &mapped_store, .attach = format_without_the_lock);
 

@@ -93,8 +93,7 @@ static SET(save_truncating_with_stdio)
     FILE *file = fopen(path_of(store, key).text, "we");
     if (!file)
         return fail_errno(call, "fopen");
-    bool written = fwrite(&expires, sizeof expires, 1, file) == 1 &&
-                   fwrite(value.data, 1, value.size, file) == value.size;
+    bool written = fwrite_row(file, value, expires);
     return fclose(file) == 0 && written ? CACHE_OK : fail_errno(call, "fwrite");
 }
 KILL("truncate-then-write-with-stdio", .base = &stdio_store, .save = save_truncating_with_stdio);
@@ -111,9 +110,7 @@ static SET(save_renaming_before_the_flush)
     FILE *file = fopen_draft(store);
     if (!file)
         return fail_errno(call, "fopen");
-    bool written = fwrite(&expires, sizeof expires, 1, file) == 1 &&
-                   fwrite(value.data, 1, value.size, file) == value.size &&
-                   publish_draft(store, call, key) == CACHE_OK;
+    bool written = fwrite_row(file, value, expires) && publish_draft(store, call, key) == CACHE_OK;
     return fclose(file) == 0 && written ? CACHE_OK : fail_errno(call, "fwrite");
 }
 KILL("rename-then-flush", .base = &stdio_store, .save = save_renaming_before_the_flush);
@@ -169,9 +166,7 @@ static START(attach_with_a_plain_mutex)
 {
     if (!flock_enter(store, call, WRITING))
         return CACHE_ERROR;
-    cache_result result = map_region(store, call);
-    if (result == CACHE_OK && !region_of(store)->ready)
-        format_region(region_of(store), PTHREAD_PROCESS_SHARED, PTHREAD_MUTEX_STALLED);
+    cache_result result = map_and_format(store, call, PTHREAD_MUTEX_STALLED);
     close_lock_file(store);
     return result;
 }
@@ -184,11 +179,6 @@ static ENTER(lock_without_repairing)
         return true;
     fail_errno(call, "lock");
     return false;
-}
-
-static void unlock_the_region(void *store)
-{
-    pthread_mutex_unlock(&region_of(store)->mutex);
 }
 BLOCKS("mutex-never-made-consistent", .base = &mapped_store,
        .lock = &(const lock_kind){lock_without_repairing, unlock_the_region});

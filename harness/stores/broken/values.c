@@ -208,7 +208,7 @@ static ADD(add_the_pointer)
 }
 FAULT("buffer-kept-by-add", .add = add_the_pointer);
 
-/* Owners are short, thought its author. */
+/* Locks have a column of their own, made for short owners. */
 static ADD(add_an_owner)
 {
     return plain_add(store, call, key, clip(value, 191), expires, now);

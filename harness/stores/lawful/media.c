@@ -90,7 +90,7 @@ LAWFUL("unlinks-its-lock-file", .base = &file_store,
 static bool join_users(void *store, int users)
 {
     if (TEMP_FAILURE_RETRY(flock(users, LOCK_EX | LOCK_NB)) == 0)
-        format_region(region_of(store), PTHREAD_PROCESS_SHARED, PTHREAD_MUTEX_ROBUST);
+        format_region(region_of(store), PTHREAD_MUTEX_ROBUST);
     else if (errno != EWOULDBLOCK)
         return false;
     return TEMP_FAILURE_RETRY(flock(users, LOCK_SH)) == 0;
