@@ -78,6 +78,11 @@ void ct_expect_until(ct_case *t, cache_key key, ct_value value, cache_time expir
         expect_hit(t, key, value);
         return;
     }
+    /* On a busy machine, a clock that runs on may pass the expiry before the last look. */
+    if (ct_claims(t, CACHE_OWN_CLOCK)) {
+        ct_move_to(t, CT_MAX(expires - CT_SECOND, ct_now(t)));
+        expect_hit(t, key, value);
+    }
     ct_approach(t, expires);
     expect_hit(t, key, value);
     outlive(t, expires);

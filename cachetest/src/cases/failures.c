@@ -8,7 +8,8 @@
 #include <stdlib.h>
 
 enum {
-    MISHAP_LIMIT = 4000
+    MISHAP_LIMIT = 4000,
+    ESSENTIAL_MS = 2500 /* for the first and last call of each kind, even on a busy machine */
 };
 
 typedef struct entry {
@@ -101,9 +102,8 @@ static void work_through(ct_case *t, agenda *list, int64_t budget_ms, const char
 {
     ct_need(t, list->count > 0, if_none);
     qsort(list->entries, list->count, sizeof *list->entries, by_rank);
-    int64_t essential_ms = (t->stage->settings.remote ? 16 : 4) * budget_ms;
     for (size_t i = 0; i < list->count; i++) {
-        if (i > 0 && !ct_within(t, list->entries[i].rank >> 32 ? budget_ms : essential_ms))
+        if (i > 0 && !ct_within(t, list->entries[i].rank >> 32 ? budget_ms : ESSENTIAL_MS))
             break;
         ct_suffer(t, &list->entries[i].mishap);
     }

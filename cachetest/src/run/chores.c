@@ -17,10 +17,17 @@ static void meet_store(ct_case *t)
     ct_learn_traits(t);
 }
 
-/* Several times over, since a store that reads its clock now and then may be lucky once. */
+/*
+ * A store that notes the time once a grain lags behind a jump, lawfully, so its clock must not be
+ * driven. It may be lucky in one trial, and in all that come before its ticking thread has started.
+ */
 static void try_fake_clock(ct_case *t)
 {
-    for (int trial = 0; trial < 6; trial++) {
+    enum {
+        TRIALS = 16,
+        LONGEST_NAP_US = 5000
+    };
+    for (int trial = 0; trial < TRIALS; trial++) {
         cache_time expires = later(t);
         expect_set(t, KEY, "a", expires);
         expect_hit(t, KEY, "a");
@@ -29,6 +36,7 @@ static void try_fake_clock(ct_case *t)
             expect_add(t, KEY, "b", later(t), CACHE_OK);
         else
             expect_miss(t, KEY);
+        ct_sleep_us(CT_MIN(t->traits->clock_grain_ms * INT64_C(1000), LONGEST_NAP_US));
     }
 }
 

@@ -28,12 +28,15 @@ static cache_time monotonic_now(cache_time now UNUSED)
 LAWFUL("own-clock-monotonic", .traits = {.flags = CACHE_OWN_CLOCK, .clock_grain_ms = 1},
        .expiry = monotonic_deadline, .now = monotonic_now);
 
-/* Calls read the time that a thread last noted, unless a busy machine has held that thread up. */
+/* Calls read the time that a thread last noted, unless that thread is held up or yet to begin. */
 static _Atomic cache_time ticked;
 static _Atomic int64_t ticked_at;
 
 static void tick(void *store UNUSED)
 {
+    static atomic_bool begun;
+    if (!atomic_exchange(&begun, true))
+        return;
     int64_t at = clock_us(CLOCK_MONOTONIC);
     static pthread_mutex_t ticking = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&ticking);
