@@ -56,6 +56,14 @@ static char *options_to_catch(char **promises, const char *needs)
     return g_string_free(options, FALSE);
 }
 
+/* A search has a fraction of a second at standard depth, and one stall of the disk uses that up. */
+static char *options_for_one_case(const char *id, const char *needs)
+{
+    const char *const searches[] = {"race", "processes", "kill", NULL};
+    bool deep = g_strv_contains(searches, needs) && !g_str_has_suffix(id, "long-wait");
+    return g_strdup_printf("--only %s --depth %s", id, deep ? "deep" : "standard");
+}
+
 static void expect_a_catch(char **store, const char *options)
 {
     /* A very short limit would turn a slow machine into a catch, so only a known hang gets one. */
@@ -70,13 +78,12 @@ static void is_caught(void **state)
     char **store = *state;
     const GPtrArray *cases = g_hash_table_lookup(cases_by_store, store[NAME]);
     for (guint i = 0; cases && i < cases->len; i++) {
-        g_autofree char *option = g_strconcat("--only ", cases->pdata[i], NULL);
-        expect_a_catch(store, option);
+        g_autofree char *options = options_for_one_case(cases->pdata[i], store[NEEDS]);
+        expect_a_catch(store, options);
     }
     g_auto(GStrv) promises = g_strsplit(store[PROMISES], ",", -1);
     g_autofree char *options = options_to_catch(promises, store[NEEDS]);
-    if (!cases)
-        expect_a_catch(store, options);
+    expect_a_catch(store, options);
 }
 
 static void passes(void **state)

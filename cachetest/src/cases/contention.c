@@ -22,15 +22,15 @@ static edges find_edges(ct_contest *contest, ct_scenario scenario, ct_watch_mode
     const ct_survey *survey = ct_points_of(contest, &scenario, 0, mode);
     edges found = {0};
     for (size_t left = survey->count; left > 0 && ct_within(contest->t, 1000);) {
-        ct_plan plans[CT_RIVAL_LIMIT] = {ct_stop_at(survey, left - 1)};
-        ct_jam jam = ct_trial(contest, &scenario, plans, "ABA");
+        ct_plan plan = ct_stop_at(survey, left - 1);
+        ct_jam jam = ct_overtake(contest, &scenario, plan);
         if (jam.happened && found.holding_count < EDGE_LIMIT)
-            found.holding[found.holding_count++] = plans[0];
+            found.holding[found.holding_count++] = plan;
         /* Step by step where the lock is made by hand, since any store may be what takes it. */
         size_t next =
             mode == CT_WATCH_INSTRUCTIONS ? left - 1 : ct_points_left(survey, left - 1, jam);
         if (!jam.happened && found.holding_count)
-            found.taking = plans[0];
+            found.taking = plan;
         left = found.taking.stop.ordinal || found.holding_count >= enough ? 0 : next;
     }
     return found;
@@ -146,11 +146,12 @@ static void a_long_wait_is_waited_out(ct_case *t)
 {
     const ct_scenario scenario = {CT_LIVE, CT_SMALL, 2, {{CT_SET}, {CT_SET}}};
     ct_contest contest = ct_contest_open(t, arrangement_of(t));
-    edges found = find_edges(&contest, scenario, CT_WATCH_POINTS, 1);
+    edges found = find_edges(&contest, scenario, CT_WATCH_POINTS, 2);
     if (!found.holding_count)
         found = find_edges(&contest, scenario, CT_WATCH_INSTRUCTIONS, 1);
     ct_need(t, found.holding_count, "no call was seen to wait for another");
-    hold_up_everyone(&contest, &scenario, found.holding[0]);
+    /* The first to be found may be past the unlock, if the rival was merely slow. */
+    hold_up_everyone(&contest, &scenario, found.holding[found.holding_count - 1]);
 }
 
 const ct_case_def ct_contention_cases[] = {

@@ -98,15 +98,23 @@ static int by_rank(const void *left, const void *right)
     return (first > second) - (first < second);
 }
 
-static void work_through(ct_case *t, agenda *list, int64_t budget_ms, const char *if_none)
+static void put_in_order(ct_case *t, agenda *list, const char *if_none)
 {
     ct_need(t, list->count > 0, if_none);
     qsort(list->entries, list->count, sizeof *list->entries, by_rank);
-    for (size_t i = 0; i < list->count; i++) {
-        if (i > 0 && !ct_within(t, list->entries[i].rank >> 32 ? budget_ms : ESSENTIAL_MS))
-            break;
+}
+
+static bool has_time_for(ct_case *t, const agenda *list, size_t i, int64_t budget_ms)
+{
+    return i < list->count &&
+           (i == 0 || ct_within(t, list->entries[i].rank >> 32 ? budget_ms : ESSENTIAL_MS));
+}
+
+static void work_through(ct_case *t, agenda *list, int64_t budget_ms, const char *if_none)
+{
+    put_in_order(t, list, if_none);
+    for (size_t i = 0; has_time_for(t, list, i, budget_ms); i++)
         ct_suffer(t, &list->entries[i].mishap);
-    }
 }
 
 #define NO_IO "it makes no file or socket call there"
@@ -187,9 +195,8 @@ static void watch_failures(ct_case *t, void *unused)
         ct_start start = ct_moves[i].method == CT_ADD ? CT_ABSENT : CT_LIVE;
         add_mishaps(t, &list, (ct_scenario){start, .moves = {ct_moves[i]}}, is_plain_fault, false);
     }
-    ct_need(t, list.count > 0, NO_IO);
-    qsort(list.entries, list.count, sizeof *list.entries, by_rank);
-    for (size_t i = 0; i < list.count && (i == 0 || ct_within(t, 400)); i++)
+    put_in_order(t, &list, NO_IO);
+    for (size_t i = 0; has_time_for(t, &list, i, 400); i++)
         ct_expect_flat(t, &(ct_routine){suffer_again, &list.entries[i].mishap, ct_mishap_seat(t)});
 }
 

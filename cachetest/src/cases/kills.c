@@ -189,9 +189,8 @@ static void kill_at_a_random_moment(ct_case *t)
 static void a_writer_is_killed_at_random(ct_case *t)
 {
     prepare(t);
-    do
+    for (int kills = 0; kills == 0 || ct_within(t, kills < 10 ? 1000 : 200); kills++)
         kill_at_a_random_moment(t);
-    while (ct_within(t, 200));
 }
 
 /* A reader may hold a lock too, or one of a fixed number of places in a table of readers. */

@@ -10,8 +10,8 @@ static void overtake_the_open(ct_contest *contest, const ct_scenario *scenario,
                               const ct_survey *survey, int64_t budget_ms)
 {
     for (size_t left = survey->count; left > 0 && ct_within(contest->t, budget_ms);) {
-        ct_plan plans[CT_RIVAL_LIMIT] = {ct_stop_at(survey, left - 1)};
-        left = ct_points_left(survey, left - 1, ct_trial(contest, scenario, plans, "ABA"));
+        ct_jam jam = ct_overtake(contest, scenario, ct_stop_at(survey, left - 1));
+        left = ct_points_left(survey, left - 1, jam);
     }
 }
 

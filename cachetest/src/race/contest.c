@@ -74,6 +74,18 @@ ct_jam ct_trial(ct_contest *contest, const ct_scenario *scenario,
     return jam;
 }
 
+ct_jam ct_overtake(ct_contest *contest, const ct_scenario *scenario, ct_plan plan)
+{
+    static const char *const scripts[] = {[2] = "ABA", [3] = "ABCA", [4] = "ABCDA"};
+    const ct_plan plans[CT_RIVAL_LIMIT] = {plan};
+    ct_jam jam = ct_trial(contest, scenario, plans, scripts[scenario->count]);
+    /* A call that a busy machine holds up looks like one that waits, but seldom twice running. */
+    if (jam.happened && !contest->has_jammed)
+        jam = ct_trial(contest, scenario, plans, scripts[scenario->count]);
+    contest->has_jammed |= jam.happened;
+    return jam;
+}
+
 static bool same_path(const ct_scenario *a, const ct_scenario *b)
 {
     return a->start == b->start && a->sizing == b->sizing && a->new_space == b->new_space &&
@@ -128,13 +140,11 @@ static bool has_time(const ct_contest *contest, int64_t budget_ms)
 void ct_sweep(ct_contest *contest, const ct_scenario *scenario, ct_watch_mode mode,
               int64_t budget_ms)
 {
-    static const char *const scripts[] = {[2] = "ABA", [3] = "ABCA", [4] = "ABCDA"};
     if (!ct_scenario_fits(contest->t, scenario) || !has_time(contest, budget_ms))
         return;
     const ct_survey *survey = ct_points_of(contest, scenario, 0, mode);
     for (size_t left = survey->count; left > 0 && has_time(contest, 2 * budget_ms);) {
-        ct_plan plans[CT_RIVAL_LIMIT] = {ct_stop_at(survey, left - 1)};
-        ct_jam jam = ct_trial(contest, scenario, plans, scripts[scenario->count]);
+        ct_jam jam = ct_overtake(contest, scenario, ct_stop_at(survey, left - 1));
         contest->has_raced |= mode == CT_WATCH_INSTRUCTIONS;
         left = ct_points_left(survey, left - 1, jam);
     }

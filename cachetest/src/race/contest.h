@@ -12,6 +12,7 @@ typedef struct ct_contest {
     struct ct_known_survey *surveys;
     uint64_t trials;
     bool has_raced;
+    bool has_jammed;
     bool makes_syscalls; /* as far as the surveys have shown */
 } ct_contest;
 
@@ -26,8 +27,11 @@ const ct_survey *ct_points_of(ct_contest *contest, const ct_scenario *scenario, 
 ct_jam ct_trial(ct_contest *contest, const ct_scenario *scenario,
                 const ct_plan plans[static CT_RIVAL_LIMIT], const char *script);
 
+/* Has the other moves, one after another, overtake the first where the plan pauses it. */
+ct_jam ct_overtake(ct_contest *contest, const ct_scenario *scenario, ct_plan plan);
+
 /*
- * Has the other moves, one after another, overtake the first at each point where they can.
+ * Does so at each point where they can.
  * The budget is as for ct_within. A contest's first sweep of locks and system calls is made
  * whatever the time.
  */

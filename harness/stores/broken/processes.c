@@ -123,6 +123,17 @@ static GET(get_unless_busy)
 }
 FILES("busy-is-a-miss", .get = get_unless_busy);
 
+static ENTER(flock_for_a_while)
+{
+    if (!open_lock_file(store, call))
+        return false;
+    for (int tries = 0; tries < 20; tries++, usleep(1000))
+        if (flock(lock_fd, LOCK_EX | LOCK_NB) == 0)
+            return true;
+    return abandon_lock_file(store, call);
+}
+FILES("gives-up-after-20-tries", .lock = &(const lock_kind){flock_for_a_while, close_lock_file});
+
 #define SQLITE(name, ...) FAULT("sqlite-" name, .base = &sql_store, __VA_ARGS__)
 
 SQLITE("selects-then-inserts", .add = plain_add);
