@@ -16,7 +16,7 @@ static void inherit(const specimen *base)
     INHERIT(get), INHERIT(set), INHERIT(add);
     INHERIT(delete_key), INHERIT(delete_if), INHERIT(prune);
     INHERIT(attach), INHERIT(detach), INHERIT(lock), INHERIT(observe);
-    INHERIT(load), INHERIT(save), INHERIT(erase), INHERIT(sweep);
+    INHERIT(load), INHERIT(save), INHERIT(erase), INHERIT(sweep), INHERIT(compact);
 }
 
 static void describe(void *store UNUSED, cache_traits *traits)

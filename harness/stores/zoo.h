@@ -116,6 +116,7 @@ typedef struct specimen {
     SET((*save));
     DELETE((*erase));
     PRUNE((*sweep));
+    void (*compact)(void *store); /* after a write that leaves a log mostly dead */
 } specimen;
 
 /* The specimen that this process runs, with its bases filled in. */

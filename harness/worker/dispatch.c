@@ -23,10 +23,12 @@ size_t session_running(const session *s)
 bool session_has_room(const session *s, const ct_case_def *def)
 {
     size_t running = session_running(s);
+    size_t awake = 0;
     size_t searching = 0;
     unsigned needs = def->needs;
     EACH_SLOT (s, each) {
         needs |= each->def ? each->def->needs : 0;
+        awake += each->def && !(each->def->needs & CT_ASLEEP);
         searching += each->def && each->def->needs & CT_BUSY_WORK;
     }
     if (needs & CT_ALONE)
@@ -35,7 +37,7 @@ bool session_has_room(const session *s, const ct_case_def *def)
         return running < s->store->workers;
     /* Cases that wait for a real clock mostly sleep, so many can overlap. */
     bool waits = s->facts.traits.flags & CACHE_OWN_CLOCK && !s->drives_clock;
-    return running < (waits ? SESSION_WORKER_LIMIT : USUAL_WORKERS) &&
+    return running < SESSION_WORKER_LIMIT && (waits || awake < USUAL_WORKERS) &&
            (searching < USUAL_WORKERS || !(def->needs & CT_BUSY_WORK));
 }
 

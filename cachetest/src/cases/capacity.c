@@ -151,6 +151,19 @@ static void its_count_does_not_drift(ct_case *t)
     read_all(t, fill(t, CT_HOUR));
 }
 
+static void its_bytes_do_not_drift(ct_case *t)
+{
+    ct_need(t, ct_capacity(t) != UINT64_MAX, "the store claims no capacity");
+    size_t size = CT_MIN(ct_max_value(t), CT_MIB);
+    for (size_t i = 0; i < 2000 && (i < 4 || ct_within(t, i < 300 ? 300 : 50)); i++) {
+        expect_set(t, KEY, ct_repeated(ct_numbered_value(i), size - i % 2), later(t));
+        if (i % 8 == 0)
+            expect_delete(t, KEY);
+    }
+    expect_delete(t, KEY);
+    read_all(t, fill(t, CT_HOUR));
+}
+
 const ct_case_def ct_capacity_cases[] = {
     {"capacity/holds-its-claim", it_holds_what_it_claims, "it holds as many rows as it claims",
      "the bound is off by one, is split unevenly over shards, or is really in bytes"},
@@ -177,5 +190,7 @@ const ct_case_def ct_capacity_cases[] = {
      "delete_key or delete_if does not give the place back"},
     {"capacity/no-drift", its_count_does_not_drift, "only live rows count toward the bound",
      "overwrites, takeovers or refused adds are counted as new rows"},
+    {"capacity/no-drift-in-bytes", its_bytes_do_not_drift, "values that are gone take no room",
+     "the bytes of a value that is replaced or deleted are still counted"},
     {0},
 };

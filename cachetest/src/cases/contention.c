@@ -106,33 +106,28 @@ static void several_calls_pause(ct_case *t)
     while (ct_within(t, 200));
 }
 
-/* Every method waits at once, so that one long wait serves for them all. */
-static void hold_up_everyone(ct_contest *contest, const ct_scenario *scenario, ct_plan holding)
+/* The first move is held where it has the lock, and the others all wait for it at once. */
+static void hold_up_the_others(ct_contest *contest, const ct_scenario *scenario, ct_plan holding)
 {
     ct_case *t = contest->t;
+    ct_order orders[CT_RIVAL_LIMIT];
     ct_bout bout = ct_bout_set_up(t, scenario, 0);
-    unsigned waiters = contest->arrangement == CT_IN_PROCESSES ? 2 : CT_METHOD_COUNT;
-    for (unsigned i = 0; i <= waiters; i++) {
+    for (size_t i = 0; i < scenario->count; i++) {
         ct_use_rival(t, contest->arrangement, i);
         ct_open(t);
     }
-    ct_order orders[1 + CT_METHOD_COUNT];
     bout.first = t->stage->call_count;
-    for (unsigned i = 0; i <= waiters; i++) {
-        ct_scenario one = {.count = 1, .moves = {i ? ct_moves[i - 1] : scenario->moves[0]}};
-        one.moves[0].value = (char)(one.moves[0].value ? one.moves[0].value : 'a' + (int)i);
-        one.moves[0].method = ct_has(t, one.moves[0].method) ? one.moves[0].method : CT_GET;
+    for (size_t i = 0; i < scenario->count; i++) {
         ct_use_rival(t, contest->arrangement, i);
-        orders[i] = ct_bout_plan(t, &(ct_bout){&one, {bout.keys[0]}, 1, bout.began}, 0);
+        orders[i] = ct_bout_plan(t, &bout, i);
     }
 
     orders[0].plan = holding;
-    unsigned holder = ct_start_order(t, &orders[0]);
-    bool paused = ct_crew_await(t, holder, 0) == CT_PAUSED;
-    for (unsigned i = 1; i <= waiters; i++)
+    bool paused = ct_crew_await(t, ct_start_order(t, &orders[0]), 0) == CT_PAUSED;
+    for (size_t i = 1; i < scenario->count; i++)
         ct_start_order(t, &orders[i]);
     if (paused) {
-        static const int64_t holds_ms[] = {[CT_QUICK] = 5, [CT_STANDARD] = 150, [CT_DEEP] = 6000};
+        static const int64_t holds_ms[] = {[CT_QUICK] = 2, [CT_STANDARD] = 150, [CT_DEEP] = 6000};
         ct_mark_stop(t, &orders[0], "held for a while");
         ct_crew_linger(t, holds_ms[ct_depth_of(t)]);
     }
@@ -142,16 +137,38 @@ static void hold_up_everyone(ct_contest *contest, const ct_scenario *scenario, c
     ct_bout_judge(t, &bout);
 }
 
+/* Returns whether the first move was seen to hold a lock. */
+static bool make_them_wait(ct_contest *contest, ct_scenario scenario)
+{
+    if (contest->arrangement == CT_IN_PROCESSES)
+        scenario.count = CT_MIN(scenario.count, CT_PROCESS_COUNT);
+    for (size_t i = 0; i < scenario.count; i++) {
+        if (!ct_has(contest->t, scenario.moves[i].method))
+            scenario.moves[i].method = CT_GET;
+    }
+    const ct_scenario probe = {scenario.start, CT_SMALL, 2, {scenario.moves[0], {CT_SET}}};
+    edges found = find_edges(contest, probe, CT_WATCH_POINTS, 2);
+    if (!found.holding_count)
+        found = find_edges(contest, probe, CT_WATCH_INSTRUCTIONS, 1);
+    /* The first to be found may be past the unlock, if the rival was merely slow. */
+    if (found.holding_count)
+        hold_up_the_others(contest, &scenario, found.holding[found.holding_count - 1]);
+    return found.holding_count;
+}
+
 static void a_long_wait_is_waited_out(ct_case *t)
 {
-    const ct_scenario scenario = {CT_LIVE, CT_SMALL, 2, {{CT_SET}, {CT_SET}}};
+    /* In each, no order of the others explains the answer of a waiter that gave up. */
+    static const ct_scenario scenarios[] = {
+        {CT_LIVE, CT_SMALL, 4, {{CT_SET}, {CT_GET}, {CT_SET}, {CT_ADD}}},
+        {CT_ABSENT, CT_SMALL, 3, {{CT_DELETE}, {CT_ADD}, {CT_DELETE}}},
+        {CT_LIVE, CT_SMALL, 3, {{CT_SET, CT_OLD_VALUE}, {CT_DELETE_IF, CT_OLD_VALUE}, {CT_PRUNE}}},
+        {CT_LIVE, CT_SMALL, 2, {{CT_DELETE_IF}, {CT_SET}}},
+    };
     ct_contest contest = ct_contest_open(t, arrangement_of(t));
-    edges found = find_edges(&contest, scenario, CT_WATCH_POINTS, 2);
-    if (!found.holding_count)
-        found = find_edges(&contest, scenario, CT_WATCH_INSTRUCTIONS, 1);
-    ct_need(t, found.holding_count, "no call was seen to wait for another");
-    /* The first to be found may be past the unlock, if the rival was merely slow. */
-    hold_up_everyone(&contest, &scenario, found.holding[found.holding_count - 1]);
+    ct_need(t, make_them_wait(&contest, scenarios[0]), "no call was seen to wait for another");
+    for (size_t i = 1; i < CT_COUNT(scenarios) && ct_within(t, 1000); i++)
+        make_them_wait(&contest, scenarios[i]);
 }
 
 const ct_case_def ct_contention_cases[] = {
@@ -162,6 +179,6 @@ const ct_case_def ct_contention_cases[] = {
     EACH_WAY("two-pauses", several_calls_pause, "calls take effect in one step, however they mix",
              "a call is made in steps, and state is carried from one to the next", 0, CT_BUSY_WORK),
     EACH_WAY("long-wait", a_long_wait_is_waited_out, "contention is waited out, up to timeout_ms",
-             "the store gives up after a fixed time or number of tries", 0, 0),
+             "the store gives up after a fixed time or number of tries", 0, CT_ASLEEP),
     {0},
 };

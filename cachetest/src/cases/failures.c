@@ -9,6 +9,7 @@
 
 enum {
     MISHAP_LIMIT = 4000,
+    CONVINCING_FAULTS = 16000,
     ESSENTIAL_MS = 2500 /* for the first and last call of each kind, even on a busy machine */
 };
 
@@ -31,6 +32,13 @@ static bool spoils_a_write(ct_fault fault, const ct_point *point)
 {
     return is_plain_fault(fault, point) && point->io != CT_IO_FILE_READ &&
            point->io <= CT_IO_FILE_SYNC;
+}
+
+/* Enough to take each error path once. */
+static bool is_outright_error(ct_fault fault, const ct_point *point)
+{
+    return is_plain_fault(fault, point) && fault != CT_FAULT_EINTR && fault != CT_FAULT_SHORT &&
+           fault != CT_FAULT_EMFILE && fault != CT_FAULT_ENOSPC;
 }
 
 static bool is_stall(ct_fault fault, const ct_point *point)
@@ -89,6 +97,17 @@ static void add_from_each_start(ct_case *t, agenda *list, ct_scenario scenario,
 {
     for (scenario.start = 0; scenario.start < CT_START_COUNT; scenario.start++)
         add_mishaps(t, list, scenario, wanted, reopens);
+}
+
+/* Each method, from the start at which it has work to do. */
+static void add_each_method(ct_case *t, agenda *list, ct_scenario scenario,
+                            bool (*wanted)(ct_fault, const ct_point *), bool reopens)
+{
+    for (size_t i = 0; i < CT_PLAIN_MOVES; i++) {
+        scenario.start = ct_moves[i].method == CT_ADD ? CT_ABSENT : CT_LIVE;
+        scenario.moves[0] = ct_moves[i];
+        add_mishaps(t, list, scenario, wanted, reopens);
+    }
 }
 
 static int by_rank(const void *left, const void *right)
@@ -151,10 +170,7 @@ static void a_failed_add_leaves_no_endless_lock(ct_case *t)
 static void a_stalled_call_returns(ct_case *t)
 {
     agenda list = new_agenda(t);
-    for (size_t i = 0; i < CT_PLAIN_MOVES; i++) {
-        ct_start start = ct_moves[i].method == CT_ADD ? CT_ABSENT : CT_LIVE;
-        add_mishaps(t, &list, (ct_scenario){start, .moves = {ct_moves[i]}}, is_stall, false);
-    }
+    add_each_method(t, &list, (ct_scenario){0}, is_stall, false);
     work_through(t, &list, 400, "it sends nothing over a socket");
 }
 
@@ -162,10 +178,7 @@ static void a_failed_write_spoils_no_file(ct_case *t)
 {
     ct_need_claim(t, CACHE_DURABLE);
     agenda list = new_agenda(t);
-    for (size_t i = 0; i < CT_PLAIN_MOVES; i++) {
-        ct_start start = ct_moves[i].method == CT_ADD ? CT_ABSENT : CT_LIVE;
-        add_mishaps(t, &list, (ct_scenario){start, .moves = {ct_moves[i]}}, spoils_a_write, true);
-    }
+    add_each_method(t, &list, (ct_scenario){0}, spoils_a_write, true);
     ct_scenario rare[CT_RARE_LIMIT];
     size_t count = ct_find_rare_writes(t, ct_mishap_seat(t), CT_WATCH_SYSCALLS, rare);
     for (size_t i = 0; i < count && ct_within(t, 300); i++)
@@ -173,12 +186,21 @@ static void a_failed_write_spoils_no_file(ct_case *t)
     work_through(t, &list, 200, NO_IO);
 }
 
+static void a_failure_harms_no_other_handle(ct_case *t)
+{
+    ct_need_claim(t, CACHE_SHARED);
+    agenda list = new_agenda(t);
+    add_each_method(t, &list, (ct_scenario){.by_another = true}, is_plain_fault, false);
+    work_through(t, &list, 150, NO_IO);
+}
+
+static const ct_scenario opening = {CT_LIVE, .moves = {{CT_GET, .opens = true}}, .new_space = true};
+
 static void a_failed_open_loses_nothing(ct_case *t)
 {
     ct_need_claim(t, CACHE_DURABLE);
     agenda list = new_agenda(t);
-    ct_scenario scenario = {CT_LIVE, .moves = {{CT_GET, .opens = true}}, .new_space = true};
-    add_mishaps(t, &list, scenario, is_plain_fault, true);
+    add_mishaps(t, &list, opening, is_plain_fault, true);
     work_through(t, &list, 100, NO_IO);
 }
 
@@ -191,17 +213,24 @@ static void watch_failures(ct_case *t, void *unused)
 {
     (void)unused;
     agenda list = new_agenda(t);
-    for (size_t i = 0; i < CT_PLAIN_MOVES; i++) {
-        ct_start start = ct_moves[i].method == CT_ADD ? CT_ABSENT : CT_LIVE;
-        add_mishaps(t, &list, (ct_scenario){start, .moves = {ct_moves[i]}}, is_plain_fault, false);
-    }
+    add_each_method(t, &list, (ct_scenario){.same_keys = true},
+                    t->faults_a_thread ? is_outright_error : is_plain_fault, false);
+    if (t->faults_a_thread && ct_claims(t, CACHE_DURABLE))
+        add_mishaps(t, &list, opening, is_outright_error, false);
     put_in_order(t, &list, NO_IO);
-    for (size_t i = 0; has_time_for(t, &list, i, 400); i++)
-        ct_expect_flat(t, &(ct_routine){suffer_again, &list.entries[i].mishap, ct_mishap_seat(t)});
+    /* Lost blocks come out of malloc's caches at first, so the heap takes more rounds. */
+    ct_routine routine = {suffer_again, NULL, ct_mishap_seat(t), t->faults_a_thread ? 1 : 0,
+                          CONVINCING_FAULTS};
+    for (size_t i = 0; has_time_for(t, &list, i, 200); i++) {
+        routine.argument = &list.entries[i].mishap;
+        ct_expect_flat(t, &routine);
+    }
 }
 
 static void a_failure_leaks_nothing(ct_case *t)
 {
+    t->faults_a_thread = detail_of(t);
+    ct_need(t, !t->faults_a_thread || !t->stage->settings.remote, "its heap cannot be gauged");
     ct_status status = ct_attempt(t, watch_failures, NULL);
     ct_need(t, status != CT_FAIL || t->has_leaked,
             "it does not bear failures well enough to be gauged; see honest/*");
@@ -241,10 +270,16 @@ const ct_case_def ct_failures_cases[] = {
     FAILING("honest/failing-write-then-reopen", a_failed_write_spoils_no_file,
             "a write that failed spoils nothing that a reopen reads",
             "a write's result goes unchecked, or half a record is left in a log", 0),
+    FAILING("honest/failing-beside-another", a_failure_harms_no_other_handle,
+            "a call that fails neither overlooks another handle's writes nor blocks it",
+            "an error in catching up is taken for the end, or an error path keeps a lock", 0),
     FAILING("honest/failing-open", a_failed_open_loses_nothing,
             "when I/O fails, open fails or finds every row",
             "a file that cannot be read is taken for an empty one", 0),
     FAILING("tidy/failing-calls", a_failure_leaks_nothing, "a call that fails leaks no descriptor",
-            "an error path returns without closing", 0),
+            "an error path returns without closing", false),
+    FAILING("tidy/failing-calls-memory", a_failure_leaks_nothing,
+            "a call or an open that fails leaks no memory", "an error path returns without freeing",
+            true),
     {0},
 };

@@ -35,12 +35,16 @@ static ct_bout set_up(ct_case *t, const ct_scenario *scenario)
     return bout;
 }
 
-static void kill_and_judge(ct_case *t, const ct_bout *bout)
+static void kill_the_victim(ct_case *t)
 {
     ct_crew_kill(t, VICTIM);
     ct_note(t, "process 1 is killed with SIGKILL");
     ct_use_first_handle(t);
     t->timeout_ms = SURVIVOR_TIMEOUT_MS;
+}
+
+static void judge_what_is_left(ct_case *t, const ct_bout *bout)
+{
     ct_bout_read_back(t, bout);
 
     /* What it left half done may spoil only later writes, and show only at the next open. */
@@ -55,14 +59,31 @@ static void kill_and_judge(ct_case *t, const ct_bout *bout)
     t->timeout_ms = CT_CALL_TIMEOUT_MS;
 }
 
-static void kill_at(ct_case *t, const ct_scenario *scenario, ct_plan plan)
+static ct_bout kill_within(ct_case *t, const ct_scenario *scenario, ct_plan plan)
 {
     ct_bout bout = set_up(t, scenario);
     ct_order order = ct_bout_plan(t, &bout, 0);
     order.plan = plan;
     if (ct_crew_await(t, ct_start_order(t, &order), 0) == CT_PAUSED)
         ct_mark_stop(t, &order, plan.fault ? "killed partway" : "killed");
-    kill_and_judge(t, &bout);
+    kill_the_victim(t);
+    return bout;
+}
+
+static void kill_at(ct_case *t, const ct_scenario *scenario, ct_plan plan)
+{
+    ct_bout bout = kill_within(t, scenario, plan);
+    judge_what_is_left(t, &bout);
+
+    /* A row that is deleted next may come back from what a compaction left behind. */
+    bool leaves_a_draft = scenario->rewrites && plan.stop.io == CT_IO_PATH;
+    for (size_t key = 0; leaves_a_draft && key < bout.key_count; key++) {
+        bout = kill_within(t, scenario, plan);
+        ct_bout_glance(t, &bout);
+        ct_unjudged_call(t, CT_DELETE, &bout.keys[key], NULL, 0);
+        ct_close_all(t);
+        judge_what_is_left(t, &bout);
+    }
 }
 
 static const ct_survey *survey_of(ct_case *t, const ct_scenario *scenario, ct_watch_mode mode)
@@ -72,7 +93,8 @@ static const ct_survey *survey_of(ct_case *t, const ct_scenario *scenario, ct_wa
     if (ct_can_watch(t, VICTIM, mode)) {
         ct_bout bout = set_up(t, scenario);
         ct_take_survey(t, survey, ct_bout_plan(t, &bout, 0), mode);
-        kill_and_judge(t, &bout);
+        kill_the_victim(t);
+        judge_what_is_left(t, &bout);
     }
     return survey;
 }
@@ -183,7 +205,8 @@ static void kill_at_a_random_moment(ct_case *t)
     for (int naps = 0; victim->beats < begun + 2 && naps < 1000; naps++)
         ct_sleep_us(50);
     ct_sleep_us((int64_t)pick(t, 1000));
-    kill_and_judge(t, &bout);
+    kill_the_victim(t);
+    judge_what_is_left(t, &bout);
 }
 
 static void a_writer_is_killed_at_random(ct_case *t)

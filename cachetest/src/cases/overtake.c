@@ -179,17 +179,20 @@ static void first_calls_race(ct_case *t)
 
 static void overtake_rare_writes(ct_contest *contest, ct_watch_mode seen_by)
 {
-    static const ct_move rivals[] = {ELSEWHERE(CT_SET), {CT_GET}, {CT_ADD}};
+    static const ct_move rivals[] = {
+        ELSEWHERE(CT_SET), {CT_GET, .opens = true}, {CT_GET}, {CT_ADD}};
     if (!contest->can_watch[seen_by])
         return;
     ct_scenario rare[CT_RARE_LIMIT];
     ct_use_rival(contest->t, contest->arrangement, 0);
     size_t count = ct_find_rare_writes(contest->t, contest->t->seat, seen_by, rare);
     for (size_t rival = 0; rival < CT_COUNT(rivals); rival++) {
+        if (rivals[rival].opens && contest->arrangement == CT_ON_ONE_HANDLE)
+            continue;
         for (size_t i = 0; i < count; i++) {
             ct_scenario scenario = rare[i];
             scenario.moves[scenario.count++] = rivals[rival];
-            ct_sweep(contest, &scenario, CT_WATCH_POINTS, rival == 0 ? 1500 : 250);
+            ct_sweep(contest, &scenario, CT_WATCH_POINTS, rival == 0 ? 1500 : 400);
             if (seen_by == CT_WATCH_INSTRUCTIONS)
                 ct_sweep(contest, &scenario, seen_by, 200);
         }

@@ -68,6 +68,9 @@ static void a_like_owner_is_a_stranger(ct_case *t)
         {BYTES("e\xcc\x81"), BYTES("\xc3\xa9")},
         {BYTES("Aa"), BYTES("BB")},
         {BYTES("Ez"), BYTES("FY")},
+        {BYTES("aca"), BYTES("bab")},           /* the same Adler-32, */
+        {BYTES("plumless"), BYTES("buckeroo")}, /* CRC-32 */
+        {BYTES("0335786"), BYTES("1074240")},   /* and FNV-1a */
         {BYTES("9007199254740992"), BYTES("9007199254740993")},
     };
     for (size_t i = 0; i < CT_COUNT(pairs); i++) {
@@ -161,7 +164,7 @@ const ct_case_def ct_owner_cases[] = {
     {"owner/missing-row", a_missing_row_is_a_no, "delete_if on no row says no",
      "a missing row counts as deleted, or as holding an empty value"},
     {"owner/like-owners", a_like_owner_is_a_stranger, "owners are compared byte for byte",
-     "owners are compared as a prefix, as text, as numbers, padded or by pattern"},
+     "owners are compared as a prefix, as text, as numbers, padded, by pattern or by checksum"},
     {"owner/every-byte", every_byte_of_the_owner_counts, "every byte of an owner counts",
      "only part of the owner is compared"},
     {"owner/long-owners", a_long_owner_is_compared_whole, "a long owner is compared whole",

@@ -62,6 +62,18 @@ static void rows_that_collide_stay(ct_case *t)
     expect_rows(t, crowded_key, 0, rows);
 }
 
+static void awkward_rows_stay(ct_case *t)
+{
+    size_t rows = 0;
+    for (; rows < ct_rows_up_to(t, 3000) && (rows < 20 || ct_within(t, rows < 300 ? 500 : 30));
+         rows++) {
+        ct_value value = ct_awkward_values[rows / 2 % ct_awkward_value_count];
+        bool empty = rows % 2 == 0 || value.size > ct_max_value(t);
+        expect_set(t, ct_plain_key(rows), empty ? ct_text("") : value, later(t));
+    }
+    expect_rows(t, ct_plain_key, 0, rows);
+}
+
 static void large_rows_stay(ct_case *t)
 {
     ct_need(t, ct_capacity(t) == UINT64_MAX, "a bounded store is sure to hold only small rows");
@@ -115,6 +127,8 @@ const ct_case_def ct_retain_cases[] = {
      "its capacity"},
     {"retain/collisions", rows_that_collide_stay, "rows that collide in a table all stay",
      "a colliding row is overwritten, or a delete leaves a hole that ends a search early"},
+    {"retain/awkward-rows", awkward_rows_stay, "a live row stays, whatever its value",
+     "rows are copied when the table grows, and an empty value is taken for a free slot"},
     {"retain/large-rows", large_rows_stay, "a live row stays, however large the others are",
      "rows are evicted past a number of bytes. A store with a bound declares its capacity"},
     {"retain/idle-row", an_idle_row_stays, "a live row stays, however long nobody reads it",

@@ -46,6 +46,19 @@ static void set_puts_the_expiry_back(ct_case *t)
     expect_until(t, KEY, value, expires);
 }
 
+static void a_long_value_takes_its_new_expiry(ct_case *t)
+{
+    static const size_t sizes[] = {300, 70000};
+    for (size_t i = 0; i < CT_COUNT(sizes); i++) {
+        ct_value value = ct_with_noise(ct_text("a"), CT_MIN(sizes[i], ct_max_value(t)));
+        ct_scene(t);
+        expect_set(t, KEY, value, later(t));
+        cache_time expires = soon(t);
+        expect_set(t, KEY, value, expires);
+        expect_until(t, KEY, value, expires);
+    }
+}
+
 static void a_past_expiry_replaces_the_row(ct_case *t)
 {
     const int64_t ago[] = {CT_SECOND, 0, 2 * CT_YEAR};
@@ -111,6 +124,8 @@ const ct_case_def ct_set_cases[] = {
      "the old deadline survives an overwrite"},
     {"set/later-expiry-same-value", set_puts_the_expiry_back,
      "set changes the expiry of an unchanged value", "a write of the same value is skipped", true},
+    {"set/same-long-value", a_long_value_takes_its_new_expiry,
+     "set changes the expiry of an unchanged long value", "a write of the same value is skipped"},
     {"set/past-expiry", a_past_expiry_replaces_the_row,
      "set with an expiry already past still replaces the row",
      "a write that is already expired is skipped, which leaves the old value"},

@@ -36,6 +36,22 @@ static void overwrite(ct_case *t)
     expect_set(t, KEY, "", later(t));
 }
 
+static void use_large_values(ct_case *t)
+{
+    ct_need(t, ct_max_value(t) > CT_SMALL_VALUE, "it keeps no large values");
+    size_t size = CT_MIN(ct_max_value(t), 70000);
+    ct_value old = ct_repeated(ct_text("a"), size);
+    ct_value new = ct_repeated(ct_text("b"), size - 1);
+    expect_set(t, KEY, old, later(t));
+    expect_set(t, KEY, new, later(t));
+    expect_hit(t, KEY, new);
+    if (ct_has(t, CT_ADD))
+        expect_add(t, KEY, old, later(t), CACHE_NO);
+    if (ct_has(t, CT_DELETE_IF))
+        expect_delete_if(t, KEY, old, CACHE_NO);
+    expect_delete(t, KEY);
+}
+
 static void miss_expired_row(ct_case *t)
 {
     leave_expired_row(t);
@@ -112,6 +128,7 @@ enum {
     HIT,
     MISS,
     OVERWRITE,
+    USE_LARGE_VALUES,
     MISS_EXPIRED_ROW,
     DELETE_TWICE,
     WIN_AND_LOSE,
@@ -127,6 +144,7 @@ static void (*const rounds[])(ct_case *t) = {
     [HIT] = hit,
     [MISS] = miss,
     [OVERWRITE] = overwrite,
+    [USE_LARGE_VALUES] = use_large_values,
     [MISS_EXPIRED_ROW] = miss_expired_row,
     [DELETE_TWICE] = delete_twice,
     [WIN_AND_LOSE] = win_and_lose,
@@ -172,16 +190,18 @@ static void close_frees_many_rows(ct_case *t)
 #define TIDY(name, round, what)                                                                    \
     {                                                                                              \
         "tidy/" name, nothing_grows, what " leaks nothing", "one path returns without letting go", \
-            round                                                                                  \
+            round, CT_REAL_CLOCK                                                                   \
     }
 
 const ct_case_def ct_tidy_cases[] = {
     TIDY("reopen", REOPEN, "opening and closing"),
     {"tidy/reopen-many-rows", close_frees_many_rows, "filling and closing leaks nothing",
-     "a table that grows keeps its old array, or close passes over some of the rows"},
+     "a table that grows keeps its old array, or close passes over some of the rows",
+     .needs = CT_REAL_CLOCK},
     TIDY("hit", HIT, "a hit"),
     TIDY("miss", MISS, "a miss"),
     TIDY("overwrite", OVERWRITE, "replacing a row"),
+    TIDY("large-values", USE_LARGE_VALUES, "a call with a large value"),
     TIDY("expired", MISS_EXPIRED_ROW, "a miss on an expired row"),
     TIDY("delete", DELETE_TWICE, "a delete"),
     TIDY("add", WIN_AND_LOSE, "an add, won or lost,"),

@@ -194,8 +194,9 @@ void ct_describe(ct_stage *stage, ct_selection *selection, const ct_call *culpri
     uint64_t number = 0;
     for (size_t i = 0; i < selection->count; i++) {
         const ct_call *call = &stage->calls[selection->calls[i]];
-        if (i > 0 && !names.several_seats)
-            mention_gap(exhibit, stage, selection->calls[i - 1] + 1, selection->calls[i]);
+        if (!names.several_seats)
+            mention_gap(exhibit, stage, i ? selection->calls[i - 1] + 1 : stage->scene,
+                        selection->calls[i]);
         ct_exhibit_line *line = add_line(exhibit);
         describe_call(line, stage, call, &names);
         line->number = call->action < CT_NOTE ? ++number : 0;

@@ -28,7 +28,7 @@ static const struct {
     [CT_FAULT_EIO] = {"EIO", ON(OPEN) | ON(PATH) | ON(FILE_READ) | ON(FILE_WRITE) | ON(FILE_SYNC),
                       EIO},
     [CT_FAULT_EMFILE] = {"EMFILE", ON(OPEN), EMFILE},
-    [CT_FAULT_ENOSPC] = {"a full disk", ON(FILE_WRITE), 0},
+    [CT_FAULT_ENOSPC] = {"a disk that fills up", ON(FILE_WRITE), 0},
     [CT_FAULT_EINTR] = {"EINTR",
                         ON(FILE_READ) | ON(FILE_WRITE) | ON(FILE_LOCK) | ON(RECEIVE) | ON(SEND) |
                             ON(WAIT),

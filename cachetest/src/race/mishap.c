@@ -11,13 +11,15 @@ enum {
     EXCUSES = 6, /* "within a few calls" */
     STALLED_TIMEOUT_MS = 50,
     OVERDUE_MS = STALLED_TIMEOUT_MS + 1400, /* it may take a second more, and we may be slow */
-    NAP_MS = 20
+    NAP_MS = 20,
+    /* Not this process: it borrows the victim's files, and a close drops its own fcntl locks. */
+    BYSTANDER = CT_ABROAD
 };
 
 /* A process where there can be one: the store's threads, or its command, are then tapped too. */
 unsigned ct_mishap_seat(ct_case *t)
 {
-    unsigned seat = t->host->peer_command ? CT_AT_HOME : CT_FIRST_THREAD;
+    unsigned seat = t->host->peer_command && !t->faults_a_thread ? CT_AT_HOME : CT_FIRST_THREAD;
     ct_crew_hire(t, seat);
     const char *obstacle = ct_crew_untapped(t, seat);
     if (obstacle) {
@@ -31,8 +33,11 @@ static ct_bout set_up(ct_case *t, const ct_scenario *scenario)
 {
     ct_scenario opened = *scenario;
     opened.moves[0].opens = false;
-    ct_bout bout = ct_bout_set_up(t, &opened, ct_mishap_seat(t));
+    unsigned seat = ct_mishap_seat(t);
+    ct_bout bout = ct_bout_set_up(t, &opened, scenario->by_another ? BYSTANDER : seat);
     bout.scenario = scenario;
+    ct_use(t, seat, seat);
+    ct_open(t);
     if (scenario->moves[0].opens)
         ct_close(t, t->handle);
     return bout;
@@ -108,6 +113,18 @@ static void abandon_handle(ct_case *t, const ct_bout *bout)
     ct_close(t, t->handle);
 }
 
+/* It goes first, since the handle that failed would get past a lock that it had kept. */
+static void let_another_go_on(ct_case *t, const ct_bout *bout)
+{
+    unsigned seat = t->seat;
+    ct_value value = ct_scenario_value(t, CT_SMALL, 'w');
+    ct_use_process(t, BYSTANDER);
+    ct_bout_glance(t, bout);
+    if (bout->key_count == 2)
+        ct_unjudged_call(t, CT_SET, &bout->keys[1], &value, ct_now(t) + CT_DAY);
+    ct_use(t, seat, seat);
+}
+
 void ct_suffer(ct_case *t, const ct_mishap *mishap)
 {
     ct_bout bout = set_up(t, &mishap->scenario);
@@ -117,6 +134,8 @@ void ct_suffer(ct_case *t, const ct_mishap *mishap)
     if (mishap->scenario.moves[0].opens)
         abandon_handle(t, &bout);
     t->excuses = EXCUSES;
+    if (mishap->scenario.by_another)
+        let_another_go_on(t, &bout);
     /* A prune may pass over a row that it cannot read, since it cannot know that it has expired. */
     if (mishap->plan.stop.io != CT_IO_OPEN && mishap->plan.stop.io != CT_IO_FILE_READ)
         ct_bout_look_back(t, &bout);

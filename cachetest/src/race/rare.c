@@ -37,18 +37,21 @@ static size_t measure_writes(ct_case *t, ct_watch_mode mode, const ct_scenario *
     return count;
 }
 
-/* The first that is nearer the longest than the average, or 0 if none stands out. */
+/* The first that is nearer the longest than the usual, or 0 if none stands out. */
 static size_t first_outlier(const uint32_t *lengths, size_t count)
 {
+    if (count <= FIRST_ORDINARY)
+        return 0;
     uint64_t sum = 0;
     uint64_t longest = 0;
     for (size_t i = FIRST_ORDINARY; i < count; i++) {
         sum += lengths[i];
         longest = CT_MAX(longest, lengths[i]);
     }
+    /* Not the average alone: once a log is due for compacting, every other write may do it. */
+    uint64_t usual = CT_MIN(sum / (count - FIRST_ORDINARY), lengths[FIRST_ORDINARY - 1]);
     for (size_t i = FIRST_ORDINARY; i < count; i++) {
-        uint64_t average = sum / (count - FIRST_ORDINARY);
-        if (2 * (uint64_t)lengths[i] > longest + average && lengths[i] > average + 1 + average / 8)
+        if (2 * (uint64_t)lengths[i] > longest + usual && lengths[i] > usual + 1 + usual / 8)
             return i;
     }
     return 0;

@@ -102,7 +102,7 @@ ct_bout ct_bout_set_up(ct_case *t, const ct_scenario *scenario, unsigned seat)
     }
 
     ct_bout bout = {scenario, .key_count = keys_of(scenario), .began = ct_now(t)};
-    uint64_t unused = t->stage->spaces[0][0] ? t->spaces[0].rows.count : 0;
+    uint64_t unused = t->stage->spaces[0][0] && !scenario->same_keys ? t->spaces[0].rows.count : 0;
     for (size_t i = 0; i < bout.key_count; i++) {
         /* Tables that hash only one end of a key put these side by side. */
         bout.keys[i] = ct_plain_key(unused);

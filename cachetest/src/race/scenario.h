@@ -47,6 +47,8 @@ typedef struct ct_scenario {
     uint16_t rewrites; /* or the old row so many more times */
     bool flood;        /* a move on the other key is made on many, so that some collide */
     bool neighbour;    /* the other key has a live row, even if no move uses it */
+    bool same_keys;    /* in every bout, so that nothing has cause to grow */
+    bool by_another;   /* for a fault: the rows are written, and later read, by another handle */
     bool brief;        /* with a store's own clock: expiries near enough to wait for */
 } ct_scenario;
 

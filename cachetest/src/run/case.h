@@ -24,7 +24,8 @@ enum {
 enum {
     CT_ALONE = 1 << 0,     /* no other case beside it, so that it has every processor */
     CT_BUSY_WORK = 1 << 1, /* it searches for as long as it may, and keeps a processor busy */
-    CT_REAL_CLOCK = 1 << 2 /* no libfaketime, whose locks and files would pass for the store's */
+    CT_ASLEEP = 1 << 2,    /* it mostly sleeps, so another case may have its processor */
+    CT_REAL_CLOCK = 1 << 3 /* no libfaketime, whose locks, files and heap would pass as its */
 };
 
 typedef struct ct_case ct_case;
@@ -83,6 +84,7 @@ struct ct_case {
     int32_t timeout_ms;
     bool tight;
     bool suspects_any_method; /* so a race's usual cause goes by the calls that were in it */
+    bool faults_a_thread;     /* and not another process, whose heap could not be gauged */
     int excuses;              /* how many more calls may fail, after a fault */
     int64_t now_error;        /* added to the now that is passed to a store with its own clock */
 

@@ -34,7 +34,7 @@ static bool had_a_rival(const ct_stage *stage, const ct_call *call)
 static noreturn void fail_to_recover(ct_case *t, const ct_call *call)
 {
     CT_FORMAT(t->stage->outcome.often,
-              "after a fatal error the store does not reconnect or reopen, or it keeps a lock");
+              "the store does not reconnect or reopen, keeps a lock, or left a write half done");
     ct_fail_at(t, call, "the fault is over, and the handle has not recovered");
 }
 

@@ -64,6 +64,18 @@ static void add_difference(char *text, size_t capacity, const ct_case *t, const 
         ct_append(text, capacity, "; the first %zu bytes agree", same);
 }
 
+/* Whatever the case is about, a wrong answer close to an expiry may be the clock's doing. */
+static void suspect_the_clock(ct_case *t, const ct_row *row, const ct_op *op)
+{
+    if (!ct_claims(t, CACHE_OWN_CLOCK) || !ct_method_takes_now(op->method) || !row->value ||
+        !t->def->often || op->result == CACHE_ERROR || imaxabs(op->now - row->expires) > CT_SECOND)
+        return;
+    CT_FORMAT(t->stage->outcome.often, "%s; or %s",
+              op->now < row->expires ? "its clock ends a row's life early"
+                                     : "its clock is coarser than clock_grain_ms says",
+              t->def->often);
+}
+
 static noreturn void fail_with_expectation(ct_case *t, const ct_call *call, const ct_entry *entry,
                                            const ct_op *op)
 {
@@ -80,6 +92,7 @@ static noreturn void fail_with_expectation(ct_case *t, const ct_call *call, cons
     }
     if (no)
         CT_APPEND(expected, "%s%s", yes ? " or " : "", op->method == CT_GET ? "a miss" : "no");
+    suspect_the_clock(t, &entry->row, op);
     ct_fail_at(t, call, "expected %s", expected);
 }
 

@@ -234,7 +234,14 @@ static void write_a_large_value(fuzz_draft *d)
     if (d->bytes_left >= FUZZ_HUGE_BUDGET && step.value.size > 32 * CT_KIB &&
         step.value.size < CT_MIB) {
         step.calls = FUZZ_HUGE_BUDGET / step.value.size;
-        call_on_a_crowd(d, step, slot);
+        if (d->terms->capacity == UINT64_MAX || draw_below(d, 2)) {
+            call_on_a_crowd(d, step, slot);
+            return;
+        }
+        /* A bounded store must give back the bytes of each value that it replaces. */
+        make(d, step, slot);
+        call_on(d, CT_DELETE, slot);
+        call_on_many_keys(d);
         return;
     }
     make(d, step, slot);

@@ -93,12 +93,23 @@ static ct_value cut_to(ct_value value, size_t size)
     return value;
 }
 
+/* The sum of the bytes and the sum of those sums stay as they were, and so do simple checksums. */
+static ct_value with_the_same_sums(ct_value value)
+{
+    value.head[0] += 1;
+    value.head[1] -= 2;
+    value.head[2] += 1;
+    return value;
+}
+
 ct_value ct_draw_look_alike(fuzz_draft *d, ct_value value)
 {
     static const char paddings[] = {' ', '\0', '\n', 'a'};
     unsigned kind = draw_below(d, 8);
     if (value.head_size == 0 || kind == 0)
         return with_text(value, value.size, &DRAW_FROM(d, paddings), 1);
+    if (kind == 5 && value.head_size >= 3)
+        return with_the_same_sums(value);
     switch (kind) {
     case 1:
         return cut_to(value, draw_offset(d, value.size));

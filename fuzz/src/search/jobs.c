@@ -126,9 +126,11 @@ static void search_and_blame(ct_case *t)
 {
     ct_outcome *outcome = &t->stage->outcome;
     ct_status status = ct_attempt(t, search_briefly, NULL);
-    if (status == CT_FAIL && !outcome->often[0])
-        CT_FORMAT(outcome->often, "such calls point to the promise \"%s\"",
-                  ct_fuzz_blame(&task_of(t)->trial.program, t->traits, outcome));
+    if (status == CT_FAIL && !outcome->often[0]) {
+        const char *promise = ct_fuzz_blame(&task_of(t)->trial.program, t->traits, outcome);
+        if (strcmp(promise, "retain") != 0)
+            CT_FORMAT(outcome->often, "such calls point to the promise \"%s\"", promise);
+    }
     if (status != CT_PASS)
         ct_conclude(t, status);
 }

@@ -1,8 +1,16 @@
 #include "bases/journal.h"
 
 enum {
-    SLACK = 16 * 1024
+    SLACK = 64 * 1024
 };
+
+static void apply(table *rows, const cache_key *key, cache_value value, cache_time expires)
+{
+    if (expires == TOMBSTONE)
+        table_remove(rows, key);
+    else
+        table_put(rows, key, value, expires);
+}
 
 static size_t replay(table *rows, const uint8_t *bytes, size_t size)
 {
@@ -11,13 +19,17 @@ static size_t replay(table *rows, const uint8_t *bytes, size_t size)
         memcpy(&next, bytes + at, sizeof next);
         if (next.size > size - at - sizeof next)
             break;
-        if (next.expires == TOMBSTONE)
-            table_remove(rows, &next.key);
-        else
-            table_put(rows, &next.key, (cache_value){bytes + at + sizeof next, next.size},
-                      next.expires);
+        apply(rows, &next.key, (cache_value){bytes + at + sizeof next, next.size}, next.expires);
     }
     return at;
+}
+
+static off_t size_of_rows(const table *rows)
+{
+    off_t size = 0;
+    for (const row *each = NULL; (each = table_next(rows, each));)
+        size += (off_t)(sizeof(entry) + each->value.size);
+    return size;
 }
 
 START(journal_attach)
@@ -30,11 +42,12 @@ START(journal_attach)
         return fail_errno(call, "read the log");
     log->end = (off_t)replay(rows_of(store), bytes, size);
     log->torn = (size_t)log->end < size;
+    log->live = size_of_rows(rows_of(store));
     free(bytes);
     return CACHE_OK;
 }
 
-static void journal_detach(void *store)
+void journal_detach(void *store)
 {
     if (journal_of(store)->fd >= 0)
         close(journal_of(store)->fd);
@@ -46,43 +59,40 @@ static bool write_entry(int fd, const cache_key *key, cache_value value, cache_t
     return write_all(fd, &head, sizeof head) && write_all(fd, value.data, value.size);
 }
 
-off_t write_rows(void *store, int fd)
+bool write_rows(void *store, int fd)
 {
-    off_t size = 0;
-    for (const row *each = NULL; (each = table_next(rows_of(store), each));) {
+    for (const row *each = NULL; (each = table_next(rows_of(store), each));)
         if (!write_entry(fd, &each->key, each->value, each->expires))
-            return -1;
-        size += (off_t)(sizeof(entry) + each->value.size);
-    }
-    return size;
+            return false;
+    return true;
 }
 
-bool journal_is_bloated(void *store)
+void adopt_draft(void *store, int fd, bool written)
 {
-    return journal_of(store)->end > 2 * journal_of(store)->compacted + SLACK;
+    if (written && rename(path_in(store, "draft").text, path_in(store, "log").text) == 0) {
+        journal *log = journal_of(store);
+        close(log->fd);
+        *log = (journal){.fd = fd, .end = log->live, .live = log->live};
+    } else if (fd >= 0) {
+        close(fd);
+    }
+}
+
+int open_log_draft(void *store)
+{
+    return open_file(path_in(store, "draft").text, O_RDWR | O_CREAT | O_TRUNC | O_APPEND);
 }
 
 /* If this fails, the old log is still whole and in use. */
-static void compact(void *store)
+static void journal_compact(void *store)
 {
-    path draft = path_in(store, "draft");
-    int fd = open_file(draft.text, O_RDWR | O_CREAT | O_TRUNC | O_APPEND);
-    if (fd < 0)
-        return;
-    off_t size = write_rows(store, fd);
-    if (size < 0 || rename(draft.text, path_in(store, "log").text) != 0) {
-        close(fd);
-        return;
-    }
-    close(journal_of(store)->fd);
-    *journal_of(store) = (journal){.fd = fd, .end = size, .compacted = size};
+    int fd = open_log_draft(store);
+    adopt_draft(store, fd, fd >= 0 && write_rows(store, fd));
 }
 
 SET(journal_append)
 {
     journal *log = journal_of(store);
-    if (journal_is_bloated(store))
-        compact(store);
     if (log->torn && TEMP_FAILURE_RETRY(ftruncate(log->fd, log->end)) != 0)
         return fail_errno(call, "truncate the log");
     log->torn = !write_entry(log->fd, key, value, expires);
@@ -92,10 +102,23 @@ SET(journal_append)
     return CACHE_OK;
 }
 
+static off_t size_of_row(void *store, const cache_key *key)
+{
+    const row *found = find(store, key);
+    return found ? (off_t)(sizeof(entry) + found->value.size) : 0;
+}
+
 SET(journal_save)
 {
-    cache_result result = journal_append(store, call, key, value, expires);
-    return result == CACHE_OK ? memory_save(store, call, key, value, expires) : result;
+    if (journal_append(store, call, key, value, expires) != CACHE_OK)
+        return CACHE_ERROR;
+    journal *log = journal_of(store);
+    log->live -= size_of_row(store, key);
+    apply(rows_of(store), key, value, expires);
+    log->live += size_of_row(store, key);
+    if (log->end > 2 * log->live + SLACK)
+        self.compact(store);
+    return CACHE_OK;
 }
 
 static DELETE(journal_erase)
@@ -103,8 +126,7 @@ static DELETE(journal_erase)
     /* Behind a torn tail may stand a failed write that this deletion has to outlast. */
     if (!find(store, key) && !journal_of(store)->torn)
         return CACHE_OK;
-    cache_result result = journal_append(store, call, key, (cache_value){key->bytes, 0}, TOMBSTONE);
-    return result == CACHE_OK ? memory_erase(store, call, key) : result;
+    return journal_save(store, call, key, (cache_value){key->bytes, 0}, TOMBSTONE);
 }
 
 static PRUNE(journal_sweep)
@@ -124,4 +146,5 @@ const specimen journal_store = {
     .save = journal_save,
     .erase = journal_erase,
     .sweep = journal_sweep,
+    .compact = journal_compact,
 };

@@ -18,9 +18,9 @@ typedef struct entry {
 
 typedef struct journal {
     int fd;
-    off_t end;       /* of the last whole entry */
-    off_t compacted; /* where the end was after the last compaction */
-    bool torn;       /* part of an entry may follow the end */
+    off_t end;  /* of the last whole entry */
+    off_t live; /* how long it would be if it were compacted */
+    bool torn;  /* part of an entry may follow the end */
 } journal;
 
 static inline journal *journal_of(void *store)
@@ -29,13 +29,13 @@ static inline journal *journal_of(void *store)
 }
 
 START(journal_attach);
+void journal_detach(void *store);
 SET(journal_save);
-SET(journal_append);
+SET(journal_append); /* to the log alone */
 
-/* Whether the log has grown enough to be rewritten. */
-bool journal_is_bloated(void *store);
-
-/* Writes every row to the file, and returns how many bytes that took, or -1. */
-off_t write_rows(void *store, int fd);
+/* A compaction is these three. The last closes the draft if it does not become the log. */
+int open_log_draft(void *store);
+bool write_rows(void *store, int fd);
+void adopt_draft(void *store, int fd, bool written);
 
 #endif

@@ -100,6 +100,12 @@ static SET(set_unless_unchanged)
 }
 FAULT("same-value-keeps-its-deadline", "set", .set = set_unless_unchanged);
 
+static SET(set_unless_long_and_unchanged)
+{
+    return (value.size > 4096 ? set_unless_unchanged : plain_set)(store, call, key, value, expires);
+}
+FAULT("same-long-value-keeps-its-deadline", "set", .set = set_unless_long_and_unchanged);
+
 static SET(set_unless_same_deadline)
 {
     LOCKED(WRITING);

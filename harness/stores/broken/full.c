@@ -189,3 +189,15 @@ static SET(save_among_2000)
 }
 BROKEN("full/with-no-stated-capacity", "capacity,retain", "sequence", .observe = observe_horizon,
        .save = save_among_2000);
+
+static SET(save_counting_replaced_bytes)
+{
+    size_t *replaced = state_of(store);
+    const row *old = find(store, key);
+    *replaced += old ? old->value.size : 0;
+    if (*replaced > 16 * MIB && !old && rows_of(store)->count)
+        evict_one(store);
+    return evicting_save(store, call, key, value, expires);
+}
+BROKEN("full/replaced-bytes-still-count", "capacity", "sequence", .base = &evicting_store,
+       .save = save_counting_replaced_bytes, .state_size = sizeof(size_t));

@@ -196,19 +196,12 @@ BROKEN("kill/buffered-write-lost", "durable", "kill", .base = &journal_store,
 static void rewrite_the_log(void *store)
 {
     journal *log = journal_of(store);
-    if (ftruncate(log->fd, 0) == 0)
-        log->end = log->compacted = write_rows(store, log->fd);
+    if (ftruncate(log->fd, 0) == 0 && write_rows(store, log->fd))
+        log->end = log->live;
 }
 BROKEN("kill/saved-only-at-close", "durable", "kill", .base = &journal_store, .save = memory_save,
        .erase = memory_erase, .stop = rewrite_the_log);
-
-static SET(save_compacting_in_place)
-{
-    if (journal_is_bloated(store))
-        rewrite_the_log(store);
-    return journal_save(store, call, key, value, expires);
-}
-KILL("compaction-in-place", .base = &journal_store, .save = save_compacting_in_place);
+KILL("compaction-in-place", .base = &journal_store, .compact = rewrite_the_log);
 
 static START(refuse_a_torn_log)
 {

@@ -76,6 +76,14 @@ static SET(save_losing_deadlines_to_growth)
 }
 FAULT("growth-resets-deadlines", "retain,expiry", .save = save_losing_deadlines_to_growth);
 
+static SET(save_losing_empty_values_to_growth)
+{
+    if (table_is_crowded(rows_of(store)) && !find(store, key))
+        REMOVE_WHERE(rows_of(store), each->value.size == 0);
+    return memory_save(store, call, key, value, expires);
+}
+FAULT("growth-drops-empty-values", "retain,value", .save = save_losing_empty_values_to_growth);
+
 static DELETE(erase_the_rest_of_the_chain)
 {
     for (row **link = table_link(rows_of(store), key); *link;)

@@ -46,6 +46,22 @@ static MATCH(same_string)
 }
 COMPARED("ends-at-a-zero-byte", same_string);
 
+static uint32_t adler32(cache_value value)
+{
+    uint32_t sum = 1, sum_of_sums = 0;
+    for (size_t i = 0; i < value.size; i++) {
+        sum = (sum + value.data[i]) % 65521;
+        sum_of_sums = (sum_of_sums + sum) % 65521;
+    }
+    return sum_of_sums << 16 | sum;
+}
+
+static MATCH(same_checksum)
+{
+    return held.size == given.size && adler32(held) == adler32(given);
+}
+COMPARED("compared-by-checksum", same_checksum);
+
 static uint8_t folded(uint8_t byte)
 {
     return byte >= 'A' && byte <= 'Z' ? byte | 0x20 : byte;

@@ -127,6 +127,19 @@ BUSY("busy-skips-the-delete", DO_DELETE, CACHE_OK);
 BROKEN("race/busy-skips-the-prune", "atomic,prune", "race", .lock = &no_lock,
        .around = give_up_when_busy, .detail = &(const impatience){DO_PRUNE, CACHE_OK});
 
+static GET(get_unless_it_takes_long)
+{
+    for (int tries = 0; pthread_mutex_trylock(&guard_of(store)->mutex) != 0; tries++) {
+        if (tries == 20)
+            return CACHE_NO;
+        usleep(1000);
+    }
+    cache_result result = get_unguarded(store, call, key, now, sink);
+    mutex_leave(store);
+    return result;
+}
+FAULT("long-wait-is-a-miss", .get = get_unless_it_takes_long);
+
 #define LOCK_FREE(name, loop) FAULT(name, .base = &lock_free_store, .around = (loop))
 
 static AROUND(store_without_comparing)

@@ -1,6 +1,5 @@
 /* Resources: something leaked on one outcome, or a lock left held on one path. */
-#include "bases/files.h"
-#include "bases/memory.h"
+#include "bases/journal.h"
 
 #include <sys/mman.h>
 
@@ -112,6 +111,32 @@ FAULT("thread-on-a-won-add", LEAKS(lose_a_thread, DO_ADD, CACHE_OK));
 FAULT("unjoined-thread-on-prune", LEAKS(lose_a_finished_thread, DO_PRUNE, CACHE_OK));
 BROKEN("leak/descriptor-on-a-failed-write", "tidy", "io", .base = &file_store,
        LEAKS(lose_a_descriptor, DO_SET, CACHE_ERROR));
+
+static SET(save_leaking_a_large_value)
+{
+    const row *old = find(store, key);
+    if (old && old->value.size > 65536)
+        lose_bytes(old->value.size);
+    return memory_save(store, call, key, value, expires);
+}
+FAULT("memory-of-a-large-value", .save = save_leaking_a_large_value);
+
+static void lose_a_large_buffer(void)
+{
+    lose_bytes(100000);
+}
+BROKEN("leak/memory-on-a-failed-read", "tidy", "io", .base = &file_store,
+       LEAKS(lose_a_large_buffer, DO_GET, CACHE_ERROR));
+
+static OPEN(open_leaking_on_failure)
+{
+    cache_result result = plain_open(call, config, store);
+    if (result == CACHE_ERROR)
+        lose_a_large_buffer();
+    return result;
+}
+BROKEN("leak/memory-on-a-failed-open", "tidy", "io", .base = &journal_store,
+       .open = open_leaking_on_failure);
 
 static GET(get_leaking_when_expired)
 {

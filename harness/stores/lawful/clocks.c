@@ -52,3 +52,15 @@ static cache_time ticked_time(cache_time now UNUSED)
 }
 LAWFUL("own-clock-from-a-ticker", .traits = {.flags = CACHE_OWN_CLOCK, .clock_grain_ms = 50},
        .now = ticked_time, .lacks = LACKS(DO_PRUNE), IN_BACKGROUND(tick, 10));
+
+/* On Linux it owns nothing. libfaketime, though, keeps a note of each until it is destroyed. */
+static START(make_a_condition)
+{
+    pthread_condattr_t monotonic;
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    pthread_cond_init(state_of(store), &monotonic);
+    return CACHE_OK;
+}
+LAWFUL("own-clock-never-destroys-a-condition", OWN_CLOCK(0), .start = make_a_condition,
+       .state_size = sizeof(pthread_cond_t));

@@ -1,12 +1,13 @@
 /* Lawful: stores in files, in shared memory and behind a socket. */
-#include "bases/journal.h"
 #include "bases/mapped.h"
 #include "bases/remote.h"
+#include "bases/shared_journal.h"
 #include "bases/sql.h"
 
 LAWFUL("files", .base = &file_store);
 LAWFUL("stdio-files", .base = &stdio_store);
 LAWFUL("append-only-log", .base = &journal_store);
+LAWFUL("shared-log", .base = &shared_journal_store);
 LAWFUL("shared-memory", .base = &mapped_store);
 LAWFUL("client-of-a-server", .base = &remote_store);
 LAWFUL("sqlite", .base = &sql_store);
