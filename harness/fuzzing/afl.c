@@ -155,10 +155,10 @@ static void stop(swarm *w)
 }
 
 /* Returns the path of an input that crashed or hung the target, or NULL. */
-static char *watch(swarm *w)
+static char *watch(swarm *w, const char *pattern)
 {
     for (;;) {
-        g_auto(GStrv) inputs = paths_in(w->folder, "out/*/{crashes,hangs}/id*");
+        g_auto(GStrv) inputs = paths_in(w->folder, pattern);
         if (*inputs || !w->running || w->failed || session_interrupted(w->c->s))
             return g_strdup(*inputs);
         g_auto(GStrv) queue = paths_in(w->folder, "out/0/queue/id*");
@@ -167,6 +167,19 @@ static char *watch(swarm *w)
         for (int ticks = 0; ticks < 4 && w->running; ticks++)
             tick(w);
     }
+}
+
+/*
+ * The main instance may have no sanitizers, and then crashes on one input for what an earlier one
+ * wrote over. Given time, the others name the one that did it.
+ */
+static char *await_finding(swarm *w)
+{
+    g_autofree char *first = watch(w, "out/*/{crashes,hangs}/id*");
+    if (!first || !strstr(first, "/out/0/crashes/id") || input_fails(w->c, first))
+        return g_steal_pointer(&first);
+    char *better = watch(w, "out/[1-9]/{crashes,hangs}/id*");
+    return better ? better : g_steal_pointer(&first);
 }
 
 static uint64_t count_runs(const swarm *w)
@@ -206,7 +219,7 @@ static int run_swarm(swarm *w)
 {
     g_autofree char *log_path = g_build_filename(w->folder, "log", NULL);
     bool started = start(w, log_path);
-    g_autofree char *input = started ? watch(w) : NULL;
+    g_autofree char *input = started ? await_finding(w) : NULL;
     bool failed = w->failed;
     stop(w);
     progress_hide();

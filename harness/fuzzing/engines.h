@@ -24,6 +24,9 @@ int search_with_afl(campaign *c);
  */
 int search_input(campaign *c, const char *path, const char *seen_to);
 
+/* Tries such a file, and takes no note of it. */
+bool input_fails(campaign *c, const char *path);
+
 static inline unsigned campaign_workers(const campaign *c)
 {
     return c->store->workers ? c->store->workers : 2;

@@ -6,8 +6,11 @@ enum {
     INPUT_FILE_LIMIT = CT_MIB /* the most that AFL++ writes */
 };
 
-static const job_result *run_input(session *s, GBytes *input)
+static const job_result *run_input(session *s, const char *path)
 {
+    g_autoptr(GBytes) input = cli_read_file(path, INPUT_FILE_LIMIT);
+    if (!input)
+        return NULL;
     size_t size = 0;
     const uint8_t *bytes = g_bytes_get_data(input, &size);
     g_autofree fuzz_task *task = g_new0(fuzz_task, 1);
@@ -15,10 +18,15 @@ static const job_result *run_input(session *s, GBytes *input)
     return session_run(s, &ct_fuzz_input_job, task, ct_fuzz_task_size(task));
 }
 
+bool input_fails(campaign *c, const char *path)
+{
+    const job_result *result = run_input(c->s, path);
+    return result && result->outcome.status == CT_FAIL;
+}
+
 int search_input(campaign *c, const char *path, const char *seen_to)
 {
-    g_autoptr(GBytes) input = cli_read_file(path, INPUT_FILE_LIMIT);
-    const job_result *result = input ? run_input(c->s, input) : NULL;
+    const job_result *result = run_input(c->s, path);
     if (!result)
         return EXIT_NOT_JUDGED;
     ct_status status = result->outcome.status;
