@@ -261,7 +261,7 @@ const ct_case_def ct_kills_cases[] = {
          "a torn record is read as a whole one, or written after", false),
     KILL("durable/killed-compacting", a_killed_reorganisation_loses_nothing,
          "a kill while the store reorganises loses no row",
-         "a file is compacted in place, and not written anew and renamed", false),
+         "a file is compacted in place, or removed before the rename; or an old draft is reused", false),
     KILL("durable/killed-opening", a_killed_open_spoils_nothing,
          "a space whose first open was killed can be opened",
          "a file that exists is taken to have been filled in", false),
