@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -57,6 +58,23 @@ int64_t ct_proc_descriptors(pid_t pid)
     }
     close(fd);
     return count;
+}
+
+int64_t ct_proc_mapped_bytes(void)
+{
+    FILE *maps = fopen("/proc/self/maps", "re");
+    int64_t bytes = 0;
+    char *line = NULL;
+    for (size_t capacity = 0; maps && getline(&line, &capacity, maps) > 0;) {
+        char *rest = line;
+        uint64_t start = strtoull(rest, &rest, 16);
+        uint64_t end = strtoull(rest + 1, &rest, 16);
+        bytes += strncmp(rest, " ---", 4) == 0 ? 0 : (int64_t)(end - start);
+    }
+    free(line);
+    if (maps)
+        fclose(maps);
+    return bytes;
 }
 
 size_t ct_proc_children(pid_t pid, pid_t *children, size_t capacity)

@@ -1,4 +1,4 @@
-/* What /proc says of a process or a thread. None of these allocates or takes a lock. */
+/* What /proc says of a process or a thread. Only the last allocates or takes a lock. */
 #ifndef CT_PROC_H
 #define CT_PROC_H
 
@@ -17,5 +17,8 @@ int64_t ct_proc_descriptors(pid_t pid);
 
 /* Fills in the children that the process's first thread started, and returns how many. */
 size_t ct_proc_children(pid_t pid, pid_t *children, size_t capacity);
+
+/* Of this process, without what is only reserved, as 64 MiB is for each of malloc's arenas. */
+int64_t ct_proc_mapped_bytes(void);
 
 #endif

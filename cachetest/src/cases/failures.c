@@ -255,7 +255,7 @@ const ct_case_def ct_failures_cases[] = {
         "a result goes unchecked, an error is taken for an answer, or a short write for the whole"),
     RIGHT_OR_ERROR("get", CT_GET, "any error is taken for a miss, or a short read for the whole"),
     RIGHT_OR_ERROR("delete-if", CT_DELETE_IF,
-                   "an error is taken for a no, or the call is sent twice"),
+                   "an error is taken for an answer, or the call is sent twice"),
     RIGHT_OR_ERROR("delete", CT_DELETE, "the result of the delete goes unchecked"),
     RIGHT_OR_ERROR("prune", CT_PRUNE, "an error is passed over, or an unreadable row is removed"),
     FAILING("honest/failing-large-value", nor_with_a_large_value,
@@ -279,7 +279,7 @@ const ct_case_def ct_failures_cases[] = {
     FAILING("tidy/failing-calls", a_failure_leaks_nothing, "a call that fails leaks no descriptor",
             "an error path returns without closing", false),
     FAILING("tidy/failing-calls-memory", a_failure_leaks_nothing,
-            "a call or an open that fails leaks no memory", "an error path returns without freeing",
+            "a call or an open that fails leaks nothing", "an error path returns without freeing",
             true),
     {0},
 };

@@ -14,6 +14,7 @@ enum {
     STEADY_WINDOWS = 4,
     RARE_LEAK_WATCH_MS = 300,
     LONGEST_WATCH_MS = 8000,
+    LONGEST_RESPITE_MS = 2000,
     SMALLEST_BLOCK = 28, /* malloc's is 32 bytes */
     MALLOC_CACHES = 512 * CT_KIB,
     FAMILY_LIMIT = 16
@@ -71,7 +72,7 @@ static usage measure(const ct_case *t, unsigned seat, bool with_memory)
     }
     if (with_memory) {
         used.of[HEAP] = heap_in_use();
-        used.of[MAPPINGS] = ct_proc_status(getpid(), "VmSize") * CT_KIB;
+        used.of[MAPPINGS] = ct_proc_mapped_bytes();
     }
     return used;
 }
@@ -124,6 +125,27 @@ static int64_t least_growth(resource r, uint64_t window, int64_t watched_ms)
     return (int64_t)window * (watched_ms < RARE_LEAK_WATCH_MS ? 1 : SMALLEST_BLOCK);
 }
 
+/* Threads may be on their way out, and a pool that counts its entries may be full of large ones. */
+static usage measure_after_respite(ct_case *t, const ct_routine *routine, const usage *first,
+                                   usage now, bool with_memory)
+{
+    const usage peak = now;
+    int64_t until = ct_elapsed_us() + LONGEST_RESPITE_MS * 1000;
+    while (now.of[THREADS] > first->of[THREADS] && ct_elapsed_us() < until) {
+        ct_crew_linger(t, 20);
+        now = measure(t, routine->seat, with_memory);
+    }
+    for (uint64_t i = 1;
+         routine->light_round && i < routine->convincing &&
+         now.of[HEAP] > (peak.of[HEAP] + first->of[HEAP]) / 2 && ct_elapsed_us() < until;
+         i++) {
+        ct_journal_clear(t);
+        routine->light_round(t);
+        now = i % 256 ? now : measure(t, routine->seat, with_memory);
+    }
+    return now;
+}
+
 void ct_expect_flat(ct_case *t, const ct_routine *routine)
 {
     bool with_memory = can_gauge_memory(t, routine->seat);
@@ -148,11 +170,16 @@ void ct_expect_flat(ct_case *t, const ct_routine *routine)
         for (resource r = 0; r < RESOURCE_COUNT; r++) {
             bool grew = now.of[r] - last.of[r] >= least_growth(r, window, watched_ms);
             streaks[r] = grew ? streaks[r] + 1 : 0;
-            int64_t growth = now.of[r] - first.of[r];
-            if (streaks[r] >= STEADY_WINDOWS &&
-                is_leak(r, growth, rounds, routine->convincing, out_of_time))
-                fail_for_leak(t, r, growth, rounds);
             growing |= grew && !out_of_time;
+            if (streaks[r] < STEADY_WINDOWS ||
+                !is_leak(r, now.of[r] - first.of[r], rounds, routine->convincing, out_of_time))
+                continue;
+            usage rested = measure_after_respite(t, routine, &first, now, with_memory);
+            if (2 * (rested.of[r] - first.of[r]) <= now.of[r] - first.of[r])
+                return;
+            ct_journal_clear(t);
+            routine->round(t, routine->argument); /* to be shown */
+            fail_for_leak(t, r, rested.of[r] - first.of[r], rounds);
         }
         last = now;
     }

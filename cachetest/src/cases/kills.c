@@ -251,7 +251,7 @@ static void readers_die_one_after_another(ct_case *t)
     ARRANGED(id, run, claim, often, CT_IN_PROCESSES, survivor, CT_BUSY_WORK)
 
 #define WHOLE "a write whose process is killed is whole or absent, and earlier ones stay"
-#define IN_PLACE "a row is rewritten in place, or a write is still in a buffer when it returns"
+#define IN_PLACE "a row is rewritten in place, a write waits in a buffer, or a draft is left over"
 #define BLOCKS_NOBODY "a process that is killed blocks no other, and leaves no half of a write"
 #define STALE_LOCK "a lock file, or a lock in shared memory, outlives its holder"
 
@@ -261,7 +261,8 @@ const ct_case_def ct_kills_cases[] = {
          "a torn record is read as a whole one, or written after", false),
     KILL("durable/killed-compacting", a_killed_reorganisation_loses_nothing,
          "a kill while the store reorganises loses no row",
-         "a file is compacted in place, or removed before the rename; or an old draft is reused", false),
+         "a file is compacted in place, or removed before the rename; or an old draft is reused",
+         false),
     KILL("durable/killed-opening", a_killed_open_spoils_nothing,
          "a space whose first open was killed can be opened",
          "a file that exists is taken to have been filled in", false),

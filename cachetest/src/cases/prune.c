@@ -30,7 +30,7 @@ static void prune_sorts_many_rows(ct_case *t)
     cache_time start = after(t, 0);
     cache_time last = start;
     size_t rows = 0;
-    for (; rows < ct_rows_up_to(t, 16000) && ct_within(t, rows < 1600 ? 2000 : 100); rows++) {
+    for (; rows < ct_rows_up_to(t, 16000) && ct_within(t, rows < 1600 ? 2000 : 500); rows++) {
         last = soon(t);
         expect_set(t, ct_plain_key(rows), "a", rows % 4 == 1 ? later(t) : last - (int)(rows % 50));
     }

@@ -98,6 +98,32 @@ static void an_idle_row_stays(ct_case *t)
     expect_hit(t, KEY, "idle");
 }
 
+/* So many bytes go through one key that a log or an arena is compacted, and more than once. */
+static void rows_stay_through_compaction(ct_case *t)
+{
+    const ct_value values[] = {BYTES("a"), BYTES(""), BYTES("a\0b\xff\n"), BYTES("newest")};
+    ct_need(t, ct_capacity(t) > CT_COUNT(values), "the store holds too few rows");
+    cache_time expiries[CT_COUNT(values)];
+    for (size_t i = 0; i < CT_COUNT(values); i++) {
+        expiries[i] = later(t) + (int64_t)i * (CT_MINUTE + 251 + t->traits->clock_grain_ms);
+        expect_set(t, ct_plain_key(1 + i), values[i], expiries[i]);
+    }
+    size_t size = ct_claims(t, CACHE_EVICTS) ? CT_SMALL_VALUE : 100 * CT_KIB;
+    size = CT_MIN(size, ct_max_value(t));
+    for (size_t i = 0; i * size < 40 * CT_MIB && (i < 4 || ct_within(t, 200)); i++)
+        try_set(t, KEY, ct_with_noise(ct_numbered_value(i), size), later(t));
+    if (ct_claims(t, CACHE_DURABLE))
+        ct_close_all(t);
+
+    expect_rows(t, ct_plain_key, 0, 1 + CT_COUNT(values));
+    for (size_t i = 0; ct_clock_jumps(t) && i < CT_COUNT(values); i++) {
+        ct_approach(t, expiries[i]);
+        expect_rows(t, ct_plain_key, 1 + i, 1);
+        outlive(t, expiries[i]);
+        expect_rows(t, ct_plain_key, 1 + i, 1);
+    }
+}
+
 static void live_rows_outlast_their_neighbours(ct_case *t)
 {
     size_t rows = 0;
@@ -133,6 +159,9 @@ const ct_case_def ct_retain_cases[] = {
      "rows are evicted past a number of bytes. A store with a bound declares its capacity"},
     {"retain/idle-row", an_idle_row_stays, "a live row stays, however long nobody reads it",
      "idle rows are dropped, or a log wraps around or is compacted wrongly"},
+    {"retain/compaction", rows_stay_through_compaction,
+     "a live row stays as it is, however much is written to another",
+     "compaction drops an empty value or the last row, or rounds an expiry"},
     {"retain/among-expired", live_rows_outlast_their_neighbours,
      "a live row stays when others expire", "clearing away expired rows takes live ones too"},
     {"retain/churn", rows_stay_through_churn, "a live row stays while others come and go",

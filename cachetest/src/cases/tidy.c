@@ -165,7 +165,8 @@ static void nothing_grows(ct_case *t)
 {
     bool opens = t->def->variant == REOPEN;
     ct_expect_flat(t, &(ct_routine){one_round, NULL, 0, SHORTEST_WATCH_MS,
-                                    opens ? CONVINCING_OPENS : CONVINCING_ROUNDS});
+                                    opens ? CONVINCING_OPENS : CONVINCING_ROUNDS,
+                                    t->def->variant == USE_LARGE_VALUES ? overwrite : NULL});
 }
 
 static void fill_and_close(ct_case *t, void *rows)

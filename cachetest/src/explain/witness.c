@@ -48,6 +48,22 @@ static void select_context(ct_selection *selection, const ct_stage *stage, uint3
     }
 }
 
+/* A value that nobody wrote is often part of the last write, which a proof can do without. */
+static void select_last_write(ct_selection *selection, const ct_stage *stage, uint32_t first,
+                              const ct_call *culprit)
+{
+    const ct_call *last = NULL;
+    for (const ct_call *call = stage->calls + first; call < culprit; call++) {
+        if (ct_call_writes_value(call) && call->seen.id == culprit->seen.id)
+            return;
+        if (ct_call_writes_value(call) && call->progress == CT_RETURNED &&
+            call->result == CACHE_OK && ct_same_key(&call->key, &culprit->key))
+            last = call;
+    }
+    if (last)
+        ct_select(selection, (uint32_t)(last - stage->calls));
+}
+
 /* Whether the calls that began before the culprit ended would allow it this other answer. */
 static bool would_allow(const ct_history *history, size_t culprit, cache_result result,
                         ct_value_id value)
@@ -136,6 +152,8 @@ void ct_explain_witness(ct_stage *stage, const ct_history *history, const ct_wit
             ct_select(&selection, history->sources[witness->events[i]]);
     }
     select_context(&selection, stage, history->first, culprit);
+    if (culprit->action == CT_GET && culprit->result == CACHE_OK)
+        select_last_write(&selection, stage, history->first, culprit);
     ct_select_writers(&selection, stage, history->first);
 
     char lawful[120] = "";

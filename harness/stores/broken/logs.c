@@ -39,6 +39,14 @@ static void compact_whatever_is_written(void *store)
 }
 LOG("compaction-unchecked", "honest,durable", "io", .compact = compact_whatever_is_written);
 
+static void compact_in_whole_seconds(void *store)
+{
+    for (row *each = NULL; (each = table_next(rows_of(store), each));)
+        each->expires -= each->expires % SECOND;
+    journal_store.compact(store);
+}
+LOG("compaction-rounds-expiries", "retain,expiry", "sequence", .compact = compact_in_whole_seconds);
+
 static void compact_unlinking_first(void *store)
 {
     int fd = open_log_draft(store);

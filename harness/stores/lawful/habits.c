@@ -143,3 +143,49 @@ static START(start_runtime_once)
     return CACHE_OK;
 }
 LAWFUL("starts-a-runtime-once", .start = start_runtime_once);
+
+static void *close_in_a_while(void *store)
+{
+    usleep(200000);
+    plain_close(store);
+    return NULL;
+}
+
+static void close_from_a_thread(void *store)
+{
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, close_in_a_while, store) == 0)
+        pthread_detach(thread);
+    else
+        plain_close(store);
+}
+LAWFUL("closes-from-a-thread", .close = close_from_a_thread);
+
+enum {
+    RETIRED_LIMIT = 20000
+};
+
+typedef struct retired_values {
+    size_t count;
+    void *values[RETIRED_LIMIT];
+} retired_values;
+
+static void free_retired_values(void *store)
+{
+    retired_values *retired = state_of(store);
+    while (retired->count)
+        free(retired->values[--retired->count]);
+}
+
+static SET(save_retiring_the_old_value)
+{
+    retired_values *retired = state_of(store);
+    const row *old = find(store, key);
+    if (retired->count == RETIRED_LIMIT)
+        free_retired_values(store);
+    if (old)
+        retired->values[retired->count++] = duplicate(clip(old->value, 100000));
+    return memory_save(store, call, key, value, expires);
+}
+LAWFUL("frees-old-values-in-batches", .save = save_retiring_the_old_value,
+       .stop = free_retired_values, .state_size = sizeof(retired_values));
