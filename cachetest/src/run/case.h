@@ -25,7 +25,7 @@ enum {
     CT_ALONE = 1 << 0,     /* no other case beside it, so that it has every processor */
     CT_BUSY_WORK = 1 << 1, /* it searches for as long as it may, and keeps a processor busy */
     CT_ASLEEP = 1 << 2,    /* it mostly sleeps, so another case may have its processor */
-    CT_REAL_CLOCK = 1 << 3 /* no libfaketime, whose locks, files and heap would pass as its */
+    CT_REAL_CLOCK = 1 << 3 /* no libfaketime: its locks, files and heap look like a store's */
 };
 
 typedef struct ct_case ct_case;

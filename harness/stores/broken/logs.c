@@ -8,7 +8,7 @@ static ENTER(enter_however_far_behind)
 {
     if (!lock_the_log(store, call))
         return false;
-    /* A handle's own writes never need catching up with. */
+    /* The first read of the log is checked, so only a second handle's write shows the fault. */
     bool is_new = journal_of(store)->fd < 0 || journal_of(store)->torn;
     if (catch_up(store, call) == CACHE_OK || !is_new)
         return true;
