@@ -37,12 +37,12 @@ int64_t ct_proc_status(pid_t pid, const char *field)
     return line ? strtoll(line + strlen(label), NULL, 10) : -1;
 }
 
-bool ct_thread_runnable(pid_t thread)
+bool ct_thread_asleep(pid_t thread)
 {
     char text[TEXT_SIZE];
     read_entry(thread, "stat", text);
     const char *name_end = strrchr(text, ')');
-    return name_end && strncmp(name_end, ") R", 3) == 0;
+    return !name_end || (strncmp(name_end, ") R", 3) != 0 && strncmp(name_end, ") D", 3) != 0);
 }
 
 int64_t ct_proc_descriptors(pid_t pid)

@@ -9,8 +9,8 @@
 /* The number on a line of /proc/PID/status, such as "Threads"; -1 if there is none. */
 int64_t ct_proc_status(pid_t pid, const char *field);
 
-/* Whether the thread is running or could be, as opposed to asleep. */
-bool ct_thread_runnable(pid_t thread);
+/* Whether the thread waits for something other than a processor or a disk, or is gone. */
+bool ct_thread_asleep(pid_t thread);
 
 /* How many descriptors the process has open. */
 int64_t ct_proc_descriptors(pid_t pid);

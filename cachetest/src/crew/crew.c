@@ -9,7 +9,8 @@
 #include <stdlib.h>
 
 enum {
-    USUAL_START_US = 60000
+    USUAL_START_US = 60000,
+    LONGEST_PATIENCE_US = 1000000 /* by the wall, whatever holds the seat up */
 };
 
 struct ct_crew {
@@ -138,32 +139,38 @@ static noreturn void fail_for_death(ct_case *t, unsigned seat)
     ct_conclude(t, CT_FAIL);
 }
 
-/* Sleeps for a while, and returns how much of that the seat slept or ran too. */
+/* Naps, and returns how much of the nap the seat slept or ran too. */
 static int64_t wait_a_little(const ct_member *member, ct_mailbox *mailbox, int64_t length_us)
 {
     int64_t used = ct_member_cpu_us(member);
     ct_futex_wait(&mailbox->state, CT_BUSY, length_us);
     if (atomic_load(&mailbox->state) != CT_BUSY)
         return 0;
-    return ct_member_runnable(member) ? ct_member_cpu_us(member) - used : length_us;
+    return ct_member_asleep(member) ? length_us
+                                    : CT_MIN(ct_member_cpu_us(member) - used, length_us);
 }
 
 ct_seat_state ct_crew_await(ct_case *t, unsigned seat, int64_t patience_us)
 {
     ct_mailbox *mailbox = ct_mailbox_of(t, seat);
+    int64_t deadline = patience_us ? ct_elapsed_us() + LONGEST_PATIENCE_US : 0;
+    /* Two naps at least, since time that a hypervisor takes away is charged to the seat. */
+    int64_t nap_us = patience_us / 2 + 1;
     for (int64_t waited = 0;;) {
         uint32_t state = atomic_load(&mailbox->state);
         bool released = atomic_load(&mailbox->released) == atomic_load(&mailbox->serial);
         if (state == CT_GONE)
             fail_for_death(t, seat);
         if (state == CT_IDLE || (state == CT_PAUSED && !released) ||
-            (patience_us && (state == CT_BLOCKED || waited >= patience_us)))
+            (patience_us &&
+             (state == CT_BLOCKED || waited >= patience_us || ct_elapsed_us() > deadline)))
             return (ct_seat_state)state;
 
         if (patience_us && state == CT_PAUSED)
             ct_futex_wait(&mailbox->state, state, 50); /* it is about to wake, and will not say */
         else if (patience_us)
-            waited += wait_a_little(member_in(t, seat), mailbox, CT_MAX(patience_us - waited, 50));
+            waited += wait_a_little(member_in(t, seat), mailbox,
+                                    CT_MAX(CT_MIN(patience_us - waited, nap_us), 50));
         else
             ct_futex_wait(&mailbox->state, state, 0);
     }
@@ -173,7 +180,7 @@ void ct_crew_await_waking(ct_case *t, unsigned seat)
 {
     ct_mailbox *mailbox = ct_mailbox_of(t, seat);
     for (int naps = 0; naps < 8 && atomic_load(&mailbox->state) == CT_BLOCKED &&
-                       ct_member_runnable(member_in(t, seat));
+                       !ct_member_asleep(member_in(t, seat));
          naps++)
         ct_futex_wait(&mailbox->state, CT_BLOCKED, 50);
 }

@@ -40,7 +40,8 @@ void ct_crew_start(ct_case *t, unsigned seat, const ct_order *order);
 /*
  * Waits until the seat is CT_IDLE or CT_PAUSED. Given a patience, it also gives up with
  * CT_BLOCKED or CT_BUSY once the seat waits for a lock, or has slept or spun for that long. Time
- * spent waiting for a processor does not count. Fails the case if the seat's process dies.
+ * spent waiting for a processor, a disk or the kit does not count, up to a second. Fails the case
+ * if the seat's process dies.
  */
 ct_seat_state ct_crew_await(ct_case *t, unsigned seat, int64_t patience_us);
 

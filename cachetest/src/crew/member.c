@@ -162,7 +162,13 @@ int64_t ct_member_cpu_us(const ct_member *member)
     return ct_clock_us(clock);
 }
 
-bool ct_member_runnable(const ct_member *member)
+bool ct_member_asleep(const ct_member *member)
 {
-    return ct_thread_runnable(atomic_load(&mailbox_of(member)->thread_id));
+    pid_t thread = atomic_load(&mailbox_of(member)->thread_id);
+    /* The seat and its tap take turns to sleep, so each is looked at twice. */
+    for (int looks = 0; looks < 2; looks++) {
+        if (!ct_thread_asleep(thread) || (member->tap && ct_tap_busy(member->tap)))
+            return false;
+    }
+    return true;
 }

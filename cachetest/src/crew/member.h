@@ -29,8 +29,10 @@ void ct_member_stop(ct_member *member);
 
 void ct_member_kill(ct_member *member);
 
-/* The processor time that the seat has used, and whether it is ready to run. */
+/* The processor time that the seat has used. */
 int64_t ct_member_cpu_us(const ct_member *member);
-bool ct_member_runnable(const ct_member *member);
+
+/* Whether the seat waits by the store's choice: not for a processor, a disk or its tap. */
+bool ct_member_asleep(const ct_member *member);
 
 #endif

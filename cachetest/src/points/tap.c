@@ -20,6 +20,7 @@ enum {
 struct ct_tap {
     _Atomic uint32_t listener; /* a futex */
     bool remote;
+    _Atomic pid_t thread;
     _Atomic int users;
     pthread_mutex_t lock; /* guards the rest */
     ct_mailbox *mailbox;
@@ -90,6 +91,7 @@ static void handle(ct_tap *tap, ct_syscall *call)
 static void *listen_to_calls(void *argument)
 {
     ct_tap *tap = argument;
+    atomic_store(&tap->thread, gettid());
     while (atomic_load(&tap->listener) == NO_LISTENER_YET)
         ct_futex_wait(&tap->listener, NO_LISTENER_YET, 0);
     struct pollfd listener = {(int)atomic_load(&tap->listener), POLLIN, 0};
@@ -117,7 +119,7 @@ ct_tap *ct_tap_install(ct_mailbox *mailbox, bool remote, const char **obstacle)
         return NULL;
     }
     ct_tap *tap = ct_alloc(1, sizeof *tap);
-    *tap = (ct_tap){NO_LISTENER_YET, remote, 2, PTHREAD_MUTEX_INITIALIZER, mailbox, {0}};
+    *tap = (ct_tap){NO_LISTENER_YET, remote, 0, 2, PTHREAD_MUTEX_INITIALIZER, mailbox, {0}};
 
     /* First, so that the listening thread is not under the filter itself. */
     pthread_t thread;
@@ -134,6 +136,12 @@ ct_tap *ct_tap_install(ct_mailbox *mailbox, bool remote, const char **obstacle)
     release(tap);
     *obstacle = "seccomp user notification is not to be had, as under valgrind or gVisor";
     return NULL;
+}
+
+bool ct_tap_busy(const ct_tap *tap)
+{
+    pid_t thread = atomic_load(&tap->thread);
+    return !thread || !ct_thread_asleep(thread);
 }
 
 void ct_tap_deliver(ct_tap *tap)

@@ -18,6 +18,9 @@ typedef struct ct_tap ct_tap;
  */
 ct_tap *ct_tap_install(ct_mailbox *mailbox, bool remote, const char **obstacle);
 
+/* Whether it has a system call to deal with, and is not keeping it paused. */
+bool ct_tap_busy(const ct_tap *tap);
+
 /* Sends on what CT_FAULT_STALL held back, if anything, and waits a little for its reply. */
 void ct_tap_deliver(ct_tap *tap);
 

@@ -7,6 +7,7 @@
 
 enum {
     LEAST_PATIENCE_US = 150,
+    UNKNOWN_PACE_US = 1000,   /* ample, since a call that is given up on teaches no pace */
     RELAY_PATIENCE_US = 1000, /* a relay sleeps whether its command waits or works */
     MOST_PATIENCE_US = 100000
 };
@@ -72,12 +73,18 @@ void ct_mark_stop(ct_case *t, const ct_order *order, const char *deed)
 static int64_t patience_for(const ct_case *t, const ct_order *order)
 {
     int64_t usual = 0;
-    for (uint32_t i = 0; i < order->count; i++)
-        usual += t->usual_us[t->stage->calls[order->first + i].action];
+    bool known = true;
+    for (uint32_t i = 0; i < order->count; i++) {
+        int64_t pace = t->usual_us[t->stage->calls[order->first + i].action];
+        known &= pace > 0;
+        usual += pace;
+    }
+    if (!known)
+        usual += UNKNOWN_PACE_US;
     if (order->plan.mode == CT_WATCH_INSTRUCTIONS)
         usual += 4 * (int64_t)order->plan.stop.ordinal;
     if (t->stage->settings.remote)
-        usual += RELAY_PATIENCE_US * (ct_depth_of(t) == CT_DEEP ? 30 : usual ? 1 : 10);
+        usual += RELAY_PATIENCE_US * (ct_depth_of(t) == CT_DEEP ? 30 : known ? 1 : 10);
     return CT_MIN(LEAST_PATIENCE_US + 3 * usual, MOST_PATIENCE_US);
 }
 
