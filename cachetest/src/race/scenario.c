@@ -58,7 +58,9 @@ static cache_time nth_expiry(const ct_case *t, const ct_bout *bout, size_t n)
 
 static void write_row(ct_case *t, const cache_key *key, ct_value value, cache_time expires)
 {
+    int64_t began = ct_elapsed_us();
     ct_judged_call(t, CT_SET, key, &value, expires);
+    t->write_us = ct_elapsed_us() - began;
 }
 
 static void write_old_rows(ct_case *t, ct_bout *bout)

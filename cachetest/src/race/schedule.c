@@ -77,7 +77,8 @@ static int64_t patience_for(const ct_case *t, const ct_order *order)
     for (uint32_t i = 0; i < order->count; i++) {
         int64_t pace = t->usual_us[t->stage->calls[order->first + i].action];
         known &= pace > 0;
-        usual += pace;
+        /* A method that was quick when it had nothing to do may have to write this time. */
+        usual += CT_MAX(pace, t->write_us);
     }
     if (!known)
         usual += UNKNOWN_PACE_US;
@@ -108,6 +109,8 @@ static void learn_pace(ct_case *t, const rival *r)
         if (r->order->plan.mode == CT_WATCH_INSTRUCTIONS || r->was_held_up)
             continue;
         *usual = *usual ? (3 * *usual + CT_MIN(call->took_us, 8 * *usual)) / 4 + 1 : call->took_us;
+        if (ct_method_takes_expiry(call->action) && call->result == CACHE_OK)
+            t->write_us = call->took_us;
     }
 }
 

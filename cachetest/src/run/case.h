@@ -94,6 +94,7 @@ struct ct_case {
     bool has_killed;
     bool has_leaked;
     int64_t usual_us[CT_NOTE]; /* how long each action takes when nothing is in its way */
+    int64_t write_us;          /* how long the latest write took, with nothing in its way */
 
     int64_t began_us;
     jmp_buf *exit;

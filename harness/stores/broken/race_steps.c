@@ -147,6 +147,15 @@ static GET(get_then_clean_up)
 FAULT("get-cleans-up", .get = get_then_clean_up);
 FAULT("get-cleans-up-rwlock", .get = get_then_clean_up, .lock = &rw_lock);
 
+/* A write that takes this long is easily mistaken for one that waits for the paused get. */
+static AROUND(write_slowly)
+{
+    if (r->method == DO_SET || r->method == DO_ADD)
+        usleep(5000);
+    return proceed(r);
+}
+FAULT("get-cleans-up-and-writes-are-slow", .get = get_then_clean_up, .around = write_slowly);
+
 static GET(get_then_unlink)
 {
     cache_result answer = plain_get(store, call, key, now, sink);
