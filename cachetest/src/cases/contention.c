@@ -111,17 +111,7 @@ static void hold_up_the_others(ct_contest *contest, const ct_scenario *scenario,
 {
     ct_case *t = contest->t;
     ct_order orders[CT_RIVAL_LIMIT];
-    ct_bout bout = ct_bout_set_up(t, scenario, 0);
-    for (size_t i = 0; i < scenario->count; i++) {
-        ct_use_rival(t, contest->arrangement, i);
-        ct_open(t);
-    }
-    bout.first = t->stage->call_count;
-    for (size_t i = 0; i < scenario->count; i++) {
-        ct_use_rival(t, contest->arrangement, i);
-        orders[i] = ct_bout_plan(t, &bout, i);
-    }
-
+    ct_bout bout = ct_line_up(contest, scenario, CT_CALL_TIMEOUT_MS, orders);
     orders[0].plan = holding;
     bool paused = ct_crew_await(t, ct_start_order(t, &orders[0]), 0) == CT_PAUSED;
     for (size_t i = 1; i < scenario->count; i++)

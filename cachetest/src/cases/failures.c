@@ -4,8 +4,10 @@
 #include "points/faults.h"
 #include "race/mishap.h"
 #include "race/rare.h"
+#include "race/wear.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     MISHAP_LIMIT = 4000,
@@ -39,6 +41,13 @@ static bool is_outright_error(ct_fault fault, const ct_point *point)
 {
     return is_plain_fault(fault, point) && fault != CT_FAULT_EINTR && fault != CT_FAULT_SHORT &&
            fault != CT_FAULT_EMFILE && fault != CT_FAULT_ENOSPC;
+}
+
+/* A close that cannot remove its lock file has no later call in which to try again. */
+static bool can_be_borne_by_close(ct_fault fault, const ct_point *point)
+{
+    return is_plain_fault(fault, point) && !strstr(point->name, "unlink") &&
+           !strstr(point->name, "rmdir");
 }
 
 static bool is_stall(ct_fault fault, const ct_point *point)
@@ -194,13 +203,19 @@ static void a_failure_harms_no_other_handle(ct_case *t)
     work_through(t, &list, 150, NO_IO);
 }
 
-static const ct_scenario opening = {CT_LIVE, .moves = {{CT_GET, .opens = true}}, .new_space = true};
-
 static void a_failed_open_loses_nothing(ct_case *t)
 {
     ct_need_claim(t, CACHE_DURABLE);
     agenda list = new_agenda(t);
-    add_mishaps(t, &list, opening, is_plain_fault, true);
+    add_mishaps(t, &list, ct_find_wear(t, ct_mishap_seat(t), OPENING), is_plain_fault, true);
+    work_through(t, &list, 100, NO_IO);
+}
+
+static void a_failed_close_loses_nothing(ct_case *t)
+{
+    ct_need_claim(t, CACHE_DURABLE);
+    agenda list = new_agenda(t);
+    add_mishaps(t, &list, ct_find_wear(t, ct_mishap_seat(t), CLOSING), can_be_borne_by_close, true);
     work_through(t, &list, 100, NO_IO);
 }
 
@@ -216,7 +231,8 @@ static void watch_failures(ct_case *t, void *unused)
     add_each_method(t, &list, (ct_scenario){.same_keys = true},
                     t->faults_a_thread ? is_outright_error : is_plain_fault, false);
     if (t->faults_a_thread && ct_claims(t, CACHE_DURABLE))
-        add_mishaps(t, &list, opening, is_outright_error, false);
+        add_mishaps(t, &list, (ct_scenario){CT_LIVE, .moves = {OPENING}, .new_space = true},
+                    is_outright_error, false);
     put_in_order(t, &list, NO_IO);
     /* Lost blocks come out of malloc's caches at first, so the heap takes more rounds. */
     ct_routine routine = {suffer_again, NULL, ct_mishap_seat(t), t->faults_a_thread ? 1 : 0,
@@ -275,7 +291,10 @@ const ct_case_def ct_failures_cases[] = {
             "an error in catching up is taken for the end, or an error path keeps a lock", 0),
     FAILING("honest/failing-open", a_failed_open_loses_nothing,
             "when I/O fails, open fails or finds every row",
-            "a file that cannot be read is taken for an empty one", 0),
+            "a file that cannot be read is taken for an empty one, or a rewrite goes unchecked", 0),
+    FAILING("honest/failing-close", a_failed_close_loses_nothing,
+            "when I/O fails within close, no row is lost",
+            "close rewrites a file, and does not look whether that worked", 0),
     FAILING("tidy/failing-calls", a_failure_leaks_nothing, "a call that fails leaks no descriptor",
             "an error path returns without closing", false),
     FAILING("tidy/failing-calls-memory", a_failure_leaks_nothing,

@@ -157,7 +157,8 @@ void ct_expect_flat(ct_case *t, const ct_routine *routine)
 
     /* Each window is twice the last, so a table that grows by doubling grows in every one. */
     uint64_t rounds = 0;
-    for (uint64_t window = 1, growing = true; growing; window *= 2) {
+    bool drained = false;
+    for (uint64_t window = 1, growing = true; growing && !drained; window *= 2) {
         for (uint64_t i = 0; i < window; i++, rounds++) {
             ct_journal_clear(t);
             routine->round(t, routine->argument);
@@ -175,8 +176,10 @@ void ct_expect_flat(ct_case *t, const ct_routine *routine)
                 !is_leak(r, now.of[r] - first.of[r], rounds, routine->convincing, out_of_time))
                 continue;
             usage rested = measure_after_respite(t, routine, &first, now, with_memory);
-            if (2 * (rested.of[r] - first.of[r]) <= now.of[r] - first.of[r])
-                return;
+            if (2 * (rested.of[r] - first.of[r]) <= now.of[r] - first.of[r]) {
+                drained = true; /* more rounds would only fill it again, but another may leak */
+                continue;
+            }
             ct_journal_clear(t);
             routine->round(t, routine->argument); /* to be shown */
             fail_for_leak(t, r, rested.of[r] - first.of[r], rounds);

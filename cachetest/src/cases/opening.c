@@ -1,13 +1,14 @@
 /* Opens and closes that overlap other handles' work. */
 #include "cases/races.h"
+#include "race/wear.h"
 
 static ct_move opener(const ct_case *t)
 {
     return (ct_move){ct_has(t, CT_ADD) ? CT_ADD : CT_SET, .opens = true};
 }
 
-static void overtake_the_open(ct_contest *contest, const ct_scenario *scenario,
-                              const ct_survey *survey, int64_t budget_ms)
+static void overtake_throughout(ct_contest *contest, const ct_scenario *scenario,
+                                const ct_survey *survey, int64_t budget_ms)
 {
     for (size_t left = survey->count; left > 0 && ct_within(contest->t, budget_ms);) {
         ct_jam jam = ct_overtake(contest, scenario, ct_stop_at(survey, left - 1));
@@ -23,10 +24,10 @@ static void first_opens_race(ct_case *t)
     const ct_survey *survey = ct_points_of(&contest, &scenario, 0, CT_WATCH_SYSCALLS);
     if (!survey->count)
         survey = ct_points_of(&contest, &scenario, 0, CT_WATCH_POINTS);
-    overtake_the_open(&contest, &scenario, survey, 1200);
+    overtake_throughout(&contest, &scenario, survey, 1200);
     if (ct_within(t, 200))
-        overtake_the_open(&contest, &scenario,
-                          ct_points_of(&contest, &scenario, 0, CT_WATCH_INSTRUCTIONS), 600);
+        overtake_throughout(&contest, &scenario,
+                            ct_points_of(&contest, &scenario, 0, CT_WATCH_INSTRUCTIONS), 600);
 
     for (size_t i = 0; i < survey->count * survey->count && ct_within(t, 150); i++) {
         ct_plan plans[CT_RIVAL_LIMIT] = {ct_stop_at(survey, pick(t, survey->count)),
@@ -46,6 +47,32 @@ static void a_visit_disturbs_no_write(ct_case *t)
         ct_trial(&contest, &scenario, (ct_plan[CT_RIVAL_LIMIT]){ct_stop_at(survey, i)}, "ABCA");
 }
 
+static void a_write_overtakes(ct_case *t, ct_move visit)
+{
+    ct_contest contest = ct_contest_open(t, arrangement_of(t));
+    ct_need(t, contest.can_watch[CT_WATCH_SYSCALLS], "its system calls cannot be seen");
+    /* Only a durable store need keep rows while nobody has it open. */
+    ct_scenario scenario = ct_claims(t, CACHE_DURABLE)
+                               ? ct_find_wear(t, t->seat, visit)
+                               : (ct_scenario){.moves = {visit}, .new_space = true};
+    scenario.count = 2;
+    const ct_survey *survey = ct_points_of(&contest, &scenario, 0, CT_WATCH_SYSCALLS);
+    scenario.moves[1] = (ct_move){CT_SET, .opens = true};
+    overtake_throughout(&contest, &scenario, survey, 800);
+    scenario.moves[1].opens = false;
+    overtake_throughout(&contest, &scenario, survey, 300);
+}
+
+static void a_write_overtakes_an_open(ct_case *t)
+{
+    a_write_overtakes(t, OPENING);
+}
+
+static void a_write_overtakes_a_close(ct_case *t)
+{
+    a_write_overtakes(t, CLOSING);
+}
+
 #define FIRST_OPENS(id, arrangement)                                                               \
     ARRANGED(id, first_opens_race, "any number may open a new space at once",                      \
              "open looks whether the space exists and then makes it, or does not retry when busy", \
@@ -58,5 +85,13 @@ const ct_case_def ct_opening_cases[] = {
              "opening and closing a handle disturbs no call on another",
              "open tidies away another's temporary file, or close drops the process's fcntl locks",
              CT_MIXED, 0, CT_BUSY_WORK),
+    ARRANGED("shared/write-during-an-open", a_write_overtakes_an_open,
+             "a write is kept, and seen, though another handle was opening",
+             "open reads the rows, and then compacts them or notes its place, outside the lock",
+             CT_IN_PROCESSES, 0, CT_BUSY_WORK),
+    ARRANGED("shared/write-during-a-close", a_write_overtakes_a_close,
+             "a write is kept though another handle was closing",
+             "close saves an old copy, or finds that it is the last and then clears up unlocked",
+             CT_IN_PROCESSES, 0, CT_BUSY_WORK),
     {0},
 };

@@ -40,6 +40,10 @@ enum {
     CT_MOVE_COUNT = 10
 };
 
+/* Moves whose first call, the one that is paused, failed or killed, is an open or a close. */
+#define OPENING ((ct_move){CT_GET, .opens = true})
+#define CLOSING ((ct_move){.closes = true, .idle = true})
+
 /* Whether the move could differ from a plain one, given the rest of the scenario. */
 bool ct_move_is_telling(const ct_scenario *scenario, size_t move);
 

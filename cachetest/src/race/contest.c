@@ -20,10 +20,14 @@ ct_contest ct_contest_open(ct_case *t, ct_arrangement arrangement)
     return contest;
 }
 
-static ct_bout set_up(ct_contest *contest, const ct_scenario *scenario, ct_order *orders)
+ct_bout ct_line_up(ct_contest *contest, const ct_scenario *scenario, int32_t timeout_ms,
+                   ct_order orders[static CT_RIVAL_LIMIT])
 {
     ct_case *t = contest->t;
-    ct_bout bout = ct_bout_set_up(t, scenario, 0);
+    /* The first handle in and the last one out may have more to do, so no other stands by. */
+    bool visits = scenario->moves[0].opens || scenario->moves[0].closes;
+    ct_use_rival(t, contest->arrangement, 0);
+    ct_bout bout = ct_bout_set_up(t, scenario, visits ? t->seat : 0);
     for (size_t i = 0; i < scenario->count; i++) {
         ct_use_rival(t, contest->arrangement, i);
         if (scenario->moves[i].opens)
@@ -31,8 +35,7 @@ static ct_bout set_up(ct_contest *contest, const ct_scenario *scenario, ct_order
         else
             ct_open(t);
     }
-    /* A store may wait for a lock in quite another way when it has no limit. */
-    t->timeout_ms = contest->trials++ % 2 ? 0 : CT_CALL_TIMEOUT_MS;
+    t->timeout_ms = timeout_ms;
     bout.first = t->stage->call_count;
     for (size_t i = 0; i < scenario->count; i++) {
         ct_use_rival(t, contest->arrangement, i);
@@ -40,6 +43,12 @@ static ct_bout set_up(ct_contest *contest, const ct_scenario *scenario, ct_order
     }
     t->timeout_ms = CT_CALL_TIMEOUT_MS;
     return bout;
+}
+
+static ct_bout set_up(ct_contest *contest, const ct_scenario *scenario, ct_order *orders)
+{
+    /* A store may wait for a lock in quite another way when it has no limit. */
+    return ct_line_up(contest, scenario, contest->trials++ % 2 ? 0 : CT_CALL_TIMEOUT_MS, orders);
 }
 
 static void finish(ct_contest *contest, const ct_bout *bout)
@@ -91,7 +100,8 @@ static bool same_path(const ct_scenario *a, const ct_scenario *b)
     return a->start == b->start && a->sizing == b->sizing && a->new_space == b->new_space &&
            a->rows == b->rows && a->rewrites == b->rewrites &&
            a->moves[0].method == b->moves[0].method && a->moves[0].value == b->moves[0].value &&
-           a->moves[0].opens == b->moves[0].opens && a->moves[0].past == b->moves[0].past;
+           a->moves[0].opens == b->moves[0].opens && a->moves[0].past == b->moves[0].past &&
+           a->moves[0].idle == b->moves[0].idle;
 }
 
 static void take_survey(ct_contest *contest, struct ct_known_survey *known, ct_watch_mode mode)

@@ -23,6 +23,10 @@ ct_contest ct_contest_open(ct_case *t, ct_arrangement arrangement);
 const ct_survey *ct_points_of(ct_contest *contest, const ct_scenario *scenario, size_t move,
                               ct_watch_mode mode);
 
+/* Sets the scenario up, and fills in an order for each move. */
+ct_bout ct_line_up(ct_contest *contest, const ct_scenario *scenario, int32_t timeout_ms,
+                   ct_order orders[static CT_RIVAL_LIMIT]);
+
 /* Plays the scenario once by the script, with a plan for each move, and judges it. */
 ct_jam ct_trial(ct_contest *contest, const ct_scenario *scenario,
                 const ct_plan plans[static CT_RIVAL_LIMIT], const char *script);

@@ -131,7 +131,7 @@ ct_order ct_bout_plan(ct_case *t, const ct_bout *bout, size_t index)
     if (move->opens)
         ct_plan_open(t);
     size_t calls = move->other_key ? bout->key_count - 1 : 1U + move->repeats;
-    for (size_t i = 0; i < calls; i++) {
+    for (size_t i = 0; i < calls && !move->idle; i++) {
         ct_call *call = ct_journal_add(t, move->method, &bout->keys[move->other_key ? i + 1 : 0],
                                        ct_method_takes_value(move->method) ? &value : NULL,
                                        ct_method_takes_expiry(move->method) ? expires : 0);

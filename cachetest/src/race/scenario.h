@@ -34,6 +34,7 @@ typedef struct ct_move {
     bool past;       /* a set whose expiry has passed */
     bool opens;      /* its handle, first */
     bool closes;     /* its handle, afterwards */
+    bool idle;       /* and does not call the method */
 } ct_move;
 
 typedef struct ct_scenario {

@@ -90,6 +90,13 @@ static void journal_compact(void *store)
     adopt_draft(store, fd, fd >= 0 && write_rows(store, fd));
 }
 
+void rewrite_the_log(void *store)
+{
+    journal *log = journal_of(store);
+    if (ftruncate(log->fd, 0) == 0 && write_rows(store, log->fd))
+        log->end = log->live;
+}
+
 SET(journal_append)
 {
     journal *log = journal_of(store);

@@ -38,4 +38,7 @@ int open_log_draft(void *store);
 bool write_rows(void *store, int fd);
 void adopt_draft(void *store, int fd, bool written);
 
+/* A compaction with no draft, which no lawful store could use. */
+void rewrite_the_log(void *store);
+
 #endif

@@ -193,12 +193,6 @@ BROKEN("kill/buffered-write-lost", "durable", "kill", .base = &journal_store,
        .start = open_a_stream, .stop = close_the_stream, .state_size = sizeof(FILE *),
        .save = save_unflushed, .erase = erase_unflushed);
 
-static void rewrite_the_log(void *store)
-{
-    journal *log = journal_of(store);
-    if (ftruncate(log->fd, 0) == 0 && write_rows(store, log->fd))
-        log->end = log->live;
-}
 BROKEN("kill/saved-only-at-close", "durable", "kill", .base = &journal_store, .save = memory_save,
        .erase = memory_erase, .stop = rewrite_the_log);
 KILL("compaction-in-place", .base = &journal_store, .compact = rewrite_the_log);

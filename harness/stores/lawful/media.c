@@ -8,6 +8,20 @@ LAWFUL("files", .base = &file_store);
 LAWFUL("stdio-files", .base = &stdio_store);
 LAWFUL("append-only-log", .base = &journal_store);
 LAWFUL("shared-log", .base = &shared_journal_store);
+
+static START(start_by_compacting)
+{
+    LOCKED(WRITING);
+    self.compact(store);
+    return CACHE_OK;
+}
+
+static void stop_by_compacting(void *store)
+{
+    start_by_compacting(store, &(cache_call){0});
+}
+LAWFUL("compacts-at-open-and-close", .base = &shared_journal_store, .start = start_by_compacting,
+       .stop = stop_by_compacting);
 LAWFUL("shared-memory", .base = &mapped_store);
 LAWFUL("client-of-a-server", .base = &remote_store);
 LAWFUL("sqlite", .base = &sql_store);
