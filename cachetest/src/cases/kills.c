@@ -96,7 +96,7 @@ static void a_killed_open_spoils_nothing(ct_case *t)
 static void a_killed_close_loses_nothing(ct_case *t)
 {
     prepare_for_system_calls(t);
-    kill_at_each_system_call(t, ambush_of(t, ct_find_wear(t, CT_VICTIM, CLOSING)), 400);
+    kill_at_each_system_call(t, ambush_of(t, ct_find_wear(t, CT_VICTIM, CLOSING)), 1000);
 }
 
 static void a_killed_reopening_loses_nothing(ct_case *t)
@@ -106,7 +106,7 @@ static void a_killed_reopening_loses_nothing(ct_case *t)
     worn.moves[0] = (ct_move){CT_SET};
     ct_ambush ambush = ambush_of(t, worn);
     ambush.twice = true;
-    kill_at_each_system_call(t, ambush, 400);
+    kill_at_each_system_call(t, ambush, 600);
 }
 
 static size_t marks_in(const ct_survey *survey)

@@ -192,9 +192,9 @@ static void overtake_rare_writes(ct_contest *contest, ct_watch_mode seen_by)
         for (size_t i = 0; i < count; i++) {
             ct_scenario scenario = rare[i];
             scenario.moves[scenario.count++] = rivals[rival];
-            ct_sweep(contest, &scenario, CT_WATCH_POINTS, rival == 0 ? 1500 : 400);
+            ct_sweep(contest, &scenario, CT_WATCH_POINTS, rival < 2 ? 1500 : 400);
             if (seen_by == CT_WATCH_INSTRUCTIONS)
-                ct_sweep(contest, &scenario, seen_by, 200);
+                ct_sweep(contest, &scenario, seen_by, rival == 0 ? 1500 : 200);
         }
     }
 }

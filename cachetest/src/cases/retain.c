@@ -79,7 +79,7 @@ static void large_rows_stay(ct_case *t)
     ct_need(t, ct_capacity(t) == UINT64_MAX, "a bounded store is sure to hold only small rows");
     size_t size = CT_MIN(ct_max_value(t), 256 * CT_KIB);
     size_t rows = 0;
-    for (; rows < 160 && (rows < 4 || ct_within(t, 150)); rows++)
+    for (; rows < 160 && (rows < 4 || ct_within(t, rows < 70 ? 1000 : 150)); rows++)
         expect_set(t, ct_plain_key(rows), ct_with_noise(ct_numbered_value(rows), size), later(t));
     expect_rows(t, ct_plain_key, 0, rows);
 }
@@ -88,7 +88,7 @@ static void an_idle_row_stays(ct_case *t)
 {
     ct_need(t, ct_capacity(t) > 1, "the store holds too few rows");
     expect_set(t, KEY, "idle", after(t, CT_YEAR));
-    for (size_t i = 0; i < 70000 && ct_within(t, i < 1100 ? 2000 : 50); i++)
+    for (size_t i = 0; i < 70000 && ct_within(t, i < 1100 ? 2000 : i < 10500 ? 300 : 50); i++)
         expect_set(t, OTHER_KEY, ct_numbered_value(i), after(t, CT_YEAR));
     if (ct_clock_jumps(t))
         ct_move_to(t, after(t, 60 * CT_DAY));

@@ -180,7 +180,8 @@ static void fill_and_close(ct_case *t, void *rows)
 static void close_frees_many_rows(ct_case *t)
 {
     size_t rows = 0;
-    for (; rows < ct_rows_up_to(t, 500) && (rows < 4 || ct_within(t, 10)); rows++) {
+    for (; rows < ct_rows_up_to(t, 500) && (rows < 4 || ct_within(t, rows < 20 ? 200 : 10));
+         rows++) {
         /* Twice, since a row may take longer to replace than to make. */
         expect_set(t, ct_plain_key(rows), "b", later(t));
         expect_set(t, ct_plain_key(rows), "a", later(t));

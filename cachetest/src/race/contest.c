@@ -3,6 +3,8 @@
 #include "run/history.h"
 #include "run/spaces.h"
 
+#include <malloc.h>
+
 struct ct_known_survey {
     struct ct_known_survey *next;
     ct_scenario alone; /* with the one move that was surveyed */
@@ -78,7 +80,13 @@ ct_jam ct_trial(ct_contest *contest, const ct_scenario *scenario,
         if (plans[i].mode == CT_UNWATCHED)
             orders[i].plan = (ct_plan){CT_WATCH_POINTS, .restless = contest->trials % 3 == 0};
     }
+    /* A value that is read after it is freed should look it. malloc marks only large blocks. */
+    bool marks_freed_blocks = scenario->sizing == CT_LARGE && !scenario->new_space;
+    if (marks_freed_blocks)
+        mallopt(M_PERTURB, 0xdd);
     ct_jam jam = ct_run_script(contest->t, orders, script);
+    if (marks_freed_blocks)
+        mallopt(M_PERTURB, 0);
     finish(contest, &bout);
     return jam;
 }

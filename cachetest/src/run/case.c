@@ -11,6 +11,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    STALL_US = 20000,
+    LONGEST_STALL_US = 1000000
+};
+
 struct ct_block {
     struct ct_block *next;
     max_align_t bytes[];
@@ -173,10 +178,20 @@ int64_t ct_scaled_us(const ct_case *t, int64_t standard_ms)
     return standard_ms * 1000 * (ct_depth_of(t) == CT_DEEP ? 20 : 1);
 }
 
+/* One stall of the disk or the machine must not use up a search, so the longest step counts less.
+ */
+static int64_t time_spent(ct_case *t)
+{
+    int64_t spent = ct_elapsed_us() - t->began_us;
+    t->longest_step_us = CT_MAX(t->longest_step_us, spent - t->spent_us);
+    t->spent_us = spent;
+    return spent - CT_MIN(CT_MAX(t->longest_step_us - STALL_US, 0), LONGEST_STALL_US);
+}
+
 bool ct_within(ct_case *t, int64_t standard_ms)
 {
     int64_t allowed = ct_scaled_us(t, standard_ms);
-    int64_t spent = ct_elapsed_us() - t->began_us;
+    int64_t spent = time_spent(t);
     t->stage->outcome.found_late = spent > allowed / 3;
     return spent < allowed;
 }

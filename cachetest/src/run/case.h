@@ -97,6 +97,8 @@ struct ct_case {
     int64_t write_us;          /* how long the latest write took, with nothing in its way */
 
     int64_t began_us;
+    int64_t spent_us;        /* when ct_within last looked */
+    int64_t longest_step_us; /* between two such looks */
     jmp_buf *exit;
     struct ct_block *scratch;
 };
