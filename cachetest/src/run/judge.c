@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* How a write stands against a bounded store's limits. */
 typedef enum room {
@@ -76,6 +77,16 @@ static void suspect_the_clock(ct_case *t, const ct_row *row, const ct_op *op)
               t->def->often);
 }
 
+/* What the kit, and then a bridge, writes over a value once the call that lent it has returned. */
+static void suspect_a_kept_buffer(ct_case *t, const ct_call *call)
+{
+    size_t size = CT_MIN(call->seen.size, 8);
+    if (call->action == CT_GET && size > 1 &&
+        (!memcmp(call->seen.head, "########", size) || !memcmp(call->seen.head, "<only le", size)))
+        CT_FORMAT(t->stage->outcome.often,
+                  "the store keeps the buffer that it was lent, not a copy");
+}
+
 static noreturn void fail_with_expectation(ct_case *t, const ct_call *call, const ct_entry *entry,
                                            const ct_op *op)
 {
@@ -93,6 +104,7 @@ static noreturn void fail_with_expectation(ct_case *t, const ct_call *call, cons
     if (no)
         CT_APPEND(expected, "%s%s", yes ? " or " : "", op->method == CT_GET ? "a miss" : "no");
     suspect_the_clock(t, &entry->row, op);
+    suspect_a_kept_buffer(t, call);
     ct_fail_at(t, call, "expected %s", expected);
 }
 

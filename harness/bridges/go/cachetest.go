@@ -11,6 +11,7 @@
 //	Close() error
 //
 // Keys and values are lent for the length of a call, and overwritten after it.
+// A slice that Get returns must never change.
 // Importing the package sends standard output to standard error.
 //
 // Build the program like this, and racing calls overtake each other at every lock and unlock:
@@ -20,6 +21,7 @@ package cachetest
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"encoding/hex"
 	"encoding/json"
@@ -116,8 +118,12 @@ type bridge struct {
 	open    func(context.Context, Space) (any, error)
 	methods []string
 	stores  sync.Map // by handle
+	answers sync.Map // by handle: the latest that Get gave
 	hungUp  chan struct{}
 }
+
+// A given slice is the caller's, so it must go on holding what it held when Get returned it.
+type given struct{ slice, held []byte }
 
 var replies = takeStandardOutput()
 
@@ -225,6 +231,7 @@ func (b *bridge) perform(ctx context.Context, call *request, answer *reply) (boo
 		}
 		return true, err
 	case "close":
+		b.answers.Delete(call.Handle)
 		switch store, _ := b.stores.LoadAndDelete(call.Handle); store := store.(type) {
 		case io.Closer:
 			return true, store.Close()
@@ -251,12 +258,18 @@ func (b *bridge) callStore(ctx context.Context, call *request, answer *reply) (b
 	case "get":
 		value, found, err := store.(getter).Get(ctx, key, now)
 		if found {
-			value = append([]byte{}, value...) // nil would be written as null
-			answer.Value = &value
+			held := append([]byte{}, value...) // nil would be written as null
+			answer.Value = &held
+			b.answers.Store(call.Handle, given{value, held})
 		}
 		return found, err
 	case "set":
-		return true, store.(setter).Set(ctx, key, call.Value, expires)
+		err := store.(setter).Set(ctx, key, call.Value, expires)
+		if old, ok := b.answers.LoadAndDelete(call.Handle); ok && err == nil &&
+			!bytes.Equal(old.(given).slice, old.(given).held) {
+			err = errors.New("cachetest: the store wrote into a slice that Get had returned")
+		}
+		return true, err
 	case "add":
 		return store.(adder).Add(ctx, key, call.Value, expires, now)
 	case "delete":

@@ -162,7 +162,15 @@ TEST(a_kept_buffer_is_found)
 {
     if (is("python")) /* its bytes cannot be overwritten */
         skip();
+    assert_contains(failure_of(memory, "keeps-buffer", "add"), "the buffer that it was lent");
     assert_contains(failure_of(memory, "keeps-buffer", "value/own-copy"), "<only");
+}
+
+TEST(a_returned_slice_that_changes_is_found)
+{
+    if (!is("go"))
+        skip();
+    assert_contains(failure_of(memory, "reuses-slice", "set"), "a slice that Get had returned");
 }
 
 TEST(an_async_store_is_awaited)
@@ -216,6 +224,7 @@ int main(int argc, char **argv)
         SHELL_TEST(a_race_inside_the_process_is_found),
         SHELL_TEST(a_crash_is_shown_with_its_last_words),
         SHELL_TEST(a_kept_buffer_is_found),
+        SHELL_TEST(a_returned_slice_that_changes_is_found),
         SHELL_TEST(an_async_store_is_awaited),
         SHELL_TEST(a_lawful_shared_store_passes_pauses_kills_and_failing_calls),
         SHELL_TEST(a_race_between_processes_is_found),

@@ -51,7 +51,9 @@ func (t *table) Get(ctx context.Context, key []byte, now time.Time) ([]byte, boo
 }
 
 func (t *table) put(key, value []byte, expires time.Time) {
-	if flaw != "keeps-buffer" {
+	if flaw == "reuses-slice" {
+		value = append(t.rows[string(key)].value[:0], value...)
+	} else if flaw != "keeps-buffer" {
 		value = append([]byte(nil), value...)
 	}
 	t.rows[string(key)] = row{value, expires}
