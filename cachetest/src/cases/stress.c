@@ -144,17 +144,24 @@ static void one_add_wins(ct_case *t)
 
 static void any_two_calls_collide(ct_case *t)
 {
+    /* Each first move looks at the row before it removes it. Chance would seldom pair them so. */
+    static const ct_scenario likeliest[] = {
+        {CT_LIVE, CT_SMALL, 2, {{CT_DELETE_IF, CT_OLD_VALUE}, {CT_SET}}},
+        {CT_EXPIRED, CT_SMALL, 2, {{CT_GET}, {CT_SET}}},
+        {CT_EXPIRED, CT_SMALL, 2, {{CT_PRUNE}, {CT_SET}}},
+    };
     t->suspects_any_method = true;
     batch b = {0};
     for (size_t n = 0; goes_on(t, n, 150); n++) {
-        ct_scenario scenario = ct_random_scenario(t, n % 4 == 3 ? 3 : 2);
+        ct_scenario scenario = n % 2 ? ct_random_scenario(t, n % 4 == 3 ? 3 : 2)
+                                     : likeliest[n / 2 % CT_COUNT(likeliest)];
         /* Each new row would cost a coarse clock a long wait. */
         if (t->traits->clock_grain_ms > 20 && scenario.start == CT_EXPIRED)
             scenario.start = CT_LIVE;
         b = open_batch(t, scenario.count, &b);
         /* Slow calls leave time for few batches, and each has only one scenario. */
         b.rounds = CT_MIN(b.rounds, t->stage->settings.remote ? 12 : 64);
-        race_in_lockstep(t, &b, &scenario, n % 8 == 7);
+        race_in_lockstep(t, &b, &scenario, n % 7 == 6);
     }
 }
 
