@@ -215,7 +215,7 @@ const ct_case_def ct_expiry_cases[] = {
     {"expiry/any-lifetime-add", any_lifetime_is_kept, "a lock lasts as long as it was taken for",
      "the lifetime is rounded, capped, kept in too few bits or read as a date", CT_ADD},
     {"expiry/year-2038", time_goes_on_past_2038, "times go on past 2038",
-     "seconds are kept in a signed 32-bit number"},
+     "seconds are kept in a signed 32-bit number, or in floating point"},
     {"expiry/year-2106", time_goes_on_past_2106, "times go on past 2106",
      "seconds are kept in 32 bits"},
     {"expiry/year-2200", time_goes_on_to_2200, "times go on to the year 2200",

@@ -58,6 +58,6 @@ const ct_case_def ct_honest_cases[] = {
      "an error has a message, and the handle works after it",
      "CACHE_ERROR is returned without writing call->error, or with a lock still held"},
     {"honest/no-idle-errors", no_call_fails_without_cause, "no call fails without a cause",
-     "something runs out or wraps around after many calls"},
+     "something runs out or wraps around after many calls, or an old row's timer goes off"},
     {0},
 };

@@ -174,6 +174,24 @@ static void summarise(ct_outcome *outcome, const ct_exhibit_line *line, bool ret
     CT_APPEND(outcome->message, ": %s", line->remark);
 }
 
+/* Without the open, a later call would seem to be made on a closed handle. */
+static void select_reopenings(ct_selection *selection, const ct_stage *stage)
+{
+    const ct_selection chosen = *selection;
+    bool closed[CT_HANDLES] = {0};
+    for (size_t i = 0; i < chosen.count; i++) {
+        const ct_call *call = &stage->calls[chosen.calls[i]];
+        if (call->action > CT_CLOSE || call->handle >= CT_HANDLES)
+            continue;
+        const ct_call *open = call;
+        while (open > stage->calls && (open->action != CT_OPEN || open->handle != call->handle))
+            open--;
+        if (closed[call->handle])
+            ct_select(selection, (uint32_t)(open - stage->calls));
+        closed[call->handle] = call->action == CT_CLOSE;
+    }
+}
+
 static int by_start(const void *left, const void *right, void *calls)
 {
     int64_t first = ((const ct_call *)calls)[*(const uint32_t *)left].start;
@@ -184,6 +202,7 @@ static int by_start(const void *left, const void *right, void *calls)
 void ct_describe(ct_stage *stage, ct_selection *selection, const ct_call *culprit,
                  const char *remark)
 {
+    select_reopenings(selection, stage);
     qsort_r(selection->calls, selection->count, sizeof *selection->calls, by_start, stage->calls);
     ct_outcome *outcome = &stage->outcome;
     ct_exhibit *exhibit = &outcome->exhibit;
