@@ -10,7 +10,7 @@ enum {
 ct_bout ct_ambush_set_up(ct_case *t, const ct_ambush *ambush)
 {
     ct_bout bout = ct_bout_set_up(t, &ambush->scenario, CT_VICTIM);
-    if (ambush->survivor) {
+    if (ambush->survivor && !ct_is_first_open(&ambush->scenario)) {
         ct_use_first_handle(t);
         ct_bout_glance(t, &bout);
         ct_use_process(t, CT_VICTIM);
@@ -58,6 +58,7 @@ static ct_order lead_up(ct_case *t, const ct_ambush *ambush, ct_bout *bout)
     if (!ambush->twice)
         return order;
     kill_within(t, order, ambush->earlier);
+    ct_crew_hire_with(t, NEXT_VICTIM, NULL); /* in the same time zone as the first */
     ct_use_process(t, NEXT_VICTIM);
     return (ct_order){(uint32_t)(ct_plan_open(t) - t->stage->calls), 1};
 }

@@ -83,7 +83,7 @@ static void add_mishaps(ct_case *t, agenda *list, ct_scenario scenario,
                         bool (*wanted)(ct_fault, const ct_point *), bool reopens)
 {
     scenario.count = 1;
-    scenario.neighbour = !scenario.rows;
+    scenario.neighbour = !scenario.rows && !ct_is_first_open(&scenario);
     scenario.neighbour &= ct_scenario_fits(t, &scenario);
     if (!ct_scenario_fits(t, &scenario))
         return;
@@ -190,7 +190,7 @@ static void a_failed_write_spoils_no_file(ct_case *t)
     add_each_method(t, &list, (ct_scenario){0}, spoils_a_write, true);
     ct_scenario rare[CT_RARE_LIMIT];
     size_t count = ct_find_rare_writes(t, ct_mishap_seat(t), CT_WATCH_SYSCALLS, rare);
-    for (size_t i = 0; i < count && ct_within(t, 300); i++)
+    for (size_t i = 0; i < count && ct_within(t, ESSENTIAL_MS); i++)
         add_mishaps(t, &list, rare[i], spoils_a_write, true);
     work_through(t, &list, 200, NO_IO);
 }
@@ -208,6 +208,16 @@ static void a_failed_open_loses_nothing(ct_case *t)
     ct_need_claim(t, CACHE_DURABLE);
     agenda list = new_agenda(t);
     add_mishaps(t, &list, ct_find_wear(t, ct_mishap_seat(t), OPENING), is_plain_fault, true);
+    work_through(t, &list, 100, NO_IO);
+}
+
+static void a_failed_first_open_spoils_nothing(ct_case *t)
+{
+    ct_need(t, ct_claims(t, CACHE_SHARED | CACHE_DURABLE),
+            "the store is neither shared nor durable");
+    agenda list = new_agenda(t);
+    add_mishaps(t, &list, (ct_scenario){.moves = {OPENING}, .new_space = true}, is_plain_fault,
+                false);
     work_through(t, &list, 100, NO_IO);
 }
 
@@ -292,6 +302,9 @@ const ct_case_def ct_failures_cases[] = {
     FAILING("honest/failing-open", a_failed_open_loses_nothing,
             "when I/O fails, open fails or finds every row",
             "a file that cannot be read is taken for an empty one, or a rewrite goes unchecked", 0),
+    FAILING("honest/failing-first-open", a_failed_first_open_spoils_nothing,
+            "a space whose first open met a fault can be opened",
+            "a file that exists is taken to have been filled in", 0),
     FAILING("honest/failing-close", a_failed_close_loses_nothing,
             "when I/O fails within close, no row is lost",
             "close rewrites a file, and does not look whether that worked", 0),

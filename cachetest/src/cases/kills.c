@@ -30,7 +30,7 @@ static ct_ambush ambush_of(const ct_case *t, ct_scenario scenario)
 {
     scenario.count = 1;
     scenario.new_space = true;
-    scenario.neighbour = !scenario.moves[0].opens && !scenario.rows;
+    scenario.neighbour = !ct_is_first_open(&scenario) && !scenario.rows;
     scenario.brief = ct_claims(t, CACHE_OWN_CLOCK) && scenario.moves[0].method == CT_ADD &&
                      t->traits->clock_grain_ms < 100;
     scenario.neighbour &= ct_scenario_fits(t, &scenario);
@@ -227,6 +227,9 @@ const ct_case_def ct_kills_cases[] = {
     KILL("shared/killed-readers", readers_die_one_after_another,
          "readers that are killed block nobody",
          "a read lock, or a place among the readers, outlives its process", true),
+    KILL("shared/killed-opening", a_killed_open_spoils_nothing,
+         "a first open that is killed blocks no other",
+         "the others wait for whoever made the space to set it up", true),
     KILL("shared/killed-at-random", a_writer_is_killed_at_random, BLOCKS_NOBODY, STALE_LOCK, true),
     {0},
 };

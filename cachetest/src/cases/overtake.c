@@ -119,6 +119,21 @@ static void a_call_on_another_key_overtakes(ct_case *t)
     play(t, &list, 100);
 }
 
+static void a_call_in_another_space_overtakes(ct_case *t)
+{
+    static const ct_scenario essentials[] = {
+        {CT_LIVE, CT_SMALL, 2, {{CT_SET}, ELSEWHERE(CT_SET)}, .two_spaces = true},
+        {CT_LIVE, CT_SMALL, 2, {{CT_GET}, ELSEWHERE(CT_GET)}, .two_spaces = true},
+        {CT_LIVE,
+         CT_SMALL,
+         2,
+         {{CT_DELETE_IF, CT_OLD_VALUE}, ELSEWHERE(CT_GET)},
+         .two_spaces = true},
+    };
+    playlist list = new_playlist(t, essentials, CT_COUNT(essentials));
+    play(t, &list, 50);
+}
+
 static void values_of_other_sizes_race(ct_case *t)
 {
     static const ct_scenario essentials[] = {
@@ -232,6 +247,10 @@ const ct_case_def ct_overtake_cases[] = {
              CT_ON_ONE_HANDLE, 0, CT_BUSY_WORK),
     ARRANGED("atomic/first-calls", first_calls_race, "a new handle's first calls may overlap",
              "something is set up at first use, outside a lock", CT_ON_ONE_HANDLE, 0, CT_BUSY_WORK),
+    ARRANGED("space/at-once", a_call_in_another_space_overtakes,
+             "calls in two spaces do not interfere",
+             "a static buffer or a global is guarded by a lock that each handle has for itself",
+             CT_ON_ONE_HANDLE, 0, CT_BUSY_WORK),
     EACH_WAY("growth", a_rare_write_is_overtaken, "no write is lost while the store reorganises",
              "rows are copied to a larger table, or a new log, while others write", 0,
              CT_BUSY_WORK),

@@ -34,6 +34,8 @@ static ct_bout set_up(ct_case *t, const ct_scenario *scenario)
     ct_scenario opened = *scenario;
     opened.moves[0].opens = false;
     unsigned seat = ct_mishap_seat(t);
+    if (ct_is_first_open(scenario))
+        return ct_bout_set_up(t, scenario, seat);
     ct_bout bout = ct_bout_set_up(t, &opened, scenario->by_another ? BYSTANDER : seat);
     bout.scenario = scenario;
     ct_use(t, seat, seat);

@@ -1,6 +1,7 @@
 #include "race/rare.h"
 
 #include "race/survey.h"
+#include "race/wear.h"
 #include "run/clock.h"
 #include "run/history.h"
 #include "run/journal.h"
@@ -80,7 +81,11 @@ size_t ct_find_rare_writes(ct_case *t, unsigned seat, ct_watch_mode mode,
 {
     size_t count = find_one(t, seat, mode, CT_ABSENT, CT_SMALL, found);
     /* A log may be compacted after so many writes, or after so many bytes. */
-    return count + (find_one(t, seat, mode, CT_LIVE, CT_SMALL, found + count) ||
-                    (mode == CT_WATCH_SYSCALLS &&
-                     find_one(t, seat, mode, CT_LIVE, CT_LARGE, found + count)));
+    count +=
+        find_one(t, seat, mode, CT_LIVE, CT_SMALL, found + count) ||
+        (mode == CT_WATCH_SYSCALLS && find_one(t, seat, mode, CT_LIVE, CT_LARGE, found + count));
+    if (mode != CT_WATCH_SYSCALLS || !ct_has(t, CT_PRUNE))
+        return count;
+    found[count] = ct_find_wear(t, seat, (ct_move){CT_PRUNE});
+    return count + (found[count].rewrites > 0);
 }

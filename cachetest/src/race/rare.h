@@ -5,7 +5,7 @@
 #include "race/scenario.h"
 
 enum {
-    CT_RARE_LIMIT = 2 /* one among writes to new keys, and one among writes to the same */
+    CT_RARE_LIMIT = 3 /* one among writes to new keys, one among writes to the same, and a prune */
 };
 
 /* Fills in scenarios whose one move is such a write, as the seat sees it. Returns how many. */

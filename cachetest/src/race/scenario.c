@@ -56,6 +56,16 @@ static cache_time nth_expiry(const ct_case *t, const ct_bout *bout, size_t n)
     return bout->began + (int64_t)(n + 1) * step;
 }
 
+/* Returns the bout's key, having turned to a handle on its space. */
+static const cache_key *turn_to_key(ct_case *t, const ct_bout *bout, size_t index)
+{
+    if (bout->scenario->two_spaces) {
+        ct_use(t, t->seat, index ? CT_OTHER_SPACE_HANDLE : 0);
+        ct_open(t);
+    }
+    return &bout->keys[index];
+}
+
 static void write_row(ct_case *t, const cache_key *key, ct_value value, cache_time expires)
 {
     int64_t began = ct_elapsed_us();
@@ -77,10 +87,10 @@ static void write_old_rows(ct_case *t, ct_bout *bout)
 
     ct_value old = ct_scenario_value(t, scenario->sizing, CT_OLD_VALUE);
     for (size_t i = 0; scenario->start != CT_ABSENT && i <= scenario->rewrites; i++)
-        write_row(t, &bout->keys[0], old, expires);
+        write_row(t, turn_to_key(t, bout, 0), old, expires);
     for (size_t i = 1; !scenario->neighbour && scenario->start != CT_ABSENT && i < bout->key_count;
          i++)
-        write_row(t, &bout->keys[i], ct_scenario_value(t, scenario->sizing, 'n'), expires);
+        write_row(t, turn_to_key(t, bout, i), ct_scenario_value(t, scenario->sizing, 'n'), expires);
 
     if (scenario->start == CT_EXPIRED && can_wait) {
         ct_move_to(t, ct_rows_at(&t->spaces[0].rows, &bout->keys[0])->row.dead_by);
@@ -132,9 +142,10 @@ ct_order ct_bout_plan(ct_case *t, const ct_bout *bout, size_t index)
         ct_plan_open(t);
     size_t calls = move->other_key ? bout->key_count - 1 : 1U + move->repeats;
     for (size_t i = 0; i < calls && !move->idle; i++) {
-        ct_call *call = ct_journal_add(t, move->method, &bout->keys[move->other_key ? i + 1 : 0],
-                                       ct_method_takes_value(move->method) ? &value : NULL,
-                                       ct_method_takes_expiry(move->method) ? expires : 0);
+        ct_call *call =
+            ct_journal_add(t, move->method, turn_to_key(t, bout, move->other_key ? i + 1 : 0),
+                           ct_method_takes_value(move->method) ? &value : NULL,
+                           ct_method_takes_expiry(move->method) ? expires : 0);
         call->excused = bout->scenario->brief; /* the clock may pass the expiry before it is made */
     }
     if (move->closes)
@@ -146,7 +157,8 @@ static bool read_keys(ct_case *t, const ct_bout *bout, size_t count)
 {
     bool any_hit = false;
     for (size_t i = 0; i < count; i++)
-        any_hit |= ct_unjudged_call(t, CT_GET, &bout->keys[i], NULL, 0)->result == CACHE_OK;
+        any_hit |=
+            ct_unjudged_call(t, CT_GET, turn_to_key(t, bout, i), NULL, 0)->result == CACHE_OK;
     return any_hit;
 }
 
@@ -199,5 +211,5 @@ void ct_bout_judge(ct_case *t, const ct_bout *bout)
         ct_judged_call(t, CT_GET, &key, NULL, 0);
     }
     for (size_t i = 0; i < bout->key_count; i++)
-        ct_judged_call(t, CT_DELETE, &bout->keys[i], NULL, 0);
+        ct_judged_call(t, CT_DELETE, turn_to_key(t, bout, i), NULL, 0);
 }

@@ -48,6 +48,7 @@ typedef struct ct_scenario {
     uint16_t rewrites; /* or the old row so many more times */
     bool flood;        /* a move on the other key is made on many, so that some collide */
     bool neighbour;    /* the other key has a live row, even if no move uses it */
+    bool two_spaces;   /* the other key is in a space of its own */
     bool same_keys;    /* in every bout, so that nothing has cause to grow */
     bool by_another;   /* for a fault: the rows are written, and later read, by another handle */
     bool brief;        /* with a store's own clock: expiries near enough to wait for */
@@ -60,6 +61,11 @@ typedef struct ct_bout {
     cache_time began;
     uint32_t first; /* where the calls that are not yet judged begin */
 } ct_bout;
+
+static inline bool ct_is_first_open(const ct_scenario *scenario)
+{
+    return scenario->moves[0].opens && scenario->start == CT_ABSENT;
+}
 
 /* Whether the store has the methods and the room. */
 bool ct_scenario_fits(const ct_case *t, const ct_scenario *scenario);

@@ -22,26 +22,30 @@ static size_t count_file_operations(ct_case *t, unsigned seat, const ct_scenario
     return count;
 }
 
+static ct_scenario worn_by(const ct_case *t, ct_scenario scenario, ct_move move)
+{
+    scenario.start = move.method == CT_PRUNE ? CT_EXPIRED : CT_LIVE;
+    scenario.moves[scenario.count++] = move;
+    scenario.new_space = scenario.neighbour = true;
+    scenario.neighbour = ct_scenario_fits(t, &scenario);
+    return scenario;
+}
+
 ct_scenario ct_find_wear(ct_case *t, unsigned seat, ct_move move)
 {
     /* A log may be due by its share of dead records, by their number, or by its size. */
     static const ct_scenario wears[] = {
-        {CT_LIVE, CT_SMALL, .rewrites = 8},
-        {CT_LIVE, CT_SMALL, .rewrites = 130},
-        {CT_LIVE, CT_LARGE, .rewrites = 16},
+        {.sizing = CT_SMALL, .rewrites = 8},
+        {.sizing = CT_SMALL, .rewrites = 130},
+        {.sizing = CT_LARGE, .rewrites = 16},
     };
-    ct_scenario busiest = {0};
-    size_t most = 0;
-    for (size_t i = 0; i < CT_COUNT(wears) && (i == 0 || ct_within(t, 500)); i++) {
-        ct_scenario worn = wears[i];
-        worn.moves[worn.count++] = move;
-        worn.new_space = worn.neighbour = true;
-        worn.neighbour = ct_scenario_fits(t, &worn);
-        size_t count = 1 + count_file_operations(t, seat, &worn);
-        if (count > most) {
-            busiest = worn;
-            most = count;
-        }
+    ct_scenario fresh = worn_by(t, (ct_scenario){0}, move);
+    size_t usual = count_file_operations(t, seat, &fresh);
+    int64_t deadline = ct_elapsed_us() + ct_scaled_us(t, 500);
+    for (size_t i = 0; i < CT_COUNT(wears) && (i == 0 || ct_elapsed_us() < deadline); i++) {
+        ct_scenario worn = worn_by(t, wears[i], move);
+        if (count_file_operations(t, seat, &worn) > usual)
+            return worn;
     }
-    return busiest;
+    return usual ? worn_by(t, wears[0], move) : fresh;
 }

@@ -1,10 +1,13 @@
-/* Finds the writes after which an open or a close has housekeeping to do, such as a compaction. */
+/* Finds the writes after which an open, a close or a prune has housekeeping to do. */
 #ifndef CT_WEAR_H
 #define CT_WEAR_H
 
 #include "race/scenario.h"
 
-/* A scenario of the one move, on a durable store. The seat's system calls must be in view. */
+/*
+ * A scenario of the one move, with no rewrites if it never opens, renames or truncates a file.
+ * The seat's system calls must be in view, and a store that is to be closed must be durable.
+ */
 ct_scenario ct_find_wear(ct_case *t, unsigned seat, ct_move move);
 
 #endif

@@ -14,6 +14,9 @@ ct_call *ct_unjudged_call(ct_case *t, ct_method method, const cache_key *key, co
     for (;; t->excuses--) {
         ct_call *call = ct_journal_add(t, method, key, value, expires);
         call->excused = t->excuses > 0;
+        /* Or a lock that was left held would take over a minute to show. */
+        if (call->excused)
+            call->timeout_ms = CT_SECOND;
         ct_journal_run(t, call);
         if (call->result != CACHE_ERROR || !call->excused)
             return call;
@@ -49,8 +52,8 @@ static void police(ct_case *t, const ct_call *call)
     if (call->result == CACHE_ERROR && !call->excused) {
         if (had_a_rival(t->stage, call))
             CT_FORMAT(t->stage->outcome.often,
-                      "a busy lock, a deadlock or a duplicate key is passed on and not waited out; "
-                      "or earlier calls, not shown, used something up");
+                      "a busy lock, a deadlock or a duplicate key is not waited out; two calls got "
+                      "past the lock; or earlier calls, not shown, used something up");
         else if (call > t->stage->calls && call[-1].result == CACHE_ERROR)
             fail_to_recover(t, call);
         bool waited = call->timeout_ms && call->took_us >= call->timeout_ms * INT64_C(900);
@@ -66,12 +69,13 @@ static void add_event(ct_history *h, ct_event event, uint32_t source)
     h->events[h->count++] = event;
 }
 
-static uint32_t number_key(ct_case *t, ct_history *h, ct_rows *keys, const cache_key *key)
+/* A history that spans two spaces uses no key in both. */
+static uint32_t number_key(ct_case *t, ct_history *h, ct_rows *keys, const ct_call *call)
 {
     size_t known = keys->count;
-    const ct_entry *numbered = ct_rows_at(keys, key);
+    const ct_entry *numbered = ct_rows_at(keys, &call->key);
     uint32_t number = (uint32_t)(numbered - keys->entries);
-    ct_row row = ct_rows_at(&t->spaces[0].rows, key)->row;
+    ct_row row = ct_rows_at(&t->spaces[call->space].rows, &call->key)->row;
     if (keys->count > known && row.value) {
         ct_op write = {CT_SET, CACHE_OK, row.value, row.expires,
                        .grace = row.dead_by - row.expires};
@@ -108,7 +112,7 @@ static void add_call(ct_case *t, ct_history *h, ct_rows *keys, uint32_t index)
         event.op.result == CACHE_ERROR)
         event.op.grace = grace_of_failed_write(t, call);
     if (ct_call_has_key(call))
-        event.key = number_key(t, h, keys, &call->key);
+        event.key = number_key(t, h, keys, call);
     add_event(h, event, index);
 }
 

@@ -7,7 +7,7 @@ region *region_of(void *store)
     return handle_of(store)->medium;
 }
 
-static START(map_region)
+START(map_region)
 {
     int fd = open_file(path_in(store, "region").text, O_RDWR | O_CREAT);
     if (fd < 0)

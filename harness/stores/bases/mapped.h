@@ -35,6 +35,8 @@ typedef struct region {
 
 region *region_of(void *store);
 
+START(map_region);
+
 /* Formats the region only if it is new. A lawful store does this under the lock file. */
 cache_result map_and_format(ON_STORE, int robustness);
 void format_region(region *shared, int robustness);

@@ -1,4 +1,5 @@
-/* Housekeeping: what open and close do to the files, when it is cut short or overtaken. */
+/* Housekeeping: what open, close and prune do to the files, when it is cut short or overtaken. */
+#include "bases/mapped.h"
 #include "bases/shared_journal.h"
 
 #define KILL(name, ...) BROKEN("kill/" name, "durable", "kill", .base = &journal_store, __VA_ARGS__)
@@ -52,6 +53,34 @@ static START(start_by_compacting_unchecked)
 BROKEN("io/open-compacts-unchecked", "honest,durable", "io", .base = &journal_store,
        .start = start_by_compacting_unchecked);
 
+/* Only a prune that has removed a row looks whether the log is due. */
+static PRUNE(sweep_then_compact)
+{
+    size_t before = rows_of(store)->count;
+    cache_result result = journal_store.sweep(store, call, now);
+    void (*const *compact)(void *) = self.detail;
+    if (rows_of(store)->count < before && journal_of(store)->end > 500)
+        (*compact)(store);
+    return result;
+}
+#define PRUNING_WITH(compact)                                       \
+    .sweep = sweep_then_compact, .detail = &(void (*const)(void *)) \
+    {                                                               \
+        compact                                                     \
+    }
+
+KILL("prune-compacts-in-place", PRUNING_WITH(compact_in_place));
+BROKEN("io/prune-compacts-unchecked", "honest,durable", "io", .base = &journal_store,
+       PRUNING_WITH(compact_unchecked));
+
+static void compact_with_the_others_let_in(void *store)
+{
+    flock_the_log(store, LOCK_UN);
+    self.compact(store);
+    flock_the_log(store, LOCK_EX);
+}
+RACE("prune-compacts-outside-the-lock", PRUNING_WITH(compact_with_the_others_let_in));
+
 /* Each step has the lock, but a write may come between them. */
 static START(read_then_compact)
 {
@@ -96,3 +125,42 @@ static void clear_up_if_last(void *store)
 BROKEN("processes/last-close-clears-too-late", "shared", "processes", .base = &file_store,
        .traits.flags = CACHE_SHARED, .state_size = sizeof(int), .start = join_the_others,
        .stop = clear_up_if_last);
+
+/* Whoever makes the marker formats the region, and the others wait for that. */
+static START(attach_as_the_first_or_wait)
+{
+    int marker = open_file(path_in(store, "made").text, O_WRONLY | O_CREAT | O_EXCL);
+    if (marker < 0 && errno != EEXIST)
+        return fail_errno(call, "make the marker");
+    if (marker >= 0) {
+        close(marker);
+        return map_and_format(store, call, PTHREAD_MUTEX_ROBUST);
+    }
+    if (map_region(store, call) != CACHE_OK)
+        return CACHE_ERROR;
+    for (int64_t deadline = deadline_of(call); !region_of(store)->ready; usleep(200)) {
+        if (time_left(deadline) == 0)
+            return fail(call, "the region was never formatted");
+    }
+    return CACHE_OK;
+}
+BROKEN("kill/first-opener-never-finishes", "shared", "kill", .base = &mapped_store,
+       .attach = attach_as_the_first_or_wait,
+       .traits = {.flags = CACHE_SHARED, .max_value_size = SLOT_BYTES, .capacity = SLOT_COUNT});
+
+/* The header is renamed into place, which a kill cannot spoil, but a full disk can. */
+static START(make_or_check_a_header)
+{
+    path name = path_in(store, "format");
+    struct stat status;
+    if (stat(name.text, &status) == 0)
+        return status.st_size == 2 ? CACHE_OK : fail(call, "unknown format");
+    int fd = errno == ENOENT ? open_draft(store) : -1;
+    if (fd < 0)
+        return fail_errno(call, "make the header");
+    write_all(fd, "v1", 2);
+    close(fd);
+    return rename(path_in(store, "draft").text, name.text) ? fail_errno(call, "rename") : CACHE_OK;
+}
+BROKEN("io/first-open-unchecked", "honest", "io", .base = &journal_store,
+       .start = make_or_check_a_header);

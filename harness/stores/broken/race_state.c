@@ -17,6 +17,17 @@ static GET(deliver_after_unlocking)
 }
 FAULT("value-freed-while-delivered", .get = deliver_after_unlocking);
 
+/* Each handle has a lock, but there is one buffer for them all. */
+static SET(save_through_a_static_buffer)
+{
+    static uint8_t staged[64];
+    if (value.size > sizeof staged)
+        return memory_save(store, call, key, value, expires);
+    memcpy(staged, value.data, value.size);
+    return memory_save(store, call, key, (cache_value){staged, value.size}, expires);
+}
+BROKEN("race/spaces-share-a-buffer", "space", "race", .save = save_through_a_static_buffer);
+
 static SET(save_in_place)
 {
     row *old = find(store, key);
