@@ -1,6 +1,5 @@
 /* Races on the store's lock itself: several calls are paused or waiting at once. */
-#include "cases/races.h"
-#include "crew/crew.h"
+#include "cases/ambush.h"
 #include "run/history.h"
 
 enum {
@@ -106,21 +105,41 @@ static void several_calls_pause(ct_case *t)
     while (ct_within(t, 200));
 }
 
+/* What becomes of the call that has the lock, once the others wait for it. */
+typedef struct fate {
+    void (*befall)(ct_case *t, const ct_order *holder);
+    int32_t timeout_ms; /* of the others */
+} fate;
+
+static void hold_on(ct_case *t, const ct_order *holder)
+{
+    static const int64_t holds_ms[] = {[CT_QUICK] = 2, [CT_STANDARD] = 150, [CT_DEEP] = 6000};
+    ct_mark_stop(t, holder, "held for a while");
+    ct_crew_linger(t, holds_ms[ct_depth_of(t)]);
+}
+
+static void die(ct_case *t, const ct_order *holder)
+{
+    ct_mark_stop(t, holder, "killed");
+    ct_crew_linger(t, ct_depth_of(t) == CT_QUICK ? 2 : 20);
+    ct_use_process(t, CT_VICTIM);
+    ct_kill_the_caller(t);
+    ct_technique_used(t, CT_KILLS);
+}
+
 /* The first move is held where it has the lock, and the others all wait for it at once. */
-static void hold_up_the_others(ct_contest *contest, const ct_scenario *scenario, ct_plan holding)
+static void hold_up_the_others(ct_contest *contest, const ct_scenario *scenario, ct_plan holding,
+                               fate end)
 {
     ct_case *t = contest->t;
     ct_order orders[CT_RIVAL_LIMIT];
-    ct_bout bout = ct_line_up(contest, scenario, CT_CALL_TIMEOUT_MS, orders);
+    ct_bout bout = ct_line_up(contest, scenario, end.timeout_ms, orders);
     orders[0].plan = holding;
     bool paused = ct_crew_await(t, ct_start_order(t, &orders[0]), 0) == CT_PAUSED;
     for (size_t i = 1; i < scenario->count; i++)
         ct_start_order(t, &orders[i]);
-    if (paused) {
-        static const int64_t holds_ms[] = {[CT_QUICK] = 2, [CT_STANDARD] = 150, [CT_DEEP] = 6000};
-        ct_mark_stop(t, &orders[0], "held for a while");
-        ct_crew_linger(t, holds_ms[ct_depth_of(t)]);
-    }
+    if (paused)
+        end.befall(t, &orders[0]);
     ct_crew_settle(t);
     ct_use_first_handle(t);
     ct_bout_read_back(t, &bout);
@@ -128,7 +147,7 @@ static void hold_up_the_others(ct_contest *contest, const ct_scenario *scenario,
 }
 
 /* Returns whether the first move was seen to hold a lock. */
-static bool make_them_wait(ct_contest *contest, ct_scenario scenario)
+static bool make_them_wait(ct_contest *contest, ct_scenario scenario, fate end)
 {
     if (contest->arrangement == CT_IN_PROCESSES)
         scenario.count = CT_MIN(scenario.count, CT_PROCESS_COUNT);
@@ -142,7 +161,7 @@ static bool make_them_wait(ct_contest *contest, ct_scenario scenario)
         found = find_edges(contest, probe, CT_WATCH_INSTRUCTIONS, 1);
     /* The first to be found may be past the unlock, if the rival was merely slow. */
     if (found.holding_count)
-        hold_up_the_others(contest, &scenario, found.holding[found.holding_count - 1]);
+        hold_up_the_others(contest, &scenario, found.holding[found.holding_count - 1], end);
     return found.holding_count;
 }
 
@@ -155,10 +174,20 @@ static void a_long_wait_is_waited_out(ct_case *t)
         {CT_LIVE, CT_SMALL, 3, {{CT_SET, CT_OLD_VALUE}, {CT_DELETE_IF, CT_OLD_VALUE}, {CT_PRUNE}}},
         {CT_LIVE, CT_SMALL, 2, {{CT_DELETE_IF}, {CT_SET}}},
     };
+    const fate held = {hold_on, CT_CALL_TIMEOUT_MS};
     ct_contest contest = ct_contest_open(t, arrangement_of(t));
-    ct_need(t, make_them_wait(&contest, scenarios[0]), "no call was seen to wait for another");
+    ct_need(t, make_them_wait(&contest, scenarios[0], held),
+            "no call was seen to wait for another");
     for (size_t i = 1; i < CT_COUNT(scenarios) && ct_within(t, 1000); i++)
-        make_them_wait(&contest, scenarios[i]);
+        make_them_wait(&contest, scenarios[i], held);
+}
+
+static void waiters_outlive_the_holder(ct_case *t)
+{
+    const ct_scenario scenario = {CT_LIVE, CT_SMALL, 3, {{CT_SET}, {CT_SET}, {CT_ADD}}};
+    ct_contest contest = ct_contest_open(t, CT_IN_PROCESSES);
+    ct_need(t, make_them_wait(&contest, scenario, (fate){die, CT_SURVIVOR_TIMEOUT_MS}),
+            "no call was seen to wait for another");
 }
 
 const ct_case_def ct_contention_cases[] = {
@@ -170,5 +199,9 @@ const ct_case_def ct_contention_cases[] = {
              "a call is made in steps, and state is carried from one to the next", 0, CT_BUSY_WORK),
     EACH_WAY("long-wait", a_long_wait_is_waited_out, "contention is waited out, up to timeout_ms",
              "the store gives up after a fixed time or number of tries", 0, CT_ASLEEP),
+    ARRANGED("shared/killed-holder", waiters_outlive_the_holder,
+             "calls that wait for a process go on when it is killed",
+             "a waiter looks for a dead holder only before it waits, or a lock outlives its holder",
+             CT_IN_PROCESSES, 0, CT_BUSY_WORK),
     {0},
 };

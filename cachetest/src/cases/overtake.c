@@ -2,6 +2,10 @@
 #include "cases/races.h"
 #include "race/rare.h"
 
+enum {
+    MOST_ROWS_TO_REFILL = 20000
+};
+
 typedef struct playlist {
     ct_scenario *scenarios;
     size_t count;
@@ -134,6 +138,28 @@ static void a_call_in_another_space_overtakes(ct_case *t)
     play(t, &list, 50);
 }
 
+static void a_write_that_makes_room_is_overtaken(ct_case *t)
+{
+    static const ct_move rivals[] = {
+        ELSEWHERE(CT_ADD), {CT_ADD}, ELSEWHERE(CT_SET), ELSEWHERE(CT_DELETE), ELSEWHERE(CT_GET)};
+    uint64_t capacity = t->traits->capacity;
+    ct_need(t, capacity > 0, "the store claims no capacity");
+    ct_need(t, capacity >= 2 && capacity <= MOST_ROWS_TO_REFILL,
+            "its capacity is too small or too large to be filled for each race");
+    ct_need_method(t, CT_ADD);
+    ct_scenario essentials[CT_COUNT(rivals)];
+    for (size_t i = 0; i < CT_COUNT(rivals); i++)
+        essentials[i] = (ct_scenario){CT_EXPIRED,
+                                      CT_SMALL,
+                                      2,
+                                      {{CT_ADD}, rivals[i]},
+                                      .new_space = true,
+                                      .rows = (uint16_t)(capacity - 2),
+                                      .brimful = true};
+    playlist list = new_playlist(t, essentials, CT_COUNT(essentials));
+    play(t, &list, 80);
+}
+
 static void values_of_other_sizes_race(ct_case *t)
 {
     static const ct_scenario essentials[] = {
@@ -250,6 +276,10 @@ const ct_case_def ct_overtake_cases[] = {
     ARRANGED("space/at-once", a_call_in_another_space_overtakes,
              "calls in two spaces do not interfere",
              "a static buffer or a global is guarded by a lock that each handle has for itself",
+             CT_ON_ONE_HANDLE, 0, CT_BUSY_WORK),
+    ARRANGED("capacity/at-once", a_write_that_makes_room_is_overtaken,
+             "calls that race for the last places lose no row and no place",
+             "room is made outside the lock, or the count of rows is changed in a step of its own",
              CT_ON_ONE_HANDLE, 0, CT_BUSY_WORK),
     EACH_WAY("growth", a_rare_write_is_overtaken, "no write is lost while the store reorganises",
              "rows are copied to a larger table, or a new log, while others write", 0,

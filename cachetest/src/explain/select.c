@@ -107,15 +107,24 @@ static ct_selection select_causes(const ct_stage *stage, uint32_t culprit)
     return selection;
 }
 
-void ct_explain_call(ct_stage *stage, const ct_call *culprit, const char *remark)
+static void select_rivals(ct_selection *selection, const ct_stage *stage, const ct_call *call)
 {
-    ct_selection selection = select_causes(stage, (uint32_t)(culprit - stage->calls));
-    /* Calls that overlapped it may stand later in the journal. */
-    for (uint32_t i = 0, added = 0; culprit->seat && i < stage->call_count && added < 3; i++) {
-        if (ct_calls_overlap(&stage->calls[i], culprit)) {
-            ct_select(&selection, i);
+    for (uint32_t i = 0, added = 0; call->seat && i < stage->call_count && added < 3; i++) {
+        if (ct_calls_overlap(&stage->calls[i], call)) {
+            ct_select(selection, i);
             added++;
         }
+    }
+}
+
+void ct_explain_call(ct_stage *stage, const ct_call *culprit, const char *remark)
+{
+    const ct_selection causes = select_causes(stage, (uint32_t)(culprit - stage->calls));
+    ct_selection selection = causes;
+    for (size_t i = 0; i < causes.count; i++) {
+        const ct_call *call = &stage->calls[causes.calls[i]];
+        if (call == culprit || (call->meddled && ct_call_ended(call)))
+            select_rivals(&selection, stage, call);
     }
     ct_describe(stage, &selection, culprit, remark);
 }

@@ -10,13 +10,14 @@
 enum {
     KEYS_IN_A_SPACE = 600,
     LARGE_SIZE = 70000,
+    BRIMFUL_KEYS = 3,
     BRIEF_STEP_MS = 50,
     TOLERABLE_GRAIN_MS = 4
 };
 
 static size_t keys_of(const ct_scenario *scenario)
 {
-    bool two = scenario->neighbour;
+    bool two = scenario->neighbour || scenario->brimful;
     for (size_t i = 0; i < scenario->count; i++)
         two |= scenario->moves[i].other_key;
     return !two ? 1 : scenario->flood ? CT_BOUT_KEYS : 2;
@@ -78,6 +79,8 @@ static void write_old_rows(ct_case *t, ct_bout *bout)
     const ct_scenario *scenario = bout->scenario;
     if (scenario->neighbour)
         write_row(t, &bout->keys[1], ct_scenario_value(t, CT_SMALL, 'n'), ct_now(t) + CT_DAY);
+    if (scenario->start == CT_ABSENT)
+        return;
 
     /* A row that was live is the harder case, but a coarse clock is too slow to wait for. */
     bool can_wait = !own_clock(t) || t->traits->clock_grain_ms <= TOLERABLE_GRAIN_MS;
@@ -86,14 +89,14 @@ static void write_old_rows(ct_case *t, ct_bout *bout)
         expires = ct_now(t) + (can_wait ? ct_shortest_life(t) : -CT_SECOND - t->longest_grace);
 
     ct_value old = ct_scenario_value(t, scenario->sizing, CT_OLD_VALUE);
-    for (size_t i = 0; scenario->start != CT_ABSENT && i <= scenario->rewrites; i++)
+    size_t keys = scenario->brimful ? BRIMFUL_KEYS : scenario->neighbour ? 1 : bout->key_count;
+    for (size_t i = 0; !scenario->brimful && i <= scenario->rewrites; i++)
         write_row(t, turn_to_key(t, bout, 0), old, expires);
-    for (size_t i = 1; !scenario->neighbour && scenario->start != CT_ABSENT && i < bout->key_count;
-         i++)
+    for (size_t i = 1; i < keys; i++)
         write_row(t, turn_to_key(t, bout, i), ct_scenario_value(t, scenario->sizing, 'n'), expires);
 
     if (scenario->start == CT_EXPIRED && can_wait) {
-        ct_move_to(t, ct_rows_at(&t->spaces[0].rows, &bout->keys[0])->row.dead_by);
+        ct_move_to(t, ct_rows_at(&t->spaces[0].rows, &bout->keys[keys - 1])->row.dead_by);
         bout->began = ct_now(t);
     }
 }
@@ -115,7 +118,7 @@ ct_bout ct_bout_set_up(ct_case *t, const ct_scenario *scenario, unsigned seat)
 
     ct_bout bout = {scenario, .key_count = keys_of(scenario), .began = ct_now(t)};
     uint64_t unused = t->stage->spaces[0][0] && !scenario->same_keys ? t->spaces[0].rows.count : 0;
-    for (size_t i = 0; i < bout.key_count; i++) {
+    for (size_t i = 0; i < CT_MAX(bout.key_count, BRIMFUL_KEYS); i++) {
         /* Tables that hash only one end of a key put these side by side. */
         bout.keys[i] = ct_plain_key(unused);
         bout.keys[i].bytes[17] = (uint8_t)('a' + (bout.keys[i].bytes[17] - 'a' + i) % 26);
@@ -206,6 +209,11 @@ void ct_bout_read_back(ct_case *t, const ct_bout *bout)
 void ct_bout_judge(ct_case *t, const ct_bout *bout)
 {
     ct_judge_history(t, bout->first);
+    /* The race may have cost it a place. */
+    for (size_t i = 0; bout->scenario->brimful && i < bout->key_count; i++) {
+        ct_scene(t);
+        write_row(t, &bout->keys[i], ct_scenario_value(t, CT_SMALL, 'z'), ct_now(t) + CT_DAY);
+    }
     for (size_t i = 0; i < bout->scenario->rows; i++) {
         cache_key key = ct_plain_key(i);
         ct_judged_call(t, CT_GET, &key, NULL, 0);

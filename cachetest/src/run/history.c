@@ -50,11 +50,11 @@ static void police(ct_case *t, const ct_call *call)
     if (call->result == CACHE_FULL && !call->cramped)
         ct_fail_at(t, call, "it has room, so it is not full");
     if (call->result == CACHE_ERROR && !call->excused) {
-        if (had_a_rival(t->stage, call))
+        if (had_a_rival(t->stage, call) && !t->has_killed)
             CT_FORMAT(t->stage->outcome.often,
                       "a busy lock, a deadlock or a duplicate key is not waited out; two calls got "
                       "past the lock; or earlier calls, not shown, used something up");
-        else if (call > t->stage->calls && call[-1].result == CACHE_ERROR)
+        else if (call > t->stage->calls && call[-1].result == CACHE_ERROR && call[-1].excused)
             fail_to_recover(t, call);
         bool waited = call->timeout_ms && call->took_us >= call->timeout_ms * INT64_C(900);
         ct_fail_at(t, call, "%s",

@@ -201,3 +201,50 @@ static SET(save_counting_replaced_bytes)
 }
 BROKEN("full/replaced-bytes-still-count", "capacity", "sequence", .base = &evicting_store,
        .save = save_counting_replaced_bytes, .state_size = sizeof(size_t));
+
+#define RACE(name, ...) \
+    BROKEN("full/" name, "capacity", "race", .base = &bounded_store, __VA_ARGS__)
+
+/* Only a full store lists its expired rows, and it lets go of the lock before it removes them. */
+static ADD(add_reclaiming_in_two_steps)
+{
+    table expired = {0};
+    {
+        LOCKED(READING);
+        bool needs_room = rows_of(store)->count >= self.traits.capacity && !find(store, key);
+        for (const row *each = NULL; needs_room && (each = table_next(rows_of(store), each));)
+            if (each->expires <= now)
+                table_put(&expired, &each->key, each->value, each->expires);
+    }
+    for (const row *each = NULL; (each = table_next(&expired, each));)
+        plain_delete(store, call, &each->key);
+    table_clear(&expired);
+    return plain_add(store, call, key, value, expires, now);
+}
+RACE("reclaims-in-two-steps", .add = add_reclaiming_in_two_steps);
+
+/* It books a place for a key that it has found vacant, and keeps the place if it then loses. */
+static ADD(add_booking_a_place)
+{
+    size_t *booked = state_of(store);
+    {
+        LOCKED(READING);
+        if (is_live(store, call, key, now) == CACHE_OK)
+            return CACHE_NO;
+    }
+    LOCKED(WRITING);
+    if (is_live(store, call, key, now) == CACHE_NO)
+        return keep(store, call, key, value, expires);
+    ++*booked;
+    return CACHE_NO;
+}
+
+static SET(save_beside_the_booked_places)
+{
+    size_t booked = *(const size_t *)state_of(store);
+    if (booked && !make_room(store, key, self.traits.capacity - booked))
+        return CACHE_FULL;
+    return bounded_save(store, call, key, value, expires);
+}
+RACE("loser-keeps-its-place", .add = add_booking_a_place, .save = save_beside_the_booked_places,
+     .state_size = sizeof(size_t));

@@ -3,6 +3,8 @@
 #include "bases/journal.h"
 #include "bases/mapped.h"
 
+#include <signal.h>
+
 #define KILL(name, ...) BROKEN("kill/" name, "durable,honest", "kill", __VA_ARGS__)
 #define BLOCKS(name, ...) BROKEN("kill/" name, "shared,durable", "kill", __VA_ARGS__)
 
@@ -132,6 +134,23 @@ static void clear_the_flag(void *store)
 }
 BLOCKS("spinlock-in-shared-memory", .base = &mapped_store,
        .lock = &(const lock_kind){spin_in_the_region, clear_the_flag});
+
+/* It looks whether the holder lives before it waits, and never while it does. */
+static ENTER(take_over_from_the_dead_or_wait)
+{
+    atomic_int *holder = &region_of(store)->busy;
+    int seen = *holder;
+    if (seen && kill(seen, 0) != 0)
+        atomic_compare_exchange_strong(holder, &seen, 0);
+    for (int64_t deadline = deadline_of(call);
+         !atomic_compare_exchange_strong(holder, &(int){0}, getpid()); usleep(100)) {
+        if (time_left(deadline) == 0)
+            return fail(call, "the lock is busy") == CACHE_OK;
+    }
+    return true;
+}
+BROKEN("kill/waiter-never-looks-again", "shared", "kill", .base = &mapped_store,
+       .lock = &(const lock_kind){take_over_from_the_dead_or_wait, clear_the_flag});
 
 static SET(save_over_the_current_version)
 {
