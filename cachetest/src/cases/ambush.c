@@ -104,11 +104,14 @@ void ct_kill_at_each(ct_case *t, const ct_ambush *ambush, const ct_survey *surve
 {
     /* From the end, where the writes are, and in ever finer steps if there are many. */
     size_t widest = survey->count > 16 ? 8 : 1;
+    bool begun = false;
     for (size_t step = widest; step > 0; step /= 2) {
-        for (size_t back = 0; back < survey->count && ct_within(t, budget_ms); back += step) {
+        for (size_t back = 0; back < survey->count && (!begun || ct_within(t, budget_ms));
+             back += step) {
             ct_plan plan = ct_stop_at(survey, survey->count - 1 - back);
             if ((step < widest && back % (2 * step) == 0) || !ct_leaves_a_mark(&plan.stop))
                 continue;
+            begun = true;
             kill_at(t, ambush, plan);
             plan.fault = CT_FAULT_TORN;
             if (plan.stop.kind == CT_BEFORE_SYSCALL && ct_fault_fits(plan.fault, plan.stop.io) &&

@@ -31,7 +31,7 @@ const ct_survey *ct_ambush_points(ct_case *t, const ct_ambush *ambush, ct_watch_
 /* Whether dying at the point can differ from dying at the next. */
 bool ct_leaves_a_mark(const ct_point *point);
 
-/* The budget is as for ct_within. */
+/* The budget is as for ct_within. The first kill is made whatever the time. */
 void ct_kill_at_each(ct_case *t, const ct_ambush *ambush, const ct_survey *survey,
                      int64_t budget_ms);
 

@@ -1,13 +1,13 @@
 /* Each system call of each method fails in turn, in each way that it can. */
 #include "cases/gauge.h"
 #include "cases/races.h"
+#include "crew/crew.h"
 #include "points/faults.h"
 #include "race/mishap.h"
 #include "race/rare.h"
 #include "race/wear.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     MISHAP_LIMIT = 4000,
@@ -41,13 +41,6 @@ static bool is_outright_error(ct_fault fault, const ct_point *point)
 {
     return is_plain_fault(fault, point) && fault != CT_FAULT_EINTR && fault != CT_FAULT_SHORT &&
            fault != CT_FAULT_EMFILE && fault != CT_FAULT_ENOSPC;
-}
-
-/* A close that cannot remove its lock file has no later call in which to try again. */
-static bool can_be_borne_by_close(ct_fault fault, const ct_point *point)
-{
-    return is_plain_fault(fault, point) && !strstr(point->name, "unlink") &&
-           !strstr(point->name, "rmdir");
 }
 
 static bool is_stall(ct_fault fault, const ct_point *point)
@@ -203,11 +196,17 @@ static void a_failure_harms_no_other_handle(ct_case *t)
     work_through(t, &list, 150, NO_IO);
 }
 
+static const ct_scenario reopening = {CT_LIVE, .moves = {{CT_GET, .opens = true}},
+                                      .new_space = true};
+
 static void a_failed_open_loses_nothing(ct_case *t)
 {
     ct_need_claim(t, CACHE_DURABLE);
     agenda list = new_agenda(t);
-    add_mishaps(t, &list, ct_find_wear(t, ct_mishap_seat(t), OPENING), is_plain_fault, true);
+    ct_scenario worn = ct_find_wear(t, ct_mishap_seat(t), OPENING);
+    add_mishaps(t, &list, worn, is_plain_fault, true);
+    if (!worn.neighbour && worn.sizing == CT_LARGE)
+        add_mishaps(t, &list, reopening, is_plain_fault, true);
     work_through(t, &list, 100, NO_IO);
 }
 
@@ -224,8 +223,9 @@ static void a_failed_first_open_spoils_nothing(ct_case *t)
 static void a_failed_close_loses_nothing(ct_case *t)
 {
     ct_need_claim(t, CACHE_DURABLE);
+    ct_crew_hire(t, CT_AT_HOME); /* a thread would not do, since it is ended afterwards */
     agenda list = new_agenda(t);
-    add_mishaps(t, &list, ct_find_wear(t, ct_mishap_seat(t), CLOSING), can_be_borne_by_close, true);
+    add_mishaps(t, &list, ct_find_wear(t, ct_mishap_seat(t), CLOSING), is_plain_fault, true);
     work_through(t, &list, 100, NO_IO);
 }
 
@@ -241,8 +241,7 @@ static void watch_failures(ct_case *t, void *unused)
     add_each_method(t, &list, (ct_scenario){.same_keys = true},
                     t->faults_a_thread ? is_outright_error : is_plain_fault, false);
     if (t->faults_a_thread && ct_claims(t, CACHE_DURABLE))
-        add_mishaps(t, &list, (ct_scenario){CT_LIVE, .moves = {OPENING}, .new_space = true},
-                    is_outright_error, false);
+        add_mishaps(t, &list, reopening, is_outright_error, false);
     put_in_order(t, &list, NO_IO);
     /* Lost blocks come out of malloc's caches at first, so the heap takes more rounds. */
     ct_routine routine = {suffer_again, NULL, ct_mishap_seat(t), t->faults_a_thread ? 1 : 0,

@@ -103,10 +103,14 @@ static void a_killed_reopening_loses_nothing(ct_case *t)
 {
     prepare_for_system_calls(t);
     ct_scenario worn = ct_find_wear(t, CT_VICTIM, OPENING);
-    worn.moves[0] = (ct_move){CT_SET};
-    ct_ambush ambush = ambush_of(t, worn);
-    ambush.twice = true;
-    kill_at_each_system_call(t, ambush, 600);
+    /* The process before it has closed the space, or has died with it open. */
+    const ct_move last_moves[] = {CLOSING, {CT_SET}};
+    for (size_t i = 0; i < CT_COUNT(last_moves); i++) {
+        worn.moves[0] = last_moves[i];
+        ct_ambush ambush = ambush_of(t, worn);
+        ambush.twice = true;
+        kill_at_each_system_call(t, ambush, 350 * ((int64_t)i + 1));
+    }
 }
 
 static size_t marks_in(const ct_survey *survey)
@@ -132,7 +136,7 @@ static void a_killed_repair_loses_nothing(ct_case *t)
             continue;
         const ct_survey *repair = ct_ambush_points(t, &ambush, CT_WATCH_SYSCALLS);
         if (marks_in(repair) > usual)
-            ct_kill_at_each(t, &ambush, repair, 800);
+            ct_kill_at_each(t, &ambush, repair, 600);
     }
 }
 

@@ -77,6 +77,7 @@ static void play(ct_case *t, const playlist *list, int64_t budget_ms)
                (contest.makes_syscalls ? 2 : 6) * budget_ms);
     sweep_each(&contest, rest, others, CT_WATCH_INSTRUCTIONS, budget_ms);
     ct_need(t, contest.trials > 0, "the store holds too few rows");
+    ct_need(t, contest.has_overtaken || ct_bearable(t), "racing it takes too long at this depth");
 }
 
 static void any_call_overtakes(ct_case *t)

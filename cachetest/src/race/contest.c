@@ -4,6 +4,7 @@
 #include "run/spaces.h"
 
 #include <malloc.h>
+#include <stdlib.h>
 
 struct ct_known_survey {
     struct ct_known_survey *next;
@@ -81,7 +82,8 @@ ct_jam ct_trial(ct_contest *contest, const ct_scenario *scenario,
             orders[i].plan = (ct_plan){CT_WATCH_POINTS, .restless = contest->trials % 3 == 0};
     }
     /* A value that is read after it is freed should look it. malloc marks only large blocks. */
-    bool marks_freed_blocks = scenario->sizing == CT_LARGE && !scenario->new_space;
+    bool marks_freed_blocks = scenario->sizing == CT_LARGE && !scenario->new_space &&
+                              plans[0].mode == CT_WATCH_POINTS && !getenv("MALLOC_PERTURB_");
     if (marks_freed_blocks)
         mallopt(M_PERTURB, 0xdd);
     ct_jam jam = ct_run_script(contest->t, orders, script);
@@ -100,6 +102,7 @@ ct_jam ct_overtake(ct_contest *contest, const ct_scenario *scenario, ct_plan pla
     if (jam.happened && !contest->has_jammed)
         jam = ct_trial(contest, scenario, plans, scripts[scenario->count]);
     contest->has_jammed |= jam.happened;
+    contest->has_overtaken = true;
     return jam;
 }
 

@@ -11,7 +11,8 @@ typedef struct ct_contest {
     bool can_watch[CT_SHAKE]; /* by mode */
     struct ct_known_survey *surveys;
     uint64_t trials;
-    bool has_raced;
+    bool has_overtaken;
+    bool has_raced; /* its first sweep is over */
     bool has_jammed;
     bool makes_syscalls; /* as far as the surveys have shown */
 } ct_contest;

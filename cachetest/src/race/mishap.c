@@ -115,6 +115,14 @@ static void abandon_handle(ct_case *t, const ct_bout *bout)
     ct_close(t, t->handle);
 }
 
+/* A close that could not give up its claim on the space has no later call in which to try again. */
+static void replace_the_process(ct_case *t)
+{
+    ct_crew_kill(t, t->seat);
+    ct_note(t, "process 1 ends, and another takes its place");
+    ct_use_process(t, t->seat);
+}
+
 /* It goes first, since the handle that failed would get past a lock that it had kept. */
 static void let_another_go_on(ct_case *t, const ct_bout *bout)
 {
@@ -135,6 +143,8 @@ void ct_suffer(ct_case *t, const ct_mishap *mishap)
 
     if (mishap->scenario.moves[0].opens)
         abandon_handle(t, &bout);
+    if (mishap->scenario.moves[0].closes)
+        replace_the_process(t);
     t->excuses = EXCUSES;
     if (mishap->scenario.by_another)
         let_another_go_on(t, &bout);

@@ -29,7 +29,7 @@ bool ct_scenario_fits(const ct_case *t, const ct_scenario *scenario)
         if (!ct_has(t, scenario->moves[i].method))
             return false;
     }
-    size_t rows = keys_of(scenario) + scenario->rows;
+    size_t rows = keys_of(scenario) - scenario->two_spaces + scenario->rows;
     bool large = scenario->sizing == CT_LARGE && ct_max_value(t) > CT_SMALL_VALUE;
     return large ? rows == 1 || ct_capacity(t) == UINT64_MAX : rows <= ct_capacity(t);
 }
@@ -112,6 +112,7 @@ ct_bout ct_bout_set_up(ct_case *t, const ct_scenario *scenario, unsigned seat)
         ct_open(t);
     ct_journal_clear(t);
     for (size_t i = 0; i < scenario->rows; i++) {
+        ct_need(t, !scenario->brimful || ct_bearable(t), "filling it takes too long at this depth");
         cache_key key = ct_plain_key(i);
         write_row(t, &key, ct_scenario_value(t, scenario->sizing, 'r'), ct_now(t) + CT_DAY);
     }

@@ -31,7 +31,7 @@ static ct_scenario worn_by(const ct_case *t, ct_scenario scenario, ct_move move)
     return scenario;
 }
 
-ct_scenario ct_find_wear(ct_case *t, unsigned seat, ct_move move)
+static ct_scenario find_wear(ct_case *t, unsigned seat, ct_move move)
 {
     /* A log may be due by its share of dead records, by their number, or by its size. */
     static const ct_scenario wears[] = {
@@ -48,4 +48,13 @@ ct_scenario ct_find_wear(ct_case *t, unsigned seat, ct_move move)
             return worn;
     }
     return usual ? worn_by(t, wears[0], move) : fresh;
+}
+
+ct_scenario ct_find_wear(ct_case *t, unsigned seat, ct_move move)
+{
+    /* The search has not begun, so this is not taken from its time. */
+    int64_t spent = ct_elapsed_us() - t->began_us;
+    ct_scenario found = find_wear(t, seat, move);
+    t->began_us = ct_elapsed_us() - spent;
+    return found;
 }

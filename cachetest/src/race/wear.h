@@ -5,8 +5,8 @@
 #include "race/scenario.h"
 
 /*
- * A scenario of the one move, with no rewrites if it never opens, renames or truncates a file.
- * The seat's system calls must be in view, and a store that is to be closed must be durable.
+ * A scenario of the one move, with no rewrites if all that it does to files is read, write and
+ * lock. The seat's system calls must be in view, and a store that is to be closed must be durable.
  */
 ct_scenario ct_find_wear(ct_case *t, unsigned seat, ct_move move);
 

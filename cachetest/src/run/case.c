@@ -178,8 +178,7 @@ int64_t ct_scaled_us(const ct_case *t, int64_t standard_ms)
     return standard_ms * 1000 * (ct_depth_of(t) == CT_DEEP ? 20 : 1);
 }
 
-/* One stall of the disk or the machine must not use up a search, so the longest step counts less.
- */
+/* The longest step counts for less, so that one stall cannot use up a search. */
 static int64_t time_spent(ct_case *t)
 {
     int64_t spent = ct_elapsed_us() - t->began_us;
@@ -196,11 +195,11 @@ bool ct_within(ct_case *t, int64_t standard_ms)
     return spent < allowed;
 }
 
-bool ct_bearable(const ct_case *t)
+bool ct_bearable(ct_case *t)
 {
     static const int64_t limits_ms[] = {
         [CT_QUICK] = 300, [CT_STANDARD] = 2500, [CT_DEEP] = CT_MINUTE};
-    return ct_elapsed_us() - t->began_us < limits_ms[ct_depth_of(t)] * 1000;
+    return time_spent(t) < limits_ms[ct_depth_of(t)] * 1000;
 }
 
 void *ct_scratch(ct_case *t, size_t count, size_t size)

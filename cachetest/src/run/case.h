@@ -139,7 +139,7 @@ int64_t ct_scaled_us(const ct_case *t, int64_t standard_ms);
 bool ct_within(ct_case *t, int64_t standard_ms);
 
 /* For a list that is meant to be finished: false only on a store that is far too slow. */
-bool ct_bearable(const ct_case *t);
+bool ct_bearable(ct_case *t);
 
 /* Zeroed memory that lasts until the case ends. */
 void *ct_scratch(ct_case *t, size_t count, size_t size);
