@@ -97,8 +97,10 @@ static bool can_gauge_memory(ct_case *t, unsigned seat)
 static noreturn void fail_for_leak(ct_case *t, resource leaked, int64_t growth, uint64_t rounds)
 {
     ct_selection round = {0};
-    for (uint32_t i = t->stage->scene; i < t->stage->call_count && round.count < 8; i++)
-        ct_select(&round, i);
+    for (uint32_t i = t->stage->scene; i < t->stage->call_count && round.count < 8; i++) {
+        if (t->stage->calls[i].progress != CT_PLANNED)
+            ct_select(&round, i);
+    }
     ct_describe(t->stage, &round, NULL, "");
     CT_FORMAT(t->stage->outcome.often, "%s", resources[leaked].often);
     t->stage->outcome.found_late = false;

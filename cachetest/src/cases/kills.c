@@ -37,6 +37,12 @@ static ct_ambush ambush_of(const ct_case *t, ct_scenario scenario)
     return (ct_ambush){scenario, has_survivor(t)};
 }
 
+/* With no system call to speak of, it keeps its rows in memory that outlives it. */
+static bool writes_to_memory(const ct_survey *system_calls)
+{
+    return system_calls->count <= 2;
+}
+
 static void kill_throughout(ct_case *t, ct_scenario scenario, int64_t budget_ms)
 {
     const ct_ambush ambush = ambush_of(t, scenario);
@@ -44,8 +50,7 @@ static void kill_throughout(ct_case *t, ct_scenario scenario, int64_t budget_ms)
         return;
     const ct_survey *survey = ct_ambush_points(t, &ambush, CT_WATCH_SYSCALLS);
     ct_kill_at_each(t, &ambush, survey, budget_ms);
-    /* With no system call to speak of, it keeps its rows in memory that outlives it. */
-    if (survey->count <= 2 && ct_within(t, budget_ms))
+    if (writes_to_memory(survey) && ct_within(t, budget_ms))
         ct_kill_at_each(t, &ambush, ct_ambush_points(t, &ambush, CT_WATCH_INSTRUCTIONS), budget_ms);
 }
 
@@ -90,7 +95,18 @@ static void kill_at_each_system_call(ct_case *t, ct_ambush ambush, int64_t budge
 static void a_killed_open_spoils_nothing(ct_case *t)
 {
     prepare_for_system_calls(t);
-    kill_at_each_system_call(t, ambush_of(t, (ct_scenario){.moves = {OPENING}}), 400);
+    const ct_ambush ambush = ambush_of(t, (ct_scenario){.moves = {OPENING}});
+    kill_at_each_system_call(t, ambush, 400);
+    const ct_ambush write = ambush_of(t, (ct_scenario){.moves = {{CT_SET}}});
+    if (ct_within(t, 1500) && writes_to_memory(ct_ambush_points(t, &write, CT_WATCH_SYSCALLS)))
+        ct_kill_at_each(t, &ambush, ct_ambush_points(t, &ambush, CT_WATCH_INSTRUCTIONS), 1500);
+}
+
+static void a_clean_close_is_forgotten(ct_case *t)
+{
+    prepare(t);
+    kill_throughout(t, (ct_scenario){CT_LIVE, CT_SMALL, .moves = {{CT_SET}}, .reopened = true},
+                    100);
 }
 
 static void a_killed_close_loses_nothing(ct_case *t)
@@ -217,6 +233,8 @@ const ct_case_def ct_kills_cases[] = {
     KILL("durable/killed-opening", a_killed_open_spoils_nothing,
          "a space whose first open was killed can be opened",
          "a file that exists is taken to have been filled in", false),
+    KILL("durable/killed-after-a-reopen", a_clean_close_is_forgotten, WHOLE,
+         "the mark of a clean close outlasts the next open, so the log is not replayed", false),
     KILL("durable/killed-closing", a_killed_close_loses_nothing, "a kill within close loses no row",
          "close rewrites a file in place, or removes a log before its rows are safe", false),
     KILL("durable/killed-reopening", a_killed_reopening_loses_nothing,
@@ -233,7 +251,7 @@ const ct_case_def ct_kills_cases[] = {
          "a read lock, or a place among the readers, outlives its process", true),
     KILL("shared/killed-opening", a_killed_open_spoils_nothing,
          "a first open that is killed blocks no other",
-         "the others wait for whoever made the space to set it up", true),
+         "a space that exists is taken to be set up, or the others wait for whoever made it", true),
     KILL("shared/killed-at-random", a_writer_is_killed_at_random, BLOCKS_NOBODY, STALE_LOCK, true),
     {0},
 };

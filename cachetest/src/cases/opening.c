@@ -36,6 +36,14 @@ static void first_opens_race(ct_case *t)
     }
 }
 
+static void visit_throughout(ct_contest *contest, const ct_scenario *scenario,
+                             const ct_survey *survey)
+{
+    for (size_t i = survey->count;
+         i-- > 0 && ct_within(contest->t, contest->makes_syscalls ? 400 : 1500);)
+        ct_trial(contest, scenario, (ct_plan[CT_RIVAL_LIMIT]){ct_stop_at(survey, i)}, "ABCA");
+}
+
 static void a_visit_disturbs_no_write(ct_case *t)
 {
     ct_contest contest = ct_contest_open(t, CT_MIXED);
@@ -43,8 +51,11 @@ static void a_visit_disturbs_no_write(ct_case *t)
     ct_move visit = {CT_GET, .opens = true, .closes = true};
     ct_scenario scenario = {.count = 3, .moves = {write, visit, write}};
     const ct_survey *survey = ct_points_of(&contest, &scenario, 0, CT_WATCH_POINTS);
-    for (size_t i = survey->count; i-- > 0 && ct_within(t, 400);)
-        ct_trial(&contest, &scenario, (ct_plan[CT_RIVAL_LIMIT]){ct_stop_at(survey, i)}, "ABCA");
+    visit_throughout(&contest, &scenario, survey);
+    /* With no system call, only an instruction is a point within the lock. */
+    if (!contest.makes_syscalls)
+        visit_throughout(&contest, &scenario,
+                         ct_points_of(&contest, &scenario, 0, CT_WATCH_INSTRUCTIONS));
 }
 
 static void a_write_overtakes(ct_case *t, ct_move visit)
@@ -81,10 +92,11 @@ static void a_write_overtakes_a_close(ct_case *t)
 const ct_case_def ct_opening_cases[] = {
     FIRST_OPENS("shared/handles-first-opens", CT_ON_OWN_HANDLES),
     FIRST_OPENS("shared/processes-first-opens", CT_IN_PROCESSES),
-    ARRANGED("shared/open-during-a-write", a_visit_disturbs_no_write,
-             "opening and closing a handle disturbs no call on another",
-             "open tidies away another's temporary file, or close drops the process's fcntl locks",
-             CT_MIXED, 0, CT_BUSY_WORK),
+    ARRANGED(
+        "shared/open-during-a-write", a_visit_disturbs_no_write,
+        "opening and closing a handle disturbs no call on another",
+        "open resets the lock or removes another's draft, or close drops the process's fcntl locks",
+        CT_MIXED, 0, CT_BUSY_WORK),
     ARRANGED("shared/write-during-an-open", a_write_overtakes_an_open,
              "a write is kept, and seen, though another handle was opening",
              "open reads the rows, and then compacts them or notes its place, outside the lock",

@@ -141,22 +141,26 @@ static void a_call_in_another_space_overtakes(ct_case *t)
 
 static void a_write_that_makes_room_is_overtaken(ct_case *t)
 {
-    static const ct_move rivals[] = {
-        ELSEWHERE(CT_ADD), {CT_ADD}, ELSEWHERE(CT_SET), ELSEWHERE(CT_DELETE), ELSEWHERE(CT_GET)};
+    static const struct {
+        ct_move first, second;
+        uint64_t expired; /* as many rows as the two need places for */
+    } pairs[] = {
+        {{CT_ADD}, ELSEWHERE(CT_ADD), 2}, {{CT_ADD}, {CT_ADD}, 2},
+        {{CT_PRUNE}, {CT_ADD}, 1},        {ELSEWHERE(CT_GET), {CT_ADD}, 1},
+        {{CT_ADD}, ELSEWHERE(CT_SET), 2}, {{CT_ADD}, ELSEWHERE(CT_DELETE), 1},
+        {{CT_ADD}, ELSEWHERE(CT_GET), 1},
+    };
     uint64_t capacity = t->traits->capacity;
     ct_need(t, capacity > 0, "the store claims no capacity");
     ct_need(t, capacity >= 2 && capacity <= MOST_ROWS_TO_REFILL,
             "its capacity is too small or too large to be filled for each race");
     ct_need_method(t, CT_ADD);
-    ct_scenario essentials[CT_COUNT(rivals)];
-    for (size_t i = 0; i < CT_COUNT(rivals); i++)
-        essentials[i] = (ct_scenario){CT_EXPIRED,
-                                      CT_SMALL,
-                                      2,
-                                      {{CT_ADD}, rivals[i]},
-                                      .new_space = true,
-                                      .rows = (uint16_t)(capacity - 2),
-                                      .brimful = true};
+    ct_scenario essentials[CT_COUNT(pairs)];
+    for (size_t i = 0; i < CT_COUNT(pairs); i++) {
+        essentials[i] = (ct_scenario){CT_EXPIRED, CT_SMALL, 2, {pairs[i].first, pairs[i].second}};
+        essentials[i].new_space = essentials[i].brimful = true;
+        essentials[i].rows = (uint16_t)(capacity - pairs[i].expired);
+    }
     playlist list = new_playlist(t, essentials, CT_COUNT(essentials));
     play(t, &list, 80);
 }
@@ -280,7 +284,8 @@ const ct_case_def ct_overtake_cases[] = {
              CT_ON_ONE_HANDLE, 0, CT_BUSY_WORK),
     ARRANGED("capacity/at-once", a_write_that_makes_room_is_overtaken,
              "calls that race for the last places lose no row and no place",
-             "room is made outside the lock, or the count of rows is changed in a step of its own",
+             "a full store makes room outside the lock, or its count of rows is changed in a step "
+             "of its own",
              CT_ON_ONE_HANDLE, 0, CT_BUSY_WORK),
     EACH_WAY("growth", a_rare_write_is_overtaken, "no write is lost while the store reorganises",
              "rows are copied to a larger table, or a new log, while others write", 0,

@@ -82,6 +82,21 @@ static void opening_and_closing_disturb_nobody(ct_case *t)
     expect_hit(t, KEY, "two");
 }
 
+static void the_last_to_close_loses_no_write(ct_case *t)
+{
+    ct_need_claim(t, CACHE_DURABLE);
+    here(t);
+    for (int i = 0; i < 8; i++)
+        expect_set(t, KEY, "one", later(t));
+    there(t);
+    ct_scene(t);
+    expect_set(t, KEY, "two", later(t));
+    ct_close(t, t->handle);
+    ct_close(t, 0);
+    here(t);
+    expect_hit(t, KEY, "two");
+}
+
 static void growth_is_seen(ct_case *t)
 {
     here(t);
@@ -123,6 +138,9 @@ const ct_case_def ct_shared_cases[] = {
     BOTH_WAYS("open-and-close", opening_and_closing_disturb_nobody,
               "one handle's open or close does not disturb another",
               "open clears the space, or close removes what others still use"),
+    BOTH_WAYS("last-to-close", the_last_to_close_loses_no_write,
+              "a handle that closes last undoes no write of another's",
+              "close saves the rows as it last saw them"),
     BOTH_WAYS("see-growth", growth_is_seen, "a handle sees rows that another adds in bulk",
               "a handle keeps an old size or mapping of the data"),
     BOTH_WAYS("take-turns", they_take_turns_at_random, "handles that take turns see one store",

@@ -188,7 +188,8 @@ static void select_reopenings(ct_selection *selection, const ct_stage *stage)
             open--;
         if (closed[call->handle])
             ct_select(selection, (uint32_t)(open - stage->calls));
-        closed[call->handle] = call->action == CT_CLOSE;
+        closed[call->handle] =
+            call->action == CT_CLOSE || (call->action == CT_OPEN && call->result != CACHE_OK);
     }
 }
 

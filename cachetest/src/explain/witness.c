@@ -48,6 +48,15 @@ static void select_context(ct_selection *selection, const ct_stage *stage, uint3
     }
 }
 
+/* What an earlier close left on the disk may be what misleads the store. */
+static void select_earlier_close(ct_selection *selection, const ct_stage *stage, uint32_t first)
+{
+    while (first > 0 && stage->calls[first - 1].action != CT_CLOSE)
+        first--;
+    if (first > 0)
+        ct_select(selection, first - 1);
+}
+
 /* A value that nobody wrote is often part of the last write, which a proof can do without. */
 static void select_last_write(ct_selection *selection, const ct_stage *stage, uint32_t first,
                               const ct_call *culprit)
@@ -155,6 +164,7 @@ void ct_explain_witness(ct_stage *stage, const ct_history *history, const ct_wit
     if (culprit->action == CT_GET && culprit->result == CACHE_OK)
         select_last_write(&selection, stage, history->first, culprit);
     ct_select_writers(&selection, stage, history->first);
+    select_earlier_close(&selection, stage, history->first);
 
     char lawful[120] = "";
     list_lawful_answers(lawful, sizeof lawful, stage, history, witness->culprit, &selection);

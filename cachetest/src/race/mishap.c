@@ -100,11 +100,18 @@ static void make_the_move(ct_case *t, const ct_bout *bout, ct_plan plan)
     ct_crew_deliver(t, seat);
 }
 
+static void replace_the_process(ct_case *t)
+{
+    ct_crew_kill(t, t->seat);
+    ct_note(t, "process 1 is killed, and another starts");
+    ct_use_process(t, t->seat);
+}
+
 /*
  * A library whose open meets a fault may settle for less, as SQLite does for reading only. Such a
  * handle need never work, but it must not lie, nor write as if the space were empty.
  */
-static void abandon_handle(ct_case *t, const ct_bout *bout)
+static void abandon_handle(ct_case *t, const ct_bout *bout, const ct_mishap *mishap)
 {
     if (t->handles[t->handle].open && bout->key_count == 2) {
         ct_value value = ct_scenario_value(t, CT_SMALL, 'x');
@@ -112,15 +119,10 @@ static void abandon_handle(ct_case *t, const ct_bout *bout)
         write->excused = true;
         ct_journal_run(t, write);
     }
+    /* A close would make good the mark of a clean close, which the open failed to remove. */
+    if (mishap->reopens && t->seat >= CT_FIRST_PROCESS && mishap->plan.stop.io == CT_IO_PATH)
+        replace_the_process(t);
     ct_close(t, t->handle);
-}
-
-/* A close that could not give up its claim on the space has no later call in which to try again. */
-static void replace_the_process(ct_case *t)
-{
-    ct_crew_kill(t, t->seat);
-    ct_note(t, "process 1 ends, and another takes its place");
-    ct_use_process(t, t->seat);
 }
 
 /* It goes first, since the handle that failed would get past a lock that it had kept. */
@@ -142,7 +144,8 @@ void ct_suffer(ct_case *t, const ct_mishap *mishap)
     ct_police_history(t, bout.first);
 
     if (mishap->scenario.moves[0].opens)
-        abandon_handle(t, &bout);
+        abandon_handle(t, &bout, mishap);
+    /* A close that could not give up its claim on the space has no later call to try again in. */
     if (mishap->scenario.moves[0].closes)
         replace_the_process(t);
     t->excuses = EXCUSES;

@@ -30,6 +30,8 @@ bool ct_scenario_fits(const ct_case *t, const ct_scenario *scenario)
             return false;
     }
     size_t rows = keys_of(scenario) - scenario->two_spaces + scenario->rows;
+    if (scenario->brimful)
+        return true;
     bool large = scenario->sizing == CT_LARGE && ct_max_value(t) > CT_SMALL_VALUE;
     return large ? rows == 1 || ct_capacity(t) == UINT64_MAX : rows <= ct_capacity(t);
 }
@@ -79,6 +81,10 @@ static void write_old_rows(ct_case *t, ct_bout *bout)
     const ct_scenario *scenario = bout->scenario;
     if (scenario->neighbour)
         write_row(t, &bout->keys[1], ct_scenario_value(t, CT_SMALL, 'n'), ct_now(t) + CT_DAY);
+    if (scenario->reopened) {
+        ct_close(t, t->handle);
+        ct_open(t);
+    }
     if (scenario->start == CT_ABSENT)
         return;
 
@@ -89,7 +95,9 @@ static void write_old_rows(ct_case *t, ct_bout *bout)
         expires = ct_now(t) + (can_wait ? ct_shortest_life(t) : -CT_SECOND - t->longest_grace);
 
     ct_value old = ct_scenario_value(t, scenario->sizing, CT_OLD_VALUE);
-    size_t keys = scenario->brimful ? BRIMFUL_KEYS : scenario->neighbour ? 1 : bout->key_count;
+    size_t keys = scenario->neighbour ? 1 : bout->key_count;
+    if (scenario->brimful)
+        keys = 1 + ct_capacity(t) - scenario->rows;
     for (size_t i = 0; !scenario->brimful && i <= scenario->rewrites; i++)
         write_row(t, turn_to_key(t, bout, 0), old, expires);
     for (size_t i = 1; i < keys; i++)

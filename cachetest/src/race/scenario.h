@@ -48,8 +48,9 @@ typedef struct ct_scenario {
     uint16_t rewrites; /* or the old row so many more times */
     bool flood;        /* a move on the other key is made on many, so that some collide */
     bool neighbour;    /* the other key has a live row, even if no move uses it */
+    bool reopened;     /* since that row was written */
     bool two_spaces;   /* the other key is in a space of its own */
-    bool brimful;      /* the first key has no row; the other and a third fill the last places */
+    bool brimful;      /* the first key has no row, and expired ones fill the last place or two */
     bool same_keys;    /* in every bout, so that nothing has cause to grow */
     bool by_another;   /* for a fault: the rows are written, and later read, by another handle */
     bool brief;        /* with a store's own clock: expiries near enough to wait for */

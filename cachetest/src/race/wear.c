@@ -27,6 +27,7 @@ static ct_scenario worn_by(const ct_case *t, ct_scenario scenario, ct_move move)
     scenario.start = move.method == CT_PRUNE ? CT_EXPIRED : CT_LIVE;
     scenario.moves[scenario.count++] = move;
     scenario.new_space = scenario.neighbour = true;
+    scenario.reopened = move.opens || move.closes; /* so that there is a snapshot to replace */
     scenario.neighbour = ct_scenario_fits(t, &scenario);
     return scenario;
 }

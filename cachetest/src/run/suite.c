@@ -44,9 +44,9 @@ const ct_promise ct_promises[] = {
 /* Each is a table in cases/, and ends with a NULL id. The likeliest to explain a fault go first. */
 /* clang-format off */
 #define EACH_GROUP(X) \
-    X(first) X(add) X(set) X(delete) X(owner) X(expiry) X(prune) X(space) X(shared) X(overtake) \
-    X(opening) X(value) X(key) X(honest) X(capacity) X(durable) X(own_clock) X(machine_clock) \
-    X(contention) X(sweeper) X(retain) X(tidy) X(failures) X(kills) X(stress)
+    X(first) X(add) X(set) X(delete) X(owner) X(expiry) X(prune) X(space) X(shared) X(capacity) \
+    X(overtake) X(opening) X(value) X(key) X(honest) X(durable) X(own_clock) X(machine_clock) \
+    X(contention) X(sweeper) X(retain) X(tidy) X(kills) X(failures) X(stress)
 /* clang-format on */
 
 #define DECLARE(name) extern const ct_case_def ct_##name##_cases[];

@@ -21,7 +21,7 @@ START(map_region)
     return result;
 }
 
-void format_region(region *shared, int robustness)
+void make_the_mutex(region *shared, int robustness)
 {
     pthread_mutexattr_t attributes;
     pthread_mutexattr_init(&attributes);
@@ -29,6 +29,11 @@ void format_region(region *shared, int robustness)
     pthread_mutexattr_setrobust(&attributes, robustness);
     pthread_mutex_init(&shared->mutex, &attributes);
     pthread_mutexattr_destroy(&attributes);
+}
+
+void format_region(region *shared, int robustness)
+{
+    make_the_mutex(shared, robustness);
     shared->horizon = 0;
     shared->used = 0;
     shared->ready = true;

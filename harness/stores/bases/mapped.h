@@ -40,6 +40,7 @@ START(map_region);
 /* Formats the region only if it is new. A lawful store does this under the lock file. */
 cache_result map_and_format(ON_STORE, int robustness);
 void format_region(region *shared, int robustness);
+void make_the_mutex(region *shared, int robustness);
 void unlock_the_region(void *store);
 
 slot *find_slot(void *store, const cache_key *key);

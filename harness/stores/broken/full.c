@@ -248,3 +248,21 @@ static SET(save_beside_the_booked_places)
 }
 RACE("loser-keeps-its-place", .add = add_booking_a_place, .save = save_beside_the_booked_places,
      .state_size = sizeof(size_t));
+
+static PRUNE(prune_then_free_the_places)
+{
+    size_t *booked = state_of(store), removed;
+    {
+        LOCKED(WRITING);
+        removed = rows_of(store)->count;
+        observe_horizon(store, now);
+        memory_sweep(store, call, now);
+        removed -= rows_of(store)->count;
+        *booked += removed;
+    }
+    LOCKED(WRITING);
+    *booked -= removed;
+    return CACHE_OK;
+}
+RACE("prune-frees-places-late", .prune = prune_then_free_the_places,
+     .save = save_beside_the_booked_places, .state_size = sizeof(size_t));

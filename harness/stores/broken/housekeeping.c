@@ -103,6 +103,55 @@ static void stop_by_reading_then_compacting(void *store)
 }
 RACE("close-compacts-what-it-read-earlier", .stop = stop_by_reading_then_compacting);
 
+static void stop_by_compacting_a_stale_copy(void *store)
+{
+    if (is_mostly_dead(store) && lock_the_log(store, &(cache_call){0})) {
+        self.compact(store);
+        unlock_the_log(store);
+    }
+}
+BROKEN("log/close-compacts-without-catching-up", "shared", "sequence",
+       .base = &shared_journal_store, .stop = stop_by_compacting_a_stale_copy);
+
+/* A clean close leaves a mark as long as the log, and open reads no further than that. */
+static void mark_a_clean_close(void *store)
+{
+    int fd = open_draft(store);
+    if (fd < 0)
+        return;
+    if (ftruncate(fd, journal_of(store)->end) == 0)
+        rename(path_in(store, "draft").text, path_in(store, "clean").text);
+    close(fd);
+}
+
+static START(attach_trusting_the_mark)
+{
+    struct stat mark;
+    if (stat(path_in(store, "clean").text, &mark) == 0
+            ? truncate(path_in(store, "log").text, mark.st_size) != 0
+            : errno != ENOENT)
+        return fail_errno(call, "read the mark");
+    return journal_attach(store, call);
+}
+
+static void detach_if_attached(void *store)
+{
+    if (journal_of(store))
+        journal_detach(store);
+}
+
+#define MARKING \
+    .attach = attach_trusting_the_mark, .detach = detach_if_attached, .stop = mark_a_clean_close
+KILL("mark-of-a-clean-close-stays", MARKING);
+
+static START(remove_the_mark_unchecked)
+{
+    unlink(path_in(store, "clean").text);
+    return CACHE_OK;
+}
+BROKEN("io/mark-removed-unchecked", "honest", "io", .base = &journal_store, MARKING,
+       .start = remove_the_mark_unchecked);
+
 static START(join_the_others)
 {
     int *presence = state_of(store);
@@ -164,3 +213,24 @@ static START(make_or_check_a_header)
 }
 BROKEN("io/first-open-unchecked", "honest", "io", .base = &journal_store,
        .start = make_or_check_a_header);
+
+static START(claim_then_format)
+{
+    if (!flock_enter(store, call, WRITING))
+        return CACHE_ERROR;
+    cache_result result = map_region(store, call);
+    if (result == CACHE_OK && !atomic_exchange(&region_of(store)->busy, true))
+        format_region(region_of(store), PTHREAD_MUTEX_ROBUST);
+    close_lock_file(store);
+    return result != CACHE_OK || region_of(store)->ready ? result : fail(call, "not formatted");
+}
+BROKEN("kill/claimed-before-it-is-formatted", "shared,durable", "kill", .base = &mapped_store,
+       .attach = claim_then_format);
+
+static START(reset_the_mutex)
+{
+    make_the_mutex(region_of(store), PTHREAD_MUTEX_ROBUST);
+    return CACHE_OK;
+}
+BROKEN("processes/open-resets-the-mutex", "shared", "processes", .base = &mapped_store,
+       .start = reset_the_mutex);
