@@ -96,10 +96,12 @@ static void a_killed_open_spoils_nothing(ct_case *t)
 {
     prepare_for_system_calls(t);
     const ct_ambush ambush = ambush_of(t, (ct_scenario){.moves = {OPENING}});
-    kill_at_each_system_call(t, ambush, 400);
+    /* For a store that is both shared and durable, the other case does the same. */
+    int64_t budget_ms = has_survivor(t) && ct_claims(t, CACHE_DURABLE) ? 100 : 1500;
+    kill_at_each_system_call(t, ambush, CT_MIN(budget_ms, 400));
     const ct_ambush write = ambush_of(t, (ct_scenario){.moves = {{CT_SET}}});
-    if (ct_within(t, 1500) && writes_to_memory(ct_ambush_points(t, &write, CT_WATCH_SYSCALLS)))
-        ct_kill_at_each(t, &ambush, ct_ambush_points(t, &ambush, CT_WATCH_INSTRUCTIONS), 1500);
+    if (ct_within(t, budget_ms) && writes_to_memory(ct_ambush_points(t, &write, CT_WATCH_SYSCALLS)))
+        ct_kill_at_each(t, &ambush, ct_ambush_points(t, &ambush, CT_WATCH_INSTRUCTIONS), budget_ms);
 }
 
 static void a_clean_close_is_forgotten(ct_case *t)
@@ -125,7 +127,7 @@ static void a_killed_reopening_loses_nothing(ct_case *t)
         worn.moves[0] = last_moves[i];
         ct_ambush ambush = ambush_of(t, worn);
         ambush.twice = true;
-        kill_at_each_system_call(t, ambush, 350 * ((int64_t)i + 1));
+        kill_at_each_system_call(t, ambush, 300 * ((int64_t)i + 1));
     }
 }
 

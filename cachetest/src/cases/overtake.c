@@ -3,6 +3,7 @@
 #include "race/rare.h"
 
 enum {
+    SHORT_LIST = 100,
     MOST_ROWS_TO_REFILL = 20000
 };
 
@@ -69,11 +70,14 @@ static void play(ct_case *t, const playlist *list, int64_t budget_ms)
     size_t others = list->count - list->essential;
     shuffle(t, rest, others);
 
-    /* Where a store's work is in a library or a server, its instructions tell little. */
     sweep_each(&contest, list->scenarios, list->essential, CT_WATCH_POINTS, 6 * budget_ms);
+    /* A pause at a lock costs little beside one by instruction, so a short list need not wait. */
+    size_t early = !contest.makes_syscalls && others < SHORT_LIST ? others : 0;
+    sweep_each(&contest, rest, early, CT_WATCH_POINTS, 6 * budget_ms);
+    /* Where a store's work is in a library or a server, its instructions tell little. */
     sweep_each(&contest, list->scenarios, list->essential, CT_WATCH_INSTRUCTIONS,
                (contest.makes_syscalls ? 1 : 6) * budget_ms);
-    sweep_each(&contest, rest, others, CT_WATCH_POINTS,
+    sweep_each(&contest, rest + early, others - early, CT_WATCH_POINTS,
                (contest.makes_syscalls ? 2 : 6) * budget_ms);
     sweep_each(&contest, rest, others, CT_WATCH_INSTRUCTIONS, budget_ms);
     ct_need(t, contest.trials > 0, "the store holds too few rows");
@@ -198,7 +202,7 @@ static void two_calls_overtake(ct_case *t)
     playlist list = new_playlist(t, essentials, CT_COUNT(essentials));
     add_every_mix(&list, (ct_scenario){.count = 3}, false);
     t->suspects_any_method = true;
-    play(t, &list, 60);
+    play(t, &list, 80);
 }
 
 static void many_calls_overtake(ct_case *t)

@@ -26,7 +26,7 @@ static size_t measure_writes(ct_case *t, ct_watch_mode mode, const ct_scenario *
     int64_t began = ct_elapsed_us();
     size_t count = 0;
     for (; count < most; count++) {
-        if (ct_elapsed_us() - began > ct_scaled_us(t, count < FIRST_WRITES ? 1000 : 50))
+        if (ct_elapsed_us() - began > ct_scaled_us(t, count < FIRST_WRITES ? 2500 : 50))
             break;
         cache_key key = ct_plain_key(rewriting ? 0 : count);
         ct_order order = {t->stage->call_count, 1};
