@@ -90,3 +90,15 @@ uint64_t ct_random_below(ct_random *random, uint64_t bound)
 {
     return ct_random_next(random) % bound;
 }
+
+void ct_fill_malloc_cache(void)
+{
+    /* glibc keeps up to 7 blocks of each of these sizes. */
+    for (size_t size = 24; size <= 1032; size += 16) {
+        void *volatile blocks[7];
+        for (size_t i = 0; i < CT_COUNT(blocks); i++)
+            blocks[i] = malloc(size);
+        for (size_t i = 0; i < CT_COUNT(blocks); i++)
+            free(blocks[i]);
+    }
+}

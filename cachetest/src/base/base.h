@@ -37,6 +37,9 @@ _Noreturn void ct_out_of_memory(void);
 void *ct_alloc(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
 void *ct_resize(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
 
+/* The free blocks that malloc keeps for this thread count as in use. This fixes their number. */
+void ct_fill_malloc_cache(void);
+
 /* Both cut what does not fit. */
 void ct_format(char *text, size_t capacity, const char *format, ...) CT_PRINTF(3);
 void ct_append(char *text, size_t capacity, const char *format, ...) CT_PRINTF(3);

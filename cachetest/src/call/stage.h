@@ -101,8 +101,9 @@ typedef struct ct_stage {
     char job[64];                                    /* the id of the case to run */
     char spaces[CT_SPACES][CT_SPACE_NAME_LIMIT + 1]; /* those that exist, to be dropped */
     bool spoiled;                                    /* this process should run no other case */
-    bool finished;  /* the case ran to its end, and cleared up after itself */
-    bool peer_died; /* a process of the crew ended unasked */
+    bool finished;    /* the case ran to its end, and cleared up after itself */
+    bool peer_died;   /* a process of the crew ended unasked */
+    bool gauges_heap; /* so each seat evens out malloc after an order */
     ct_outcome outcome;
     ct_seat seats[CT_SEATS];
 

@@ -196,9 +196,6 @@ static void a_failure_harms_no_other_handle(ct_case *t)
     work_through(t, &list, 150, NO_IO);
 }
 
-static const ct_scenario reopening = {CT_LIVE, .moves = {{CT_GET, .opens = true}},
-                                      .new_space = true};
-
 static void a_failed_open_loses_nothing(ct_case *t)
 {
     ct_need_claim(t, CACHE_DURABLE);
@@ -206,7 +203,8 @@ static void a_failed_open_loses_nothing(ct_case *t)
     ct_scenario worn = ct_find_wear(t, ct_mishap_seat(t), OPENING);
     add_mishaps(t, &list, worn, is_plain_fault, true);
     if (!worn.neighbour && worn.sizing == CT_LARGE)
-        add_mishaps(t, &list, reopening, is_plain_fault, true);
+        add_mishaps(t, &list, (ct_scenario){CT_LIVE, .moves = {OPENING}, .new_space = true},
+                    is_plain_fault, true);
     work_through(t, &list, 100, NO_IO);
 }
 
@@ -241,9 +239,10 @@ static void watch_failures(ct_case *t, void *unused)
     add_each_method(t, &list, (ct_scenario){.same_keys = true},
                     t->faults_a_thread ? is_outright_error : is_plain_fault, false);
     if (t->faults_a_thread && ct_claims(t, CACHE_DURABLE))
-        add_mishaps(t, &list, reopening, is_outright_error, false);
+        add_mishaps(t, &list, (ct_scenario){CT_LIVE, .moves = {OPENING}, .same_keys = true},
+                    is_outright_error, false);
     put_in_order(t, &list, NO_IO);
-    /* Lost blocks come out of malloc's caches at first, so the heap takes more rounds. */
+    /* The heap wavers by a few blocks, so it takes more rounds. */
     ct_routine routine = {suffer_again, NULL, ct_mishap_seat(t), t->faults_a_thread ? 1 : 0,
                           CONVINCING_FAULTS};
     for (size_t i = 0; has_time_for(t, &list, i, 200); i++) {

@@ -71,6 +71,7 @@ static usage measure(const ct_case *t, unsigned seat, bool with_memory)
             count += ct_proc_children(family[i], family + count, FAMILY_LIMIT - count);
     }
     if (with_memory) {
+        ct_fill_malloc_cache();
         used.of[HEAP] = heap_in_use();
         used.of[MAPPINGS] = ct_proc_mapped_bytes();
     }
@@ -150,7 +151,7 @@ static usage measure_after_respite(ct_case *t, const ct_routine *routine, const 
 
 void ct_expect_flat(ct_case *t, const ct_routine *routine)
 {
-    bool with_memory = can_gauge_memory(t, routine->seat);
+    bool with_memory = t->stage->gauges_heap = can_gauge_memory(t, routine->seat);
     int64_t began = ct_elapsed_us();
     routine->round(t, routine->argument);
     const usage first = measure(t, routine->seat, with_memory);

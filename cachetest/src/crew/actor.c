@@ -97,6 +97,8 @@ void ct_serve(ct_store *store, ct_stage *stage, unsigned seat)
         if (mailbox->order.count == 0)
             break;
         carry_out(&self, &mailbox->order);
+        if (stage->gauges_heap)
+            ct_fill_malloc_cache();
     }
     ct_caller_destroy(&self.caller);
 }

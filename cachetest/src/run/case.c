@@ -107,7 +107,7 @@ void ct_run_case(ct_host *host, const ct_case_def *def)
         .began_us = ct_elapsed_us(),
     };
     memset(&stage->outcome, 0, sizeof stage->outcome);
-    stage->finished = stage->peer_died = false;
+    stage->finished = stage->peer_died = stage->gauges_heap = false;
     ct_status status = ct_attempt(&t, run_body, NULL);
     if (status == CT_PASS)
         forget_outcome(&stage->outcome);
