@@ -92,8 +92,8 @@ static void any_call_overtakes(ct_case *t)
     /* Only a read can see a row that is half written. */
     const ct_scenario watched = {
         CT_LIVE, CT_SMALL, 2, {{method, method == CT_DELETE_IF ? CT_OLD_VALUE : 0}, {CT_GET}}};
-    bool changes_a_live_row = !ct_method_takes_now(method);
-    playlist list = new_playlist(t, &watched, changes_a_live_row ? 1 : 0);
+    const ct_scenario pruned = {CT_EXPIRED, CT_SMALL, 2, {{method}, {CT_PRUNE}}};
+    playlist list = new_playlist(t, ct_method_takes_now(method) ? &pruned : &watched, 1);
     for (size_t first = 0; first < CT_MOVE_COUNT; first++) {
         for (size_t second = 0; ct_moves[first].method == method && second < CT_MOVE_COUNT;
              second++) {
