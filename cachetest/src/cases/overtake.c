@@ -1,88 +1,10 @@
 /* One call is paused at each of its points in turn, while others run from start to end. */
-#include "cases/races.h"
+#include "cases/playlist.h"
 #include "race/rare.h"
 
 enum {
-    SHORT_LIST = 100,
     MOST_ROWS_TO_REFILL = 20000
 };
-
-typedef struct playlist {
-    ct_scenario *scenarios;
-    size_t count;
-    size_t essential; /* the first so many get more time than the rest, and keep their order */
-} playlist;
-
-static playlist new_playlist(ct_case *t, const ct_scenario *essentials, size_t count)
-{
-    size_t most = count + CT_START_COUNT * CT_PLAIN_MOVES * CT_PLAIN_MOVES * CT_PLAIN_MOVES;
-    playlist list = {ct_scratch(t, most, sizeof(ct_scenario)), count, count};
-    for (size_t i = 0; i < count; i++)
-        list.scenarios[i] = essentials[i];
-    return list;
-}
-
-static void add_from_each_start(playlist *list, ct_scenario scenario)
-{
-    for (scenario.start = 0; scenario.start < CT_START_COUNT; scenario.start++) {
-        bool telling = true;
-        for (size_t i = 0; i < scenario.count; i++)
-            telling &= ct_move_is_telling(&scenario, i);
-        if (telling)
-            list->scenarios[list->count++] = scenario;
-    }
-}
-
-/* Every way to choose the scenario's moves from the plain ones. */
-static void add_every_mix(playlist *list, ct_scenario scenario, bool other_key)
-{
-    size_t mixes = CT_PLAIN_MOVES * CT_PLAIN_MOVES * (scenario.count == 3 ? CT_PLAIN_MOVES : 1);
-    for (size_t mix = 0; mix < mixes; mix++) {
-        for (size_t i = 0, digits = mix; i < scenario.count; i++, digits /= CT_PLAIN_MOVES)
-            scenario.moves[i] = ct_moves[digits % CT_PLAIN_MOVES];
-        scenario.moves[1].other_key = other_key;
-        add_from_each_start(list, scenario);
-    }
-}
-
-/* A slow store gets through only part of a list, and another seed should try another part. */
-static void shuffle(ct_case *t, ct_scenario *scenarios, size_t count)
-{
-    for (; count > 1; count--) {
-        ct_scenario *chosen = &scenarios[pick(t, count)];
-        ct_scenario last = scenarios[count - 1];
-        scenarios[count - 1] = *chosen;
-        *chosen = last;
-    }
-}
-
-static void sweep_each(ct_contest *contest, const ct_scenario *scenarios, size_t count,
-                       ct_watch_mode mode, int64_t budget_ms)
-{
-    for (size_t i = 0; i < count; i++)
-        ct_sweep(contest, &scenarios[i], mode, budget_ms);
-}
-
-static void play(ct_case *t, const playlist *list, int64_t budget_ms)
-{
-    ct_contest contest = ct_contest_open(t, arrangement_of(t));
-    ct_scenario *rest = list->scenarios + list->essential;
-    size_t others = list->count - list->essential;
-    shuffle(t, rest, others);
-
-    sweep_each(&contest, list->scenarios, list->essential, CT_WATCH_POINTS, 6 * budget_ms);
-    /* A pause at a lock costs little beside one by instruction, so a short list need not wait. */
-    size_t early = !contest.makes_syscalls && others < SHORT_LIST ? others : 0;
-    sweep_each(&contest, rest, early, CT_WATCH_POINTS, 6 * budget_ms);
-    /* Where a store's work is in a library or a server, its instructions tell little. */
-    sweep_each(&contest, list->scenarios, list->essential, CT_WATCH_INSTRUCTIONS,
-               (contest.makes_syscalls ? 1 : 6) * budget_ms);
-    sweep_each(&contest, rest + early, others - early, CT_WATCH_POINTS,
-               (contest.makes_syscalls ? 2 : 6) * budget_ms);
-    sweep_each(&contest, rest, others, CT_WATCH_INSTRUCTIONS, budget_ms);
-    ct_need(t, contest.trials > 0, "the store holds too few rows");
-    ct_need(t, contest.has_overtaken || ct_bearable(t), "racing it takes too long at this depth");
-}
 
 static void any_call_overtakes(ct_case *t)
 {
@@ -93,18 +15,18 @@ static void any_call_overtakes(ct_case *t)
     const ct_scenario watched = {
         CT_LIVE, CT_SMALL, 2, {{method, method == CT_DELETE_IF ? CT_OLD_VALUE : 0}, {CT_GET}}};
     const ct_scenario pruned = {CT_EXPIRED, CT_SMALL, 2, {{method}, {CT_PRUNE}}};
-    playlist list = new_playlist(t, ct_method_takes_now(method) ? &pruned : &watched, 1);
+    ct_playlist list = ct_new_playlist(t, ct_method_takes_now(method) ? &pruned : &watched, 1);
     for (size_t first = 0; first < CT_MOVE_COUNT; first++) {
         for (size_t second = 0; ct_moves[first].method == method && second < CT_MOVE_COUNT;
              second++) {
-            add_from_each_start(
+            ct_add_from_each_start(
                 &list, (ct_scenario){.count = 2, .moves = {ct_moves[first], ct_moves[second]}});
             if (first < CT_PLAIN_MOVES && ct_method_takes_expiry(ct_moves[second].method) &&
                 second < CT_PLAIN_MOVES)
                 list.essential = list.count;
         }
     }
-    play(t, &list, 120);
+    ct_play(t, &list, 120);
 }
 
 #define ELSEWHERE(method)         \
@@ -123,24 +45,22 @@ static void a_call_on_another_key_overtakes(ct_case *t)
         {CT_LIVE, CT_SMALL, 2, {{CT_DELETE_IF, CT_OLD_VALUE}, ELSEWHERE(CT_SET)}},
         {CT_EXPIRED, CT_SMALL, 2, {{CT_SET}, ELSEWHERE(CT_PRUNE)}},
     };
-    playlist list = new_playlist(t, essentials, CT_COUNT(essentials));
-    add_every_mix(&list, (ct_scenario){.count = 2}, true);
-    play(t, &list, 100);
+    ct_playlist list = ct_new_playlist(t, essentials, CT_COUNT(essentials));
+    ct_add_every_mix(&list, (ct_scenario){.count = 2}, true);
+    ct_play(t, &list, 100);
 }
 
 static void a_call_in_another_space_overtakes(ct_case *t)
 {
     static const ct_scenario essentials[] = {
-        {CT_LIVE, CT_SMALL, 2, {{CT_SET}, ELSEWHERE(CT_SET)}, .two_spaces = true},
-        {CT_LIVE, CT_SMALL, 2, {{CT_GET}, ELSEWHERE(CT_GET)}, .two_spaces = true},
-        {CT_LIVE,
-         CT_SMALL,
-         2,
-         {{CT_DELETE_IF, CT_OLD_VALUE}, ELSEWHERE(CT_GET)},
-         .two_spaces = true},
+        {CT_LIVE, CT_SMALL, 2, {{CT_SET}, ELSEWHERE(CT_SET)}},
+        {CT_LIVE, CT_SMALL, 2, {{CT_GET}, ELSEWHERE(CT_GET)}},
+        {CT_LIVE, CT_SMALL, 2, {{CT_DELETE_IF, CT_OLD_VALUE}, ELSEWHERE(CT_GET)}},
     };
-    playlist list = new_playlist(t, essentials, CT_COUNT(essentials));
-    play(t, &list, 50);
+    ct_playlist list = ct_new_playlist(t, essentials, CT_COUNT(essentials));
+    for (size_t i = 0; i < list.count; i++)
+        list.scenarios[i].two_spaces = true;
+    ct_play(t, &list, 50);
 }
 
 static void a_write_that_makes_room_is_overtaken(ct_case *t)
@@ -165,8 +85,8 @@ static void a_write_that_makes_room_is_overtaken(ct_case *t)
         essentials[i].new_space = essentials[i].brimful = true;
         essentials[i].rows = (uint16_t)(capacity - pairs[i].expired);
     }
-    playlist list = new_playlist(t, essentials, CT_COUNT(essentials));
-    play(t, &list, 80);
+    ct_playlist list = ct_new_playlist(t, essentials, CT_COUNT(essentials));
+    ct_play(t, &list, 80);
 }
 
 static void values_of_other_sizes_race(ct_case *t)
@@ -181,10 +101,10 @@ static void values_of_other_sizes_race(ct_case *t)
         {CT_LIVE, CT_UNEVEN, 2, {{CT_SET}, {CT_SET}}},
         {CT_ABSENT, CT_LARGE, 2, {{CT_ADD}, {CT_GET}}},
     };
-    playlist list = new_playlist(t, essentials, CT_COUNT(essentials));
-    add_every_mix(&list, (ct_scenario){.sizing = CT_LARGE, .count = 2}, false);
-    add_every_mix(&list, (ct_scenario){.sizing = CT_UNEVEN, .count = 2}, false);
-    play(t, &list, 60);
+    ct_playlist list = ct_new_playlist(t, essentials, CT_COUNT(essentials));
+    ct_add_every_mix(&list, (ct_scenario){.sizing = CT_LARGE, .count = 2}, false);
+    ct_add_every_mix(&list, (ct_scenario){.sizing = CT_UNEVEN, .count = 2}, false);
+    ct_play(t, &list, 60);
 }
 
 static void two_calls_overtake(ct_case *t)
@@ -199,10 +119,10 @@ static void two_calls_overtake(ct_case *t)
         {CT_EXPIRED, CT_SMALL, 3, {{CT_GET}, {CT_DELETE}, {CT_ADD}}},
         {CT_LIVE, CT_SMALL, 3, {{CT_ADD}, {CT_DELETE}, {CT_ADD}}},
     };
-    playlist list = new_playlist(t, essentials, CT_COUNT(essentials));
-    add_every_mix(&list, (ct_scenario){.count = 3}, false);
+    ct_playlist list = ct_new_playlist(t, essentials, CT_COUNT(essentials));
+    ct_add_every_mix(&list, (ct_scenario){.count = 3}, false);
     t->suspects_any_method = true;
-    play(t, &list, 80);
+    ct_play(t, &list, 80);
 }
 
 static void many_calls_overtake(ct_case *t)
@@ -212,8 +132,8 @@ static void many_calls_overtake(ct_case *t)
         {CT_LIVE, CT_SMALL, 2, {{CT_GET}, ELSEWHERE(CT_DELETE)}, .flood = true},
         {CT_LIVE, CT_SMALL, 2, {{CT_DELETE}, ELSEWHERE(CT_SET)}, .flood = true},
     };
-    playlist list = new_playlist(t, essentials, CT_COUNT(essentials));
-    play(t, &list, 50);
+    ct_playlist list = ct_new_playlist(t, essentials, CT_COUNT(essentials));
+    ct_play(t, &list, 50);
 }
 
 static void first_calls_race(ct_case *t)
@@ -223,8 +143,8 @@ static void first_calls_race(ct_case *t)
         {CT_ABSENT, CT_SMALL, 2, {{CT_ADD}, {CT_ADD}}, .new_space = true},
         {CT_ABSENT, CT_SMALL, 2, {{CT_SET}, ELSEWHERE(CT_SET)}, .new_space = true},
     };
-    playlist list = new_playlist(t, essentials, CT_COUNT(essentials));
-    play(t, &list, 50);
+    ct_playlist list = ct_new_playlist(t, essentials, CT_COUNT(essentials));
+    ct_play(t, &list, 50);
 }
 
 static void overtake_rare_writes(ct_contest *contest, ct_watch_mode seen_by)

@@ -18,7 +18,7 @@ typedef struct ct_tap ct_tap;
  */
 ct_tap *ct_tap_install(ct_mailbox *mailbox, bool remote, const char **obstacle);
 
-/* Whether it has a system call to deal with, and is not keeping it paused. */
+/* Whether it is dealing with a system call, as opposed to waiting for one or keeping one paused. */
 bool ct_tap_busy(const ct_tap *tap);
 
 /* Sends on what CT_FAULT_STALL held back, if anything, and waits a little for its reply. */

@@ -31,11 +31,11 @@ unsigned ct_mishap_seat(ct_case *t)
 
 static ct_bout set_up(ct_case *t, const ct_scenario *scenario)
 {
-    ct_scenario opened = *scenario;
-    opened.moves[0].opens = false;
     unsigned seat = ct_mishap_seat(t);
     if (ct_is_first_open(scenario))
         return ct_bout_set_up(t, scenario, seat);
+    ct_scenario opened = *scenario;
+    opened.moves[0].opens = false;
     ct_bout bout = ct_bout_set_up(t, &opened, scenario->by_another ? BYSTANDER : seat);
     bout.scenario = scenario;
     ct_use(t, seat, seat);
@@ -119,7 +119,7 @@ static void abandon_handle(ct_case *t, const ct_bout *bout, const ct_mishap *mis
         write->excused = true;
         ct_journal_run(t, write);
     }
-    /* A close would make good the mark of a clean close, which the open failed to remove. */
+    /* If it failed to remove the mark of a clean close, only a kill would show that. */
     if (mishap->reopens && t->seat >= CT_FIRST_PROCESS && mishap->plan.stop.io == CT_IO_PATH)
         replace_the_process(t);
     ct_close(t, t->handle);
