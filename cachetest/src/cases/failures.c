@@ -271,6 +271,10 @@ static void a_failure_leaks_nothing(ct_case *t)
             method)
 
 const ct_case_def ct_failures_cases[] = {
+    /* The longest goes first, so that the others run beside it. */
+    FAILING("tidy/failing-calls-memory", a_failure_leaks_nothing,
+            "a call or an open that fails leaks nothing", "an error path returns without freeing",
+            true),
     RIGHT_OR_ERROR(
         "add", CT_ADD,
         "a result goes unchecked, an error is taken for an answer, or the add is sent twice"),
@@ -310,8 +314,5 @@ const ct_case_def ct_failures_cases[] = {
         0),
     FAILING("tidy/failing-calls", a_failure_leaks_nothing, "a call that fails leaks no descriptor",
             "an error path returns without closing", false),
-    FAILING("tidy/failing-calls-memory", a_failure_leaks_nothing,
-            "a call or an open that fails leaks nothing", "an error path returns without freeing",
-            true),
     {0},
 };

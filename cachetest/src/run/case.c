@@ -12,7 +12,7 @@
 #include <string.h>
 
 enum {
-    STALL_US = 20000,
+    STALL_US = 100000,
     LONGEST_STALL_US = 1000000
 };
 
