@@ -97,6 +97,14 @@ void rewrite_the_log(void *store)
         log->end = log->live;
 }
 
+void compact_whatever_is_written(void *store)
+{
+    int fd = open_log_draft(store);
+    if (fd >= 0)
+        write_rows(store, fd);
+    adopt_draft(store, fd, fd >= 0);
+}
+
 SET(journal_append)
 {
     journal *log = journal_of(store);

@@ -38,7 +38,8 @@ int open_log_draft(void *store);
 bool write_rows(void *store, int fd);
 void adopt_draft(void *store, int fd, bool written);
 
-/* A compaction with no draft, which no lawful store could use. */
+/* Compactions that no lawful store could use: one has no draft, and one ignores a failed write. */
 void rewrite_the_log(void *store);
+void compact_whatever_is_written(void *store);
 
 #endif

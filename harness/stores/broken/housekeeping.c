@@ -37,10 +37,8 @@ KILL("torn-log-repaired-in-place", .start = repair_in_place);
 /* close cannot report an error, so it does not look for one. */
 static void compact_unchecked(void *store)
 {
-    int fd = is_mostly_dead(store) ? open_log_draft(store) : -1;
-    if (fd >= 0)
-        write_rows(store, fd);
-    adopt_draft(store, fd, fd >= 0);
+    if (is_mostly_dead(store))
+        compact_whatever_is_written(store);
 }
 BROKEN("io/close-compacts-unchecked", "honest,durable", "io", .base = &journal_store,
        .stop = compact_unchecked);

@@ -30,13 +30,6 @@ static ENTER(enter_keeping_the_flock_on_error)
 LOG("flock-kept-after-an-error", "honest", "io",
     .lock = &(const lock_kind){enter_keeping_the_flock_on_error, unlock_the_log});
 
-static void compact_whatever_is_written(void *store)
-{
-    int fd = open_log_draft(store);
-    if (fd >= 0)
-        write_rows(store, fd);
-    adopt_draft(store, fd, fd >= 0);
-}
 LOG("compaction-unchecked", "honest,durable", "io", .compact = compact_whatever_is_written);
 
 static void compact_in_whole_seconds(void *store)
