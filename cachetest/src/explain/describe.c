@@ -174,6 +174,16 @@ static void summarise(ct_outcome *outcome, const ct_exhibit_line *line, bool ret
     CT_APPEND(outcome->message, ": %s", line->remark);
 }
 
+/* Of the handle of the call at the index. */
+static uint32_t latest_open(const ct_stage *stage, uint32_t index)
+{
+    uint8_t handle = stage->calls[index].handle;
+    while (index > 0 &&
+           (stage->calls[index].action != CT_OPEN || stage->calls[index].handle != handle))
+        index--;
+    return index;
+}
+
 /* Without the open, a later call would seem to be made on a closed handle. */
 static void select_reopenings(ct_selection *selection, const ct_stage *stage)
 {
@@ -183,11 +193,8 @@ static void select_reopenings(ct_selection *selection, const ct_stage *stage)
         const ct_call *call = &stage->calls[chosen.calls[i]];
         if (call->action > CT_CLOSE || call->handle >= CT_HANDLES)
             continue;
-        const ct_call *open = call;
-        while (open > stage->calls && (open->action != CT_OPEN || open->handle != call->handle))
-            open--;
         if (closed[call->handle])
-            ct_select(selection, (uint32_t)(open - stage->calls));
+            ct_select(selection, latest_open(stage, chosen.calls[i]));
         closed[call->handle] =
             call->action == CT_CLOSE || (call->action == CT_OPEN && call->result != CACHE_OK);
     }
