@@ -5,6 +5,7 @@
 #include <cachetest/stores.h>
 
 #include <nettle/sha2.h>
+#include <nettle/version.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,7 +22,11 @@ cache_key cache_key_of(const char *kind, const char *name)
     sha256_init(&hash);
     sha256_update(&hash, strlen(kind) + 1, (const uint8_t *)kind);
     sha256_update(&hash, strlen(name), (const uint8_t *)name);
+#if NETTLE_VERSION_MAJOR >= 4
+    sha256_digest(&hash, key.bytes);
+#else
     sha256_digest(&hash, sizeof key.bytes, key.bytes);
+#endif
     return key;
 }
 
