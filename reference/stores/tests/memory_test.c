@@ -4,6 +4,8 @@
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
 
 static handle h = {.driver = &cache_memory_driver};
 
@@ -113,6 +115,69 @@ TEST(it_recovers_from_a_clock_that_jumped_ahead)
     assert_recovers_from_a_jump(&h, 5000);
 }
 
+static cache_time real_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return (cache_time)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+/* Sets new keys that last 5 ms, and waits until they have expired. */
+static void set_brief_rows(int first_key, int count)
+{
+    cache_time expires = real_now() + 5;
+    for (int key = first_key; key < first_key + count; key++)
+        assert_int_equal(set(&h, key, 100, expires), CACHE_OK);
+    while (real_now() < expires)
+        usleep(500);
+}
+
+static void assert_sets_alone_shed_expired_rows(void)
+{
+    set(&h, -1, 1, real_now() + 3600000);
+    for (int burst = 0; burst < 20; burst++)
+        set_brief_rows(burst * 1000, 1000);
+    assert_in_range(rows(), 1, 5000);
+    assert_int_equal(get(&h, -1, real_now()), CACHE_OK);
+}
+
+TEST(a_store_that_is_only_set_goes_by_the_real_clock)
+{
+    open_with(NULL);
+    assert_sets_alone_shed_expired_rows();
+    assert_sets_alone_shed_expired_rows(); /* now after a get, whose time grows old */
+    open_with("max_size=1000000");
+    assert_sets_alone_shed_expired_rows();
+}
+
+TEST(even_after_a_clock_that_jumped_ahead)
+{
+    open_with(NULL);
+    get(&h, 0, T);
+    assert_sets_alone_shed_expired_rows();
+}
+
+TEST(a_set_finds_room_once_the_real_clock_has_passed_a_row)
+{
+    open_with("max_size=50");
+    for (int burst = 0; burst < 3; burst++)
+        set_brief_rows(burst * 50, 50);
+    for (int key = 1000; key < 1050; key++)
+        assert_int_equal(set(&h, key, 1, real_now() + 3600000), CACHE_OK);
+    assert_int_equal(set(&h, 0, 1, real_now() + 3600000), CACHE_FULL);
+}
+
+TEST(a_simulated_clock_in_the_past_loses_no_row_to_the_real_one)
+{
+    open_with("max_size=5000");
+    for (int key = 0; key < 5000; key++)
+        assert_int_equal(set(&h, key, 100, 2000), CACHE_OK);
+    assert_int_equal(set(&h, -1, 100, 2000), CACHE_FULL);
+    assert_int_equal(get(&h, 0, 1000), CACHE_OK);
+    assert_int_equal(set(&h, -1, 100, T), CACHE_FULL);
+    assert_int_equal(rows(), 5000);
+}
+
 enum {
     KEYS = 200,
     BOUND = 50
@@ -188,6 +253,10 @@ int main(void)
         cmocka_unit_test(prune_frees_every_expired_row_and_no_other),
         cmocka_unit_test(rows_are_found_after_their_neighbours_go),
         cmocka_unit_test(it_recovers_from_a_clock_that_jumped_ahead),
+        cmocka_unit_test(a_store_that_is_only_set_goes_by_the_real_clock),
+        cmocka_unit_test(even_after_a_clock_that_jumped_ahead),
+        cmocka_unit_test(a_set_finds_room_once_the_real_clock_has_passed_a_row),
+        cmocka_unit_test(a_simulated_clock_in_the_past_loses_no_row_to_the_real_one),
         cmocka_unit_test(it_is_full_exactly_when_its_bound_of_rows_is_live),
         cmocka_unit_test(threads_fill_it_to_its_bound_and_no_further),
     };

@@ -1,0 +1,257 @@
+/*
+ * The memory store's rows, in shards. Writes pay for sweeping out expired rows, so there is no
+ * thread. A bounded table also keeps its rows in a heap by expiry.
+ */
+#ifndef CACHE_MEMORY_TABLE_H
+#define CACHE_MEMORY_TABLE_H
+
+#include "clock.h"
+#include "heap.h"
+#include "shard.h"
+
+#include <cachetest/stores.h>
+
+#include <pthread.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+enum {
+    SHARDS = 64,
+    MIN_SWEEP_CREDIT = 4096,
+    RECLAIM_BATCH = 256,
+};
+
+typedef struct table {
+    size_t max_size; /* 0 for no bound */
+    store_clock clock;
+
+    /* Writers to a bounded table hold this lock, and take it before a shard's. Readers never do. */
+    alignas(CACHE_LINE) pthread_mutex_t heap_lock;
+    expiry_heap heap;
+    shard shards[SHARDS];
+} table;
+
+/* A key's place in a shard that is locked. */
+typedef struct spot {
+    shard *shard;
+    row **slot; /* it holds NULL if the key has no row */
+} spot;
+
+static table *new_table(size_t max_size)
+{
+    table *t = aligned_alloc(alignof(table), sizeof *t);
+    if (!t)
+        return NULL;
+    *t = (table){.max_size = max_size,
+                 .clock.opened = real_time(),
+                 .heap_lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
+    for (shard *s = t->shards; s < t->shards + SHARDS; s++)
+        *s = (shard){
+            .slots = &s->first_slot, .sweep_credit = MIN_SWEEP_CREDIT, .soonest = INT64_MAX};
+    return t;
+}
+
+static void free_table(table *t)
+{
+    for (shard *s = t->shards; s < t->shards + SHARDS; s++)
+        free_shard(s);
+    free(t->heap.rows);
+    free(t);
+}
+
+static bool is_full(const table *t)
+{
+    return t->max_size && t->heap.size == t->max_size;
+}
+
+/* Locking */
+
+static void lock_heap(table *t)
+{
+    if (t->max_size)
+        pthread_mutex_lock(&t->heap_lock);
+}
+
+static void unlock_heap(table *t)
+{
+    if (t->max_size)
+        pthread_mutex_unlock(&t->heap_lock);
+}
+
+/* Keys are any 32 bytes, not always a digest, so they are hashed again. */
+static uint64_t hash_of(const cache_key *key)
+{
+    return XXH3_64bits(key, sizeof *key);
+}
+
+static inline spot begin_read(table *t, const cache_key *key)
+{
+    uint64_t hash = hash_of(key);
+    shard *s = &t->shards[(hash >> 32) % SHARDS];
+    lock_shard(s);
+    return (spot){s, find_slot(s, key, (uint32_t)hash)};
+}
+
+static void end_read(spot at)
+{
+    unlock_shard(at.shard);
+}
+
+static inline spot begin_write(table *t, const cache_key *key)
+{
+    lock_heap(t);
+    return begin_read(t, key);
+}
+
+static void end_write(table *t, spot at)
+{
+    end_read(at);
+    unlock_heap(t);
+}
+
+/* Freeing rows */
+
+static void remove_row(table *t, spot at)
+{
+    row *r = *at.slot;
+    vacate(at.shard, at.slot);
+    if (t->max_size)
+        heap_remove(&t->heap, r);
+    free(r);
+}
+
+/* The next sweep waits until as many bytes are written as survive this one. */
+static void sweep(table *t, shard *s, cache_time now)
+{
+    if (now < s->soonest)
+        return;
+    s->soonest = INT64_MAX;
+    s->sweep_credit = MIN_SWEEP_CREDIT;
+    for (row **slot = s->slots; slot <= s->slots + s->mask; slot++) {
+        while (*slot && (*slot)->expires <= now) {
+            remove_row(t, (spot){s, slot});
+            s->reclaimed++;
+        }
+        if (!*slot)
+            continue;
+        if ((*slot)->expires < s->soonest)
+            s->soonest = (*slot)->expires;
+        s->sweep_credit += (int64_t)sizeof(row) + (*slot)->size;
+    }
+    if (s->rows < s->mask / 8)
+        resize(s);
+}
+
+/* The real clock is slow beside a write, so it is read only once the credit is far spent. */
+static bool may_need_a_sweep(const table *t, const shard *s)
+{
+    return s->sweep_credit < 0 &&
+           (s->soonest <= t->clock.recent_now || s->sweep_credit < -MIN_SWEEP_CREDIT);
+}
+
+/* Frees the rows that expired first, a batch at a time. True if more may be left. */
+static bool reclaim(table *t, cache_time now)
+{
+    int freed = 0;
+    for (; freed < RECLAIM_BATCH && heap_has_expired(&t->heap, now); freed++) {
+        spot at = begin_read(t, &t->heap.rows[0]->key);
+        remove_row(t, at);
+        at.shard->reclaimed++;
+        end_read(at);
+    }
+    return freed == RECLAIM_BATCH;
+}
+
+static void prune_table(table *t, cache_time now)
+{
+    if (t->max_size) { /* the heap finds the expired rows without visiting the live ones */
+        for (bool more = true; more;) {
+            lock_heap(t);
+            more = reclaim(t, now);
+            unlock_heap(t);
+        }
+        return;
+    }
+    for (shard *s = t->shards; s < t->shards + SHARDS; s++) {
+        lock_shard(s);
+        sweep(t, s, now);
+        unlock_shard(s);
+    }
+}
+
+/* Writing rows */
+
+/* False if every row is live. The locked shard is let go meanwhile, but no other writer runs. */
+static bool make_room(table *t, shard *locked, cache_time now)
+{
+    if (!heap_has_expired(&t->heap, now))
+        return false;
+    unlock_shard(locked);
+    reclaim(t, now);
+    lock_shard(locked);
+    return true;
+}
+
+/* Returns a new row with room for the value, or NULL if out of memory. */
+static row *insert_row(table *t, shard *s, const cache_key *key, size_t size)
+{
+    if (!reserve_slot(s) || (t->max_size && !heap_reserve(&t->heap)))
+        return NULL;
+    row *r = malloc(sizeof *r + size);
+    if (!r)
+        return NULL;
+    *r = (row){.key = *key, .heap_index = t->max_size ? (uint32_t)t->heap.size++ : 0};
+    place(s, r, (uint32_t)hash_of(key));
+    s->rows++;
+    return r;
+}
+
+/*
+ * Writes the key's row, which spends the spot: only end_write may follow. If the table is full, or
+ * memory is out (CACHE_ERROR), the old row is as it was. now may be NO_TIME.
+ */
+static inline cache_result put_row(table *t, spot at, const cache_key *key, cache_value value,
+                                   cache_time expires, cache_time now)
+{
+    row *r = *at.slot;
+    shard *s = at.shard;
+    if (!r && is_full(t) && !make_room(t, s, time_to_make_room(&t->clock, expires, now)))
+        return CACHE_FULL;
+    if (!r)
+        r = insert_row(t, s, key, value.size);
+    else if (r->size != value.size && (r = realloc(r, sizeof *r + value.size)))
+        *at.slot = r;
+    if (!r)
+        return CACHE_ERROR;
+    r->expires = expires;
+    r->size = (uint32_t)value.size;
+    memcpy(r->value, value.data, value.size);
+
+    if (t->max_size)
+        heap_settle(&t->heap, r->heap_index, r);
+    if (expires < s->soonest)
+        s->soonest = expires;
+    s->sweep_credit -= (int64_t)(sizeof(row) + value.size);
+    if (may_need_a_sweep(t, s)) {
+        s->sweep_credit = 0;
+        sweep(t, s, time_to_sweep(&t->clock, expires, now));
+    }
+    return CACHE_OK;
+}
+
+static cache_memory_usage count_rows(table *t)
+{
+    cache_memory_usage usage = {0};
+    lock_heap(t);
+    for (shard *s = t->shards; s < t->shards + SHARDS; s++) {
+        lock_shard(s);
+        usage.rows += s->rows;
+        usage.reclaimed += s->reclaimed;
+        unlock_shard(s);
+    }
+    unlock_heap(t);
+    return usage;
+}
+
+#endif
