@@ -51,5 +51,11 @@ if(CACHETEST_TESTS)
     cachetest_test(store_${name} SOURCES stores/tests/${name}_test.c LIBS cachetest::${name}
                    SANITIZE MEMCHECK)
   endforeach()
+  foreach(topic fork sync)
+    cachetest_test(store_sqlite_${topic} SOURCES stores/tests/sqlite_${topic}_test.c
+                   LIBS cachetest::sqlite SANITIZE)
+  endforeach()
+  cachetest_test(store_sqlite_log SOURCES stores/tests/sqlite_log_test.c LIBS cachetest::sqlite
+                 SANITIZE ONE_THREAD)
   add_subdirectory(examples)
 endif()

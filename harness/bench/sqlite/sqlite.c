@@ -1,7 +1,7 @@
 /*
  * The SQLite store beside bare prepared statements, on twin files of 10,000 rows of 64 bytes with
  * the same table and pragmas. The bare connection has no mutex. Short rounds alternate between
- * the two, and the share is the median over the pairs.
+ * the two, and the share is the median over the pairs. Both sync, and then neither does.
  */
 #include <cachetest/stores.h>
 
@@ -13,9 +13,17 @@
 
 enum {
     ROWS = 10000,
-    ROUNDS = 41,
-    CALLS = 1000
+    ROUNDS = 41
 };
+
+typedef struct syncing {
+    const char *name, *target, *pragma;
+    uint64_t calls; /* in a round */
+} syncing;
+
+static const syncing synced = {"synced", "store.db", "PRAGMA synchronous = FULL", 100};
+static const syncing unsynced = {"sync=off", "file:store.db?sync=off",
+                                 "PRAGMA synchronous = NORMAL", 1000};
 
 static const cache_time now = 4000000000000, expires = 4000003600000;
 static uint8_t value[64];
@@ -103,16 +111,16 @@ static sqlite3_stmt *prepare(const char *sql)
 #define UPSERT \
     "INSERT INTO cache VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET value = ?2, expires_at = ?3"
 
-static void open_both(void)
+static void open_both(const syncing *mode)
 {
-    if (driver->open(&call, &(cache_config){"store.db", "cache", ".", NULL}, &store) != CACHE_OK)
+    if (driver->open(&call, &(cache_config){mode->target, "cache", ".", NULL}, &store) != CACHE_OK)
         g_error("%s", call.error);
     sqlite3_open_v2("bare.db", &db,
                     SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, NULL);
+    sqlite3_exec(db, mode->pragma, NULL, NULL, NULL);
     sqlite3_exec(
         db,
-        "PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL;"
-        "PRAGMA secure_delete = FAST; CREATE TABLE cache"
+        "PRAGMA journal_mode = WAL; PRAGMA secure_delete = FAST; CREATE TABLE IF NOT EXISTS cache"
         " (key_hash BLOB NOT NULL PRIMARY KEY, value BLOB NOT NULL, expires_at INTEGER NOT NULL)",
         NULL, NULL, NULL);
     get_sql = prepare("SELECT value FROM cache WHERE key_hash = ?1 AND expires_at > ?2");
@@ -127,25 +135,25 @@ static void close_both(void)
     for (sqlite3_stmt *statement; (statement = sqlite3_next_stmt(db, NULL));)
         sqlite3_finalize(statement);
     sqlite3_close(db);
-    g_remove("store.db");
-    g_remove("bare.db");
 }
 
 typedef struct job {
     const char *name;
+    const syncing *mode;
     bool (*store)(const cache_key *), (*bare)(const cache_key *);
     bool on_absent_keys, succeeds;
 } job;
 
 static double calls_a_second(const job *j, bool (*run)(const cache_key *), uint64_t round)
 {
+    uint64_t calls = j->mode->calls;
     gint64 start = g_get_monotonic_time();
-    for (uint64_t i = 0; i < CALLS; i++) {
-        cache_key key = key_of((round * CALLS + i) * 7919 % ROWS + (j->on_absent_keys ? ROWS : 0));
+    for (uint64_t i = 0; i < calls; i++) {
+        cache_key key = key_of((round * calls + i) * 7919 % ROWS + (j->on_absent_keys ? ROWS : 0));
         if (run(&key) != j->succeeds)
             g_error("%s gave the wrong answer", j->name);
     }
-    return CALLS * 1e6 / (double)(g_get_monotonic_time() - start);
+    return (double)calls * 1e6 / (double)(g_get_monotonic_time() - start);
 }
 
 static int by_size(const void *a, const void *b)
@@ -162,36 +170,42 @@ static double median(double figures[ROUNDS])
 static void compare(const job *j)
 {
     double ours[ROUNDS], bare[ROUNDS], shares[ROUNDS];
+    open_both(j->mode);
     for (int round = 0; round < ROUNDS; round++) {
         value[0]++; /* SQLite skips a write that changes nothing */
         ours[round] = calls_a_second(j, j->store, round);
         bare[round] = calls_a_second(j, j->bare, round);
         shares[round] = 100 * ours[round] / bare[round];
     }
-    printf("| %s | %.0f | %.0f | %.0f%% | at least 90%% |\n", j->name, median(ours), median(bare),
-           median(shares));
+    close_both();
+    printf("| %s, %s | %.0f | %.0f | %.0f%% | at least 90%% |\n", j->name, j->mode->name,
+           median(ours), median(bare), median(shares));
 }
 
 int main(void)
 {
     static const job jobs[] = {
-        {"hit", store_get, bare_get, false, true},
-        {"miss", store_get, bare_get, true, false},
-        {"set", store_set, bare_set, false, true},
-        {"lock and release", store_lock, bare_lock, true, true},
+        {"hit", &unsynced, store_get, bare_get, false, true},
+        {"miss", &unsynced, store_get, bare_get, true, false},
+        {"set", &unsynced, store_set, bare_set, false, true},
+        {"lock and release", &unsynced, store_lock, bare_lock, true, true},
+        {"set", &synced, store_set, bare_set, false, true},
+        {"lock and release", &synced, store_lock, bare_lock, true, true},
     };
     g_autofree char *dir = g_dir_make_tmp("cachetest-bench-XXXXXX", NULL);
     if (!dir || g_chdir(dir) != 0)
         g_error("cannot make a temporary folder");
-    open_both();
+    open_both(&unsynced);
     for (uint64_t i = 0; i < ROWS; i++) {
         cache_key key = key_of(i);
         if (!store_set(&key) || !bare_set(&key))
             g_error("cannot fill the tables");
     }
+    close_both();
     puts("| SQLite store | calls/s | bare statements | share | target |\n|---|--:|--:|--:|---|");
     for (size_t i = 0; i < G_N_ELEMENTS(jobs); i++)
         compare(&jobs[i]);
-    close_both();
+    g_remove("store.db");
+    g_remove("bare.db");
     return g_rmdir(dir) != 0;
 }

@@ -7,7 +7,9 @@
 
 TEST(the_reference_stores_pass_the_corpus)
 {
-    assert_contains(expect_exit(0, "cachetest replay sqlite " CORPUS)->out, "0 failed, 0 skipped");
+    assert_contains(
+        expect_exit(0, "cachetest replay sqlite --target 'file:?sync=off' " CORPUS)->out,
+        "0 failed, 0 skipped");
     const char *out = expect_exit(0, "cachetest replay memory " CORPUS)->out;
     assert_contains(out, "stale-miss.replay   the store does not claim CACHE_SHARED");
     assert_contains(out, "0 failed, 2 skipped");

@@ -14,7 +14,10 @@ extern "C" {
 /* Rows in this process. The target is NULL, or "max_size=N" to hold at most N rows. */
 extern const cache_driver cache_memory_driver;
 
-/* A table in an SQLite file. The target is the file, or NULL for one in the config's folder. */
+/*
+ * A table in an SQLite file. The target is the file, or NULL for one in the config's folder. Every
+ * write is synced, unless the target is "file:PATH?sync=off", or "file:?sync=off" in place of NULL.
+ */
 extern const cache_driver cache_sqlite_driver;
 
 /* Rows on a server, which the target names. */

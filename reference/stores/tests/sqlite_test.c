@@ -1,85 +1,8 @@
 /* What the SQLite store does beyond the contract, which the kit checks. */
-#include "handle.h"
+#include "sqlite_fixture.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <pthread.h>
-#include <sqlite3.h>
-#include <stdbool.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#define WITH_STORE(name) cmocka_unit_test_setup_teardown(name, enter_new_folder, remove_folder)
-
-static char dir[32];
-static handle h;
-static sqlite3 *other; /* another program's connection to app.db */
-
-static void limit_disk(int64_t bytes);
-
-static cache_result open_with(const char *target, const char *space)
-{
-    if (h.store)
-        h.driver->close(h.store);
-    h = (handle){.driver = &cache_sqlite_driver};
-    return h.driver->open(&h.call, &(cache_config){target, space, dir, NULL}, &h.store);
-}
-
-static int enter_new_folder(void **state)
-{
-    (void)state;
-    strcpy(dir, "/tmp/cache-sqlite-XXXXXX");
-    return !mkdtemp(dir) || chdir(dir) != 0;
-}
-
-static int remove_files(void)
-{
-    int count = 0;
-    DIR *folder = opendir(dir);
-    for (const struct dirent *entry; (entry = readdir(folder));)
-        count += unlinkat(dirfd(folder), entry->d_name, 0) == 0;
-    closedir(folder);
-    return count;
-}
-
-static void close_all(void)
-{
-    sqlite3_close(other);
-    other = NULL;
-    if (h.store)
-        h.driver->close(h.store);
-    h.store = NULL;
-}
-
-static int remove_folder(void **state)
-{
-    (void)state;
-    limit_disk(-1);
-    close_all();
-    remove_files();
-    return rmdir(dir);
-}
-
-/* Returns the first column of the first row, or -1 if there is none. */
-static int64_t other_runs(const char *sql)
-{
-    sqlite3_stmt *statement;
-    if (!other)
-        assert_int_equal(sqlite3_open("app.db", &other), SQLITE_OK);
-    assert_int_equal(sqlite3_prepare_v2(other, sql, -1, &statement, NULL), SQLITE_OK);
-    int64_t first = sqlite3_step(statement) == SQLITE_ROW ? sqlite3_column_int64(statement, 0) : -1;
-    assert_int_equal(sqlite3_finalize(statement), SQLITE_OK);
-    return first;
-}
-
-static void assert_error_says(cache_result result, const char *words)
-{
-    assert_int_equal(result, CACHE_ERROR);
-    if (!strstr(h.call.error, words))
-        fail_msg("\"%s\" does not say \"%s\"", h.call.error, words);
-}
 
 TEST(it_shares_a_table_that_another_program_made)
 {
@@ -173,7 +96,7 @@ TEST(it_recovers_from_a_clock_that_jumped_ahead)
     assert_recovers_from_a_jump(&h, 20);
 }
 
-/* The disk. SQLite lets a program replace its system calls, so this one has a quota of bytes. */
+/* A disk with a quota of bytes */
 
 static _Atomic int64_t free_bytes;
 
@@ -195,11 +118,8 @@ static ssize_t write_within_quota(int fd, const void *data, size_t size, off_t o
 
 static void limit_disk(int64_t bytes)
 {
-    sqlite3_vfs *vfs = sqlite3_vfs_find(NULL);
-    sqlite3_syscall_ptr replacement = bytes < 0 ? NULL : (sqlite3_syscall_ptr)write_within_quota;
     free_bytes = bytes;
-    vfs->xSetSystemCall(vfs, "pwrite", replacement);
-    vfs->xSetSystemCall(vfs, "pwrite64", replacement);
+    replace_pwrite(bytes < 0 ? NULL : (sqlite3_syscall_ptr)write_within_quota);
 }
 
 TEST(a_full_disk_is_an_error_that_loses_nothing_and_passes)
