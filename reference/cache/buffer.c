@@ -18,6 +18,14 @@ void cache_buffer_clear(cache_buffer *buffer)
     cache_buffer_init(buffer);
 }
 
+void cache_buffer_move(cache_buffer *from, cache_buffer *to)
+{
+    *to = *from;
+    if (from->data == from->small)
+        to->data = to->small;
+    cache_buffer_init(from);
+}
+
 static bool grow(cache_buffer *buffer, size_t extra)
 {
     if (extra > SIZE_MAX / 2 - buffer->size)

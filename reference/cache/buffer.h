@@ -20,6 +20,9 @@ void cache_buffer_clear(cache_buffer *buffer);
 
 void cache_buffer_append(void *buffer, const void *data, size_t size);
 
+/* Moves the bytes to a buffer that need not be initialized, and leaves this one empty. */
+void cache_buffer_move(cache_buffer *from, cache_buffer *to);
+
 static inline cache_sink cache_buffer_sink(cache_buffer *buffer)
 {
     return (cache_sink){cache_buffer_append, buffer};

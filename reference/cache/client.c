@@ -1,6 +1,7 @@
 #include "client.h"
 
 #include "request.h"
+#include "store_calls.h"
 
 #include <cachetest/stores.h>
 
@@ -12,16 +13,17 @@
 enum {
     HOUR_MS = 3600000,
     PRUNE_TIMEOUT_MS = 30000,
+    OPENING_PRUNE_MS = 1000,
     MAX_SPACE_LENGTH = 32,
 };
 
-cache_key cache_key_of(const char *kind, const char *name)
+static cache_key hash_of(const char *kind, const void *name, size_t size)
 {
     cache_key key;
     struct sha256_ctx hash;
     sha256_init(&hash);
     sha256_update(&hash, strlen(kind) + 1, (const uint8_t *)kind);
-    sha256_update(&hash, strlen(name), (const uint8_t *)name);
+    sha256_update(&hash, size, name);
 #if NETTLE_VERSION_MAJOR >= 4
     sha256_digest(&hash, key.bytes);
 #else
@@ -30,74 +32,35 @@ cache_key cache_key_of(const char *kind, const char *name)
     return key;
 }
 
-void cache_call_begin(const cache_client *cache, const cache_request *request, cache_call *call)
+cache_key cache_key_of(const char *kind, const char *name)
 {
-    *call = (cache_call){.timeout_ms = cache_time_left(&cache->hooks, request)};
+    return hash_of(kind, name, strlen(name));
 }
 
-cache_result cache_call_end(cache_request *request, cache_call *call, cache_result result)
+cache_key cache_key_beside(const char *kind, const cache_key *other)
 {
-    if (result == CACHE_OK || result == CACHE_NO)
-        return result;
-    if (result == CACHE_FULL)
-        return cache_fail(request, CACHE_CAUSE_FULL, "the store is full");
-    call->error[sizeof call->error - 1] = '\0';
-    return cache_fail(request, CACHE_CAUSE_STORE, *call->error ? call->error : "the store failed");
+    return hash_of(kind, other->bytes, sizeof other->bytes);
 }
 
-cache_result cache_store_get(cache_client *cache, cache_request *request, const cache_key *key,
-                             cache_buffer *bytes)
+static void prune_within(cache_client *cache, int64_t timeout_ms)
 {
-    cache_call call;
-    cache_call_begin(cache, request, &call);
-    cache_result result = cache->driver->get(cache->store, &call, key, cache_now(&cache->hooks),
-                                             cache_buffer_sink(bytes));
-    return cache_call_end(request, &call, result);
-}
-
-cache_result cache_store_set(cache_client *cache, cache_request *request, const cache_key *key,
-                             const cache_buffer *bytes, cache_time expires)
-{
-    cache_call call;
-    cache_call_begin(cache, request, &call);
-    cache_result result =
-        cache->driver->set(cache->store, &call, key, cache_buffer_from(bytes, 0), expires);
-    return cache_call_end(request, &call, result);
-}
-
-cache_result cache_store_add(cache_client *cache, cache_request *request, const cache_key *key,
-                             cache_value value, cache_time expires, cache_time now)
-{
-    cache_call call;
-    cache_call_begin(cache, request, &call);
-    cache_result result = cache->driver->add(cache->store, &call, key, value, expires, now);
-    return cache_call_end(request, &call, result);
-}
-
-cache_result cache_store_delete(cache_client *cache, cache_request *request, const cache_key *key)
-{
-    cache_call call;
-    cache_call_begin(cache, request, &call);
-    return cache_call_end(request, &call, cache->driver->delete_key(cache->store, &call, key));
-}
-
-cache_result cache_tolerate(cache_client *cache, cache_request *request, const char *what,
-                            cache_result result)
-{
-    if (result == CACHE_ERROR) {
-        cache_log(&cache->hooks, what, request->error);
-        cache_before_callback(request); /* the caller may be a load, which has yet to answer */
-    }
-    return result;
+    cache_request request = {0};
+    cache_call call = {.timeout_ms = timeout_ms};
+    cache_result result = cache->driver->prune(cache->store, &call, cache_now(&cache->hooks));
+    cache_tolerate(cache, &request, "prune", cache_call_end(&request, &call, result));
 }
 
 static void prune(void *client)
 {
-    cache_client *cache = client;
-    cache_request request = {0};
-    cache_call call = {.timeout_ms = PRUNE_TIMEOUT_MS};
-    cache_result result = cache->driver->prune(cache->store, &call, cache_now(&cache->hooks));
-    cache_tolerate(cache, &request, "prune", cache_call_end(&request, &call, result));
+    prune_within(client, PRUNE_TIMEOUT_MS);
+}
+
+/* Not left to the pruner's thread: the program may exit, or fork, before that has finished. */
+static void prune_on_opening(cache_client *cache, const cache_request *request)
+{
+    cache_request half = cache_half_of(&cache->hooks, request);
+    int64_t left = cache_time_left(&cache->hooks, &half);
+    prune_within(cache, left && left < OPENING_PRUNE_MS ? left : OPENING_PRUNE_MS);
 }
 
 /* Stores put the space into SQL and paths, trusting that it has this form. */
@@ -137,6 +100,7 @@ cache_client *cache_open(cache_request *request, const cache_options *options)
                             .owns_store = !o.store,
                             .manual_ticks = o.manual_ticks,
                             .hooks = o.hooks};
+    cache->store_is_private = cache->owns_store && cache->driver == &cache_memory_driver;
     if (cache->owns_store && open_store(cache, request, o.config) != CACHE_OK) {
         free(cache);
         return NULL;
@@ -148,6 +112,8 @@ cache_client *cache_open(cache_request *request, const cache_options *options)
                                    .every_ms = cache->driver->prune ? every_ms : -1,
                                    .job = prune,
                                    .user = cache};
+    if (cache->pruner.every_ms > 0)
+        prune_on_opening(cache, request);
     if (cache_ticker_start(&cache->pruner, request, o.manual_ticks) != CACHE_OK) {
         cache_close(cache);
         return NULL;

@@ -15,6 +15,7 @@ void cache_flights_init(cache_flights *flights, const cache_hooks *hooks)
 {
     *flights = (cache_flights){.hooks = hooks};
     pthread_mutex_init(&flights->lock, NULL);
+    pthread_cond_init(&flights->cancelled, NULL);
     for (int i = 0; i < CACHE_FLIGHT_BUCKETS; i++)
         pthread_cond_init(&flights->buckets[i].changed, NULL);
 }
@@ -23,6 +24,7 @@ void cache_flights_destroy(cache_flights *flights)
 {
     for (int i = 0; i < CACHE_FLIGHT_BUCKETS; i++)
         pthread_cond_destroy(&flights->buckets[i].changed);
+    pthread_cond_destroy(&flights->cancelled);
     pthread_mutex_destroy(&flights->lock);
 }
 
@@ -114,15 +116,10 @@ static cache_result await_change(cache_flights *flights, cache_request *request,
 
 void cache_flights_sleep(cache_flights *flights, cache_request *request, int64_t ms)
 {
-    int64_t now = cache_steady_now(flights->hooks), until = now + ms;
-    if (request->deadline && request->deadline < until)
-        until = request->deadline;
+    int64_t left = cache_time_left(flights->hooks, request);
     pthread_mutex_lock(&flights->lock);
-    for (; now < until && !request->cancelled; now = cache_steady_now(flights->hooks)) {
-        pause_for(flights, &flights->buckets[0].changed, until - now);
-        if (flights->hooks->sleep)
-            break;
-    }
+    if (!request->cancelled)
+        pause_for(flights, &flights->cancelled, left && left < ms ? left : ms);
     pthread_mutex_unlock(&flights->lock);
 }
 
@@ -130,6 +127,7 @@ void cache_flights_cancel(cache_flights *flights, cache_request *request)
 {
     pthread_mutex_lock(&flights->lock);
     __atomic_store_n(&request->cancelled, true, __ATOMIC_RELEASE);
+    pthread_cond_broadcast(&flights->cancelled);
     for (int i = 0; i < CACHE_FLIGHT_BUCKETS; i++)
         pthread_cond_broadcast(&flights->buckets[i].changed);
     pthread_mutex_unlock(&flights->lock);
@@ -170,8 +168,12 @@ static cache_result await_landing(cache_flights *flights, cache_request *request
     return result;
 }
 
-/* CACHE_NO if the flight ended with nothing that this call can use. */
-static cache_result follow(cache_flights *flights, cache_read *read, cache_activity *activity)
+/*
+ * CACHE_NO if the flight ended with nothing that this call can use. A flight that was under way
+ * when the call arrived may have missed a write that the caller knows of.
+ */
+static cache_result follow(cache_flights *flights, cache_read *read, cache_activity *activity,
+                           bool under_way)
 {
     cache_flight *flight = activity->flight;
     /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): its leader holds it while the activity does */
@@ -180,7 +182,7 @@ static cache_result follow(cache_flights *flights, cache_read *read, cache_activ
     cache_result result = CACHE_NO;
     if (await_landing(flights, read->request, activity, flight) != CACHE_OK) {
         result = CACHE_ERROR;
-    } else if (in_time && flight->has_value) {
+    } else if (flight->has_value && (!under_way || (in_time && !flight->unproven))) {
         pthread_mutex_unlock(&flights->lock);
         read->source = flight->source;
         result = cache_decode(read->request, read->codec, &flight->bytes, read->header_size,
@@ -222,8 +224,8 @@ cache_result cache_flights_share(cache_flights *flights, cache_read *read)
     cache_result result = activity ? CACHE_NO : CACHE_ERROR;
     if (activity && activity->flight && read->joins)
         ++*read->joins;
-    while (result == CACHE_NO && activity->flight)
-        result = follow(flights, read, activity);
+    for (bool first = true; result == CACHE_NO && activity->flight; first = false)
+        result = follow(flights, read, activity, first);
     if (result == CACHE_NO)
         result = lead(flights, read, activity);
     if (activity)
@@ -256,6 +258,7 @@ bool cache_flights_begin_keep(cache_flights *flights, cache_activity *activity)
     bool may_keep = !activity->turn_taken && !activity->flight->overtaken;
     if (may_keep)
         activity->turn_taken = true;
+    activity->flight->closed = true;
     pthread_mutex_unlock(&flights->lock);
     return may_keep;
 }
@@ -306,9 +309,10 @@ void cache_flights_note_message(cache_flights *flights, const cache_key *key,
                                 const cache_version *version)
 {
     cache_activity *activity = *find(flights, key);
-    if (!activity || !cache_version_newer(version, &activity->newest_message))
+    if (!activity)
         return;
-    activity->newest_message = *version;
+    if (cache_version_newer(version, &activity->newest_message))
+        activity->newest_message = *version;
     if (activity->flight)
         activity->flight->closed = true;
 }
@@ -317,6 +321,9 @@ void cache_flights_note_lost_messages(cache_flights *flights)
 {
     for (int i = 0; i < CACHE_FLIGHT_BUCKETS; i++)
         for (cache_activity *activity = flights->buckets[i].first; activity;
-             activity = activity->next)
+             activity = activity->next) {
             activity->missed_messages = true;
+            if (activity->flight)
+                activity->flight->closed = true;
+        }
 }

@@ -3,7 +3,8 @@
  * all who missed, and at most one writer.
  *
  * Writers take turns, and a flight keeps its value in a turn of its own. A write that ends
- * overtakes the flight, so an older load can never land on top of a newer write.
+ * overtakes the flight, so an older load can never land on top of a newer write. lease.h does the
+ * same between processes.
  */
 #ifndef CACHE_FLIGHTS_H
 #define CACHE_FLIGHTS_H
@@ -28,6 +29,7 @@ typedef struct cache_flight {
     /* The leader's until it lands, and read-only after. */
     cache_buffer bytes;
     cache_source source;
+    bool unproven; /* its value may be too old for anyone who arrived after it began */
 } cache_flight;
 
 /* Exists while any call is using the key. */
@@ -54,6 +56,7 @@ typedef struct cache_flights {
     const cache_hooks *hooks;
     pthread_mutex_t lock; /* never held across a call to the store or to a load */
     cache_waiter *waiters;
+    pthread_cond_t cancelled; /* wakes the sleepers */
     struct {
         cache_activity *first;
         pthread_cond_t changed;
@@ -63,6 +66,7 @@ typedef struct cache_flights {
 /* A call that missed and wants a value. */
 typedef struct cache_read {
     cache_request *request;
+    const char *name;
     cache_key key;
     int64_t ttl_ms;
     const cache_codec *codec;
@@ -87,7 +91,7 @@ cache_result cache_flights_share(cache_flights *flights, cache_read *read);
 /* For a leader: runs the load, and appends the value's bytes to the flight's. */
 cache_result cache_flight_load(cache_read *read, cache_flight *flight);
 
-/* For a leader: takes a turn to keep its value, or returns false if it should not. */
+/* For a leader: closes its flight and takes a turn to keep its value, or false if it should not. */
 bool cache_flights_begin_keep(cache_flights *flights, cache_activity *activity);
 void cache_flights_end_keep(cache_flights *flights, cache_activity *activity);
 
@@ -96,7 +100,7 @@ cache_activity *cache_flights_begin_write(cache_flights *flights, cache_request 
                                           const cache_key *key);
 void cache_flights_end_write(cache_flights *flights, cache_activity *activity);
 
-/* Sleeps for ms, or until the request is cancelled or its deadline passes. */
+/* Sleeps for ms, or until the request's deadline passes or any request is cancelled. */
 void cache_flights_sleep(cache_flights *flights, cache_request *request, int64_t ms);
 
 void cache_flights_cancel(cache_flights *flights, cache_request *request);

@@ -8,6 +8,8 @@
 enum {
     DEFAULT_MAX_SIZE = 10000,
     LARGEST_MAX_SIZE = 1000000000,
+    DEFAULT_MAX_BYTES = 64 << 20,
+    DEFAULT_BYTES_A_ROW = 256, /* if that is more, so that a large max_size can be reached */
     DEFAULT_SWEEP_MS = 1000,
 };
 
@@ -25,6 +27,14 @@ cache_time cache_near_expiry(const cache_near *near, int64_t ttl_ms)
 
 /* Opening */
 
+static size_t default_max_bytes(size_t max_size)
+{
+    if (max_size > SIZE_MAX / DEFAULT_BYTES_A_ROW)
+        return SIZE_MAX;
+    size_t for_rows = max_size * DEFAULT_BYTES_A_ROW;
+    return for_rows > DEFAULT_MAX_BYTES ? for_rows : DEFAULT_MAX_BYTES;
+}
+
 static cache_result settle_options(cache_client *cache, cache_request *request,
                                    cache_near_options *o)
 {
@@ -39,6 +49,8 @@ static cache_result settle_options(cache_client *cache, cache_request *request,
     o->node %= CACHE_MAX_NODE + 1;
     o->jitter = o->jitter == CACHE_NO_JITTER ? 0 : o->jitter == 0 ? 0.1 : o->jitter;
     o->max_size = o->max_size ? o->max_size : DEFAULT_MAX_SIZE;
+    if (!o->max_bytes)
+        o->max_bytes = default_max_bytes(o->max_size);
     o->sweep_every_ms = o->sweep_every_ms ? o->sweep_every_ms : DEFAULT_SWEEP_MS;
     return CACHE_OK;
 }
@@ -55,20 +67,38 @@ cache_near *cache_near_open(cache_client *cache, cache_request *request,
         return NULL;
     }
     *near = (cache_near){.cache = cache, .options = o, .mint.node = o.node};
-    if (cache_table_open(&near->l1, cache, request, o.max_size, o.sweep_every_ms) == CACHE_OK)
+    if (cache_table_open(&near->l1, cache, request, &o) != CACHE_OK) {
+        free(near);
+        return NULL;
+    }
+    if (cache_alarm_start(&near->alarm, &near->l1, request) == CACHE_OK)
         return near;
-    free(near);
+    cache_near_close(near);
     return NULL;
 }
 
 void cache_near_close(cache_near *near)
 {
-    if (near)
-        cache_table_close(&near->l1);
+    if (!near)
+        return;
+    cache_alarm_stop(&near->alarm);
+    cache_table_close(&near->l1);
     free(near);
 }
 
 /* Coherence and upkeep */
+
+cache_result cache_near_publish(cache_near *near, cache_request *request, const char *name,
+                                const cache_version *version)
+{
+    if (!near->options.publish)
+        return CACHE_OK;
+    cache_before_callback(request);
+    if (near->options.publish(near->options.user, request, name, version->text) != CACHE_ERROR)
+        return CACHE_OK;
+    cache_alarm_raise(&near->alarm);
+    return cache_callback_failed(request, "the message was not published");
+}
 
 cache_result cache_near_receive(cache_near *near, const char *name, const char *version)
 {
@@ -76,7 +106,7 @@ cache_result cache_near_receive(cache_near *near, const char *name, const char *
     if (!cache_version_parse(version, &parsed))
         return CACHE_ERROR;
     cache_key key = cache_near_key(name);
-    return cache_table_evict_older(&near->l1, &key, &parsed) ? CACHE_OK : CACHE_NO;
+    return cache_table_receive(&near->l1, &key, &parsed) ? CACHE_OK : CACHE_NO;
 }
 
 void cache_near_clear(cache_near *near)
@@ -96,6 +126,7 @@ bool cache_near_mint(cache_near *near, const char *kind, char version[CACHE_VERS
 void cache_near_tick(cache_near *near)
 {
     cache_ticker_poll(&near->l1.sweeper);
+    cache_ticker_poll(&near->alarm.watcher);
 }
 
 cache_near_stats cache_near_count(cache_near *near)

@@ -1,7 +1,9 @@
 /* A near cache's read: from L1, or else in a flight that tries L2 and then the loader. */
 #include "codec.h"
+#include "lease.h"
 #include "near_state.h"
 #include "request.h"
+#include "store_calls.h"
 
 static void count_hit(cache_near *near)
 {
@@ -14,9 +16,20 @@ static void count_hit(cache_near *near)
 
 static cache_result read_l1(cache_near *near, const cache_read *read, cache_buffer *row)
 {
-    if (!cache_table_get(&near->l1, &read->key, cache_buffer_sink(row)))
+    if (!cache_table_get(&near->l1, &read->key, cache_buffer_sink(row)) ||
+        cache_row_is_doubted(row))
         return CACHE_NO;
     return cache_decode(read->request, read->codec, row, CACHE_ROW_HEADER_SIZE, read->value);
+}
+
+static bool is_in_l1(cache_near *near, const cache_key *key, const cache_buffer *row)
+{
+    cache_buffer held;
+    cache_buffer_init(&held);
+    bool same =
+        cache_table_get(&near->l1, key, cache_buffer_sink(&held)) && cache_row_equals(&held, row);
+    cache_buffer_clear(&held);
+    return same;
 }
 
 /* CACHE_NO unless the row that L2 gave is whole, and of the right type. */
@@ -34,8 +47,10 @@ static cache_result copy_from_l2(cache_near *near, cache_read *read, cache_activ
     if (result != CACHE_OK)
         return result;
 
-    near->l2_hits++;
-    activity->flight->source = CACHE_FROM_L2;
+    if (!is_in_l1(near, &read->key, row)) { /* or L2 has only lifted a doubt */
+        near->l2_hits++;
+        activity->flight->source = CACHE_FROM_L2;
+    }
     if (cache_flights_begin_keep(flights, activity)) {
         cache_time expires = cache_near_expiry(near, read->ttl_ms);
         cache_table_insert(&near->l1, activity, row, &header.version,
@@ -45,64 +60,66 @@ static cache_result copy_from_l2(cache_near *near, cache_read *read, cache_activ
     return CACHE_OK;
 }
 
-/* Where L2 had nothing, a load uses add: whatever came meanwhile, from any instance, stays. */
-static cache_result fill_l2(cache_client *cache, const cache_read *read, const cache_buffer *row,
-                            cache_time expires, bool replace)
-{
-    cache_time now = cache_now(&cache->hooks);
-    if (replace || !cache->driver->add)
-        return cache_store_set(cache, read->request, &read->key, row, expires);
-    if (expires <= now)
-        return CACHE_NO;
-    return cache_store_add(cache, read->request, &read->key, cache_buffer_from(row, 0), expires,
-                           now);
-}
-
-static cache_result take_back_from_l2(cache_client *cache, const cache_read *read,
-                                      const cache_buffer *row)
-{
-    if (!cache->driver->delete_if)
-        return cache_store_delete(cache, read->request, &read->key);
-    cache_call call;
-    cache_call_begin(cache, read->request, &call);
-    cache_result result =
-        cache->driver->delete_if(cache->store, &call, &read->key, cache_buffer_from(row, 0));
-    return cache_call_end(read->request, &call, result);
-}
-
-static void keep_loaded(cache_near *near, const cache_read *read, cache_activity *turn,
-                        const cache_row_header *header, bool replace)
+/*
+ * L1 takes a value that L2 could not, but not one that is known to be old. True if an old one lay
+ * in L2 where another instance may have copied it, after the message that would have evicted it.
+ */
+static bool keep_loaded(cache_near *near, const cache_read *read, cache_activity *turn,
+                        const cache_lease *lease, const cache_buffer *unusable,
+                        const cache_row_header *header)
 {
     cache_client *cache = near->cache;
-    const cache_buffer *row = &turn->flight->bytes;
-    if (cache_table_outdated(&near->l1, turn, &header->version))
+    cache_flight *flight = turn->flight;
+    cache_value row = cache_buffer_from(&flight->bytes, 0);
+    cache_keeping keeping = cache_lease_keep(lease, read->request, unusable, row, header->expires);
+    flight->unproven = cache_keeping_shows_old(keeping);
+    if (flight->unproven)
+        return keeping == CACHE_TAKEN_BACK_LATE;
+    if (cache_table_insert(&near->l1, turn, &flight->bytes, &header->version, header->expires))
+        return false;
+
+    /* A message has come. If the row is still there, its sender left the lease alone. */
+    cache_request own = cache_with_grace(&cache->hooks, read->request);
+    return cache_tolerate(cache, &own, "delete",
+                          cache_store_delete_if(cache, &own, &read->key, row)) == CACHE_OK;
+}
+
+static void recall_copies(cache_near *near, const cache_read *read)
+{
+    cache_client *cache = near->cache;
+    if (!near->options.publish) {
+        cache_alarm_raise(&near->alarm);
         return;
-    cache_result written = fill_l2(cache, read, row, header->expires, replace);
-    if (cache_tolerate(cache, read->request, "set", written) == CACHE_NO)
-        return;
-    if (!cache_table_insert(&near->l1, turn, row, &header->version, header->expires))
-        cache_tolerate(cache, read->request, "delete", take_back_from_l2(cache, read, row));
+    }
+    cache_request own = cache_with_grace(&cache->hooks, read->request);
+    cache_version version =
+        cache_version_mint(&near->mint, CACHE_DELETE_KIND, cache_now(&cache->hooks));
+    cache_tolerate(cache, &own, "publish", cache_near_publish(near, &own, read->name, &version));
 }
 
 static cache_result load_row(cache_near *near, cache_read *read, cache_activity *activity,
-                             bool replace)
+                             const cache_buffer *unusable)
 {
     cache_client *cache = near->cache;
     cache_flight *flight = activity->flight;
+    cache_lease lease = cache_lease_take(cache, read->request, &read->key);
     cache_row_header header = {
-        .version = cache_version_mint(&near->mint, "lod", cache_now(&cache->hooks))};
+        .version = cache_version_mint(&near->mint, CACHE_LOAD_KIND, cache_now(&cache->hooks))};
     cache_row_begin(&flight->bytes);
     cache_result result = cache_flight_load(read, flight);
-    if (result != CACHE_OK)
+    near->fills += result == CACHE_OK;
+    if (result != CACHE_OK || cache_table_outdated(&near->l1, activity, &header.version) ||
+        !cache_flights_begin_keep(&cache->flights, activity)) {
+        cache_lease_give_up(&lease, read->request);
+        flight->unproven = lease.held;
         return result;
-
-    near->fills++;
+    }
     header.expires = cache_near_expiry(near, read->ttl_ms);
     cache_row_write_header(&flight->bytes, &header);
-    if (cache_flights_begin_keep(&cache->flights, activity)) {
-        keep_loaded(near, read, activity, &header, replace);
-        cache_flights_end_keep(&cache->flights, activity);
-    }
+    bool leaked = keep_loaded(near, read, activity, &lease, unusable, &header);
+    cache_flights_end_keep(&cache->flights, activity);
+    if (leaked)
+        recall_copies(near, read);
     return CACHE_OK;
 }
 
@@ -118,10 +135,17 @@ static cache_result lead(cache_read *read, cache_activity *activity)
         return result;
 
     cache_buffer_clear(&flight->bytes);
-    result = cache_store_get(near->cache, read->request, &read->key, &flight->bytes);
-    bool in_l2 = cache_tolerate(near->cache, read->request, "get", result) == CACHE_OK;
+    bool in_l2 =
+        cache_store_look(near->cache, read->request, &read->key, &flight->bytes) == CACHE_OK;
     result = in_l2 ? copy_from_l2(near, read, activity) : CACHE_NO;
-    return result == CACHE_NO ? load_row(near, read, activity, in_l2) : result;
+    if (result != CACHE_NO)
+        return result;
+
+    cache_buffer unusable;
+    cache_buffer_move(&flight->bytes, &unusable);
+    result = load_row(near, read, activity, in_l2 ? &unusable : NULL);
+    cache_buffer_clear(&unusable);
+    return result;
 }
 
 cache_result cache_near_get(cache_near *near, cache_request *request, const char *name,
@@ -132,6 +156,7 @@ cache_result cache_near_get(cache_near *near, cache_request *request, const char
         cache_check(near->cache, request) != CACHE_OK)
         return CACHE_ERROR;
     cache_read read = {.request = request,
+                       .name = name,
                        .key = cache_near_key(name),
                        .ttl_ms = ttl_ms,
                        .codec = codec,

@@ -23,24 +23,42 @@ void cache_row_write_header(cache_buffer *row, const cache_row_header *header)
     memcpy(row->data + EXPIRES_AT, &expires, sizeof expires);
 }
 
-bool cache_row_read_header(const cache_buffer *row, cache_row_header *header)
+static bool parse_header(const uint8_t *data, cache_row_header *header)
 {
-    if (row->size < CACHE_ROW_HEADER_SIZE || row->data[0] != FORMAT)
-        return false;
     char version[CACHE_VERSION_LENGTH + 1] = {0};
     uint64_t expires;
-    memcpy(version, row->data + VERSION_AT, CACHE_VERSION_LENGTH);
-    memcpy(&expires, row->data + EXPIRES_AT, sizeof expires);
+    memcpy(version, data + VERSION_AT, CACHE_VERSION_LENGTH);
+    memcpy(&expires, data + EXPIRES_AT, sizeof expires);
     header->expires = (cache_time)be64toh(expires);
     return cache_version_parse(version, &header->version);
 }
 
-static void take_header(void *row, const void *data, size_t size)
+bool cache_row_read_header(const cache_buffer *row, cache_row_header *header)
 {
-    cache_buffer_append(row, data, size < CACHE_ROW_HEADER_SIZE ? size : CACHE_ROW_HEADER_SIZE);
+    return row->size >= CACHE_ROW_HEADER_SIZE && row->data[0] == FORMAT &&
+           parse_header(row->data, header);
 }
 
-cache_sink cache_row_header_sink(cache_buffer *row)
+bool cache_row_equals(const cache_buffer *row, const cache_buffer *other)
 {
-    return (cache_sink){take_header, row};
+    return row->size == other->size &&
+           memcmp(row->data + VERSION_AT, other->data + VERSION_AT, CACHE_VERSION_LENGTH) == 0 &&
+           memcmp(row->data + CACHE_ROW_HEADER_SIZE, other->data + CACHE_ROW_HEADER_SIZE,
+                  row->size - CACHE_ROW_HEADER_SIZE) == 0;
+}
+
+static void take_outline(void *user, const void *data, size_t size)
+{
+    cache_row_outline *outline = user;
+    const uint8_t *bytes = data;
+    outline->size = size;
+    outline->is_row = size >= CACHE_ROW_HEADER_SIZE && (bytes[0] & ~CACHE_ROW_DOUBTED) == FORMAT &&
+                      parse_header(bytes, &outline->header);
+    outline->doubted = outline->is_row && bytes[0] & CACHE_ROW_DOUBTED;
+}
+
+cache_sink cache_row_outline_sink(cache_row_outline *outline)
+{
+    *outline = (cache_row_outline){0};
+    return (cache_sink){take_outline, outline};
 }

@@ -9,7 +9,8 @@
 #include "version.h"
 
 enum {
-    CACHE_ROW_HEADER_SIZE = 1 + CACHE_VERSION_LENGTH + 8
+    CACHE_ROW_HEADER_SIZE = 1 + CACHE_VERSION_LENGTH + 8,
+    CACHE_ROW_DOUBTED = 0x80,
 };
 
 typedef struct cache_row_header {
@@ -24,7 +25,27 @@ void cache_row_write_header(cache_buffer *row, const cache_row_header *header);
 /* False if the bytes are not a row. */
 bool cache_row_read_header(const cache_buffer *row, cache_row_header *header);
 
-/* Takes a row's header and drops the rest, so it never runs out of memory. */
-cache_sink cache_row_header_sink(cache_buffer *row);
+/* Whether two rows have one version and one value. */
+bool cache_row_equals(const cache_buffer *row, const cache_buffer *other);
+
+/* In L1 alone, the top bit of the format byte marks a row that is in doubt. */
+static inline void cache_row_doubt(cache_buffer *row)
+{
+    row->data[0] |= CACHE_ROW_DOUBTED;
+}
+
+static inline bool cache_row_is_doubted(const cache_buffer *row)
+{
+    return row->size && row->data[0] & CACHE_ROW_DOUBTED;
+}
+
+/* What get can learn of a row without copying its value, so without running out of memory. */
+typedef struct cache_row_outline {
+    bool is_row, doubted;
+    cache_row_header header;
+    size_t size;
+} cache_row_outline;
+
+cache_sink cache_row_outline_sink(cache_row_outline *outline);
 
 #endif

@@ -8,29 +8,43 @@
 
 static const cache_driver *const memory = &cache_memory_driver;
 
+static void lock(cache_table *table)
+{
+    pthread_mutex_lock(&table->cache->flights.lock);
+}
+
+static void unlock(cache_table *table)
+{
+    pthread_mutex_unlock(&table->cache->flights.lock);
+}
+
 static void sweep(void *user)
 {
     cache_table *table = user;
     cache_time now = cache_now(&table->cache->hooks);
     pthread_mutex_lock(&table->sweep_lock);
     memory->prune(table->store, &(cache_call){0}, now);
+    lock(table);
+    cache_ledger_settle(&table->bytes, now);
+    unlock(table);
     table->sweeps++;
     pthread_mutex_unlock(&table->sweep_lock);
 }
 
 cache_result cache_table_open(cache_table *table, cache_client *cache, cache_request *request,
-                              size_t max_size, int64_t sweep_every_ms)
+                              const cache_near_options *options)
 {
     *table = (cache_table){
         .cache = cache,
+        .max_bytes = options->max_bytes,
         .sweeper = {.hooks = &cache->hooks,
-                    .every_ms = sweep_every_ms,
+                    .every_ms = options->sweep_every_ms,
                     .job = sweep,
                     .user = table},
         .sweep_lock = PTHREAD_MUTEX_INITIALIZER,
     };
     char target[32];
-    snprintf(target, sizeof target, "max_size=%zu", max_size);
+    snprintf(target, sizeof target, "max_size=%zu", options->max_size);
     cache_config config = {.target = target, .space = "near"};
     if (memory->open(&(cache_call){0}, &config, &table->store) != CACHE_OK)
         return cache_out_of_memory(request);
@@ -44,6 +58,7 @@ void cache_table_close(cache_table *table)
 {
     cache_ticker_stop(&table->sweeper);
     pthread_mutex_destroy(&table->sweep_lock);
+    cache_ledger_settle(&table->bytes, INT64_MAX);
     memory->close(table->store);
 }
 
@@ -53,43 +68,118 @@ bool cache_table_get(cache_table *table, const cache_key *key, cache_sink sink)
     return memory->get(table->store, &call, key, cache_now(&table->cache->hooks), sink) == CACHE_OK;
 }
 
+/* Changes to the store. These need the lock held. */
+
+static cache_row_outline outline_of(cache_table *table, const cache_key *key)
+{
+    cache_row_outline held;
+    cache_table_get(table, key, cache_row_outline_sink(&held));
+    return held;
+}
+
+/* A row that has expired is left for the ledger to write off. */
+static void refund(cache_table *table, const cache_key *key)
+{
+    cache_row_outline held = outline_of(table, key);
+    if (held.is_row)
+        cache_ledger_refund(&table->bytes, held.header.expires, held.size);
+}
+
+static void drop(cache_table *table, const cache_key *key)
+{
+    refund(table, key);
+    memory->delete_key(table->store, &(cache_call){0}, key);
+}
+
+static bool make_room(cache_table *table, size_t size, cache_time now)
+{
+    if (size > table->max_bytes - table->bytes.total && cache_ledger_settle(&table->bytes, now))
+        memory->prune(table->store, &(cache_call){0}, now);
+    return size <= table->max_bytes - table->bytes.total;
+}
+
+static cache_result charge_and_write(cache_table *table, cache_call *call, const cache_key *key,
+                                     cache_value row, cache_time expires, cache_time now)
+{
+    if (!make_room(table, row.size, now))
+        return CACHE_FULL;
+    if (!cache_ledger_charge(&table->bytes, expires, row.size))
+        return CACHE_ERROR;
+    /* It starts with add, which unlike set tells a full store the time, and so what has expired. */
+    cache_result result = memory->add(table->store, call, key, row, expires, now);
+    if (result == CACHE_NO)
+        result = memory->set(table->store, call, key, row, expires);
+    if (result != CACHE_OK)
+        cache_ledger_refund(&table->bytes, expires, row.size);
+    return result;
+}
+
+/* Whatever it answers, the key's old row is gone. */
+static cache_result replace(cache_table *table, cache_call *call, const cache_key *key,
+                            const cache_buffer *row, cache_time expires, cache_time now)
+{
+    refund(table, key);
+    cache_result result = CACHE_ERROR;
+    if (!row->out_of_memory)
+        result = charge_and_write(table, call, key, cache_buffer_from(row, 0), expires, now);
+    if (result != CACHE_OK)
+        memory->delete_key(table->store, &(cache_call){0}, key);
+    return result;
+}
+
+static void doubt(cache_table *table, const cache_key *key, cache_time expires)
+{
+    cache_buffer row;
+    cache_buffer_init(&row);
+    if (cache_table_get(table, key, cache_buffer_sink(&row))) {
+        cache_row_doubt(&row);
+        if (row.out_of_memory || memory->set(table->store, &(cache_call){0}, key,
+                                             cache_buffer_from(&row, 0), expires) != CACHE_OK)
+            drop(table, key);
+    }
+    cache_buffer_clear(&row);
+}
+
+/* The calls */
+
 void cache_table_drop(cache_table *table, const cache_key *key)
 {
-    memory->delete_key(table->store, &(cache_call){0}, key);
+    lock(table);
+    drop(table, key);
+    unlock(table);
 }
 
 bool cache_table_outdated(cache_table *table, const cache_activity *turn,
                           const cache_version *version)
 {
-    pthread_mutex_lock(&table->cache->flights.lock);
+    lock(table);
     bool outdated = cache_version_newer(&turn->newest_message, version);
-    pthread_mutex_unlock(&table->cache->flights.lock);
+    unlock(table);
     return outdated;
-}
-
-/* It starts with add, which unlike set tells a full store the time, and so what has expired. */
-static cache_result write_row(cache_table *table, cache_call *call, const cache_key *key,
-                              cache_value row, cache_time expires, cache_time now)
-{
-    cache_result result = memory->add(table->store, call, key, row, expires, now);
-    return result == CACHE_NO ? memory->set(table->store, call, key, row, expires) : result;
 }
 
 bool cache_table_insert(cache_table *table, const cache_activity *turn, const cache_buffer *row,
                         const cache_version *version, cache_time expires)
 {
-    cache_call call = {0};
+    cache_buffer copy;
+    cache_buffer_init(&copy);
+    cache_buffer_append(&copy, row->data, row->size);
+    cache_row_write_header(&copy, &(cache_row_header){*version, expires});
+    cache_call call = {.error = "out of memory"};
     cache_result result = CACHE_NO;
     cache_time now = cache_now(&table->cache->hooks);
 
-    pthread_mutex_lock(&table->cache->flights.lock);
+    lock(table);
     bool outdated = cache_version_newer(&turn->newest_message, version);
-    if (!outdated && !turn->missed_messages && expires > now)
-        result = write_row(table, &call, &turn->key, cache_buffer_from(row, 0), expires, now);
-    if (result == CACHE_NO || result == CACHE_ERROR)
-        cache_table_drop(table, &turn->key);
-    pthread_mutex_unlock(&table->cache->flights.lock);
+    if (turn->newest_message.text[0])
+        cache_row_doubt(&copy);
+    if (outdated || turn->missed_messages || table->suspended || expires <= now)
+        drop(table, &turn->key);
+    else
+        result = replace(table, &call, &turn->key, &copy, expires, now);
+    unlock(table);
 
+    cache_buffer_clear(&copy);
     if (result == CACHE_FULL)
         table->full_skips++;
     if (result == CACHE_ERROR)
@@ -97,20 +187,23 @@ bool cache_table_insert(cache_table *table, const cache_activity *turn, const ca
     return !outdated;
 }
 
-bool cache_table_evict_older(cache_table *table, const cache_key *key, const cache_version *version)
+/* Not if it is of the row's own write, or so old that it can only be late. */
+static bool casts_doubt(const cache_version *message, const cache_version *held)
 {
-    cache_flights *flights = &table->cache->flights;
-    cache_buffer row;
-    cache_buffer_init(&row);
-    cache_row_header held;
+    return !cache_version_equal(message, held) && !cache_version_long_before(message, held);
+}
 
-    pthread_mutex_lock(&flights->lock);
-    cache_flights_note_message(flights, key, version);
-    bool older = cache_table_get(table, key, cache_row_header_sink(&row)) &&
-                 cache_row_read_header(&row, &held) && cache_version_newer(version, &held.version);
+bool cache_table_receive(cache_table *table, const cache_key *key, const cache_version *version)
+{
+    lock(table);
+    cache_flights_note_message(&table->cache->flights, key, version);
+    cache_row_outline held = outline_of(table, key);
+    bool older = held.is_row && cache_version_newer(version, &held.header.version);
     if (older)
-        cache_table_drop(table, key);
-    pthread_mutex_unlock(&flights->lock);
+        drop(table, key);
+    else if (held.is_row && !held.doubted && casts_doubt(version, &held.header.version))
+        doubt(table, key, held.header.expires);
+    unlock(table);
 
     ++*(older ? &table->coh_applied : &table->coh_stale);
     return older;
@@ -118,15 +211,29 @@ bool cache_table_evict_older(cache_table *table, const cache_key *key, const cac
 
 void cache_table_clear(cache_table *table)
 {
-    cache_flights *flights = &table->cache->flights;
     pthread_mutex_lock(&table->sweep_lock);
-    pthread_mutex_lock(&flights->lock);
-    cache_flights_note_lost_messages(flights);
+    lock(table);
+    cache_flights_note_lost_messages(&table->cache->flights);
     uint64_t before = cache_memory_count(table->store).reclaimed;
     memory->prune(table->store, &(cache_call){0}, INT64_MAX);
     table->cleared += cache_memory_count(table->store).reclaimed - before;
-    pthread_mutex_unlock(&flights->lock);
+    cache_ledger_settle(&table->bytes, INT64_MAX);
+    unlock(table);
     pthread_mutex_unlock(&table->sweep_lock);
+}
+
+static void set_suspended(cache_table *table, bool suspended)
+{
+    lock(table);
+    table->suspended = suspended;
+    unlock(table);
+}
+
+void cache_table_suspend(cache_table *table, bool suspended)
+{
+    set_suspended(table, true);
+    cache_table_clear(table);
+    set_suspended(table, suspended);
 }
 
 void cache_table_count(cache_table *table, cache_near_stats *stats)

@@ -7,6 +7,10 @@
 
 #define LAST_TIME INT64_C(7258118400000) /* the year 2200 */
 
+enum {
+    GRACE_MS = 1000
+};
+
 cache_result cache_fail(cache_request *request, cache_cause cause, const char *message)
 {
     request->cause = cause;
@@ -54,6 +58,19 @@ int64_t cache_time_left(const cache_hooks *hooks, const cache_request *request)
     return left > 0 ? left : 1;
 }
 
+cache_request cache_half_of(const cache_hooks *hooks, const cache_request *request)
+{
+    return (cache_request){.deadline = request->deadline - cache_time_left(hooks, request) / 2};
+}
+
+cache_request cache_with_grace(const cache_hooks *hooks, const cache_request *request)
+{
+    if (!request->deadline)
+        return (cache_request){0};
+    int64_t soonest = cache_steady_now(hooks) + GRACE_MS;
+    return (cache_request){.deadline = request->deadline > soonest ? request->deadline : soonest};
+}
+
 static int64_t read_ms(clockid_t clock)
 {
     struct timespec now;
@@ -74,6 +91,11 @@ int64_t cache_steady_now(const cache_hooks *hooks)
 cache_time cache_after(cache_time time, int64_t ms)
 {
     return ms < LAST_TIME - time ? time + ms : LAST_TIME;
+}
+
+cache_time cache_from_now(const cache_hooks *hooks, int64_t ms)
+{
+    return cache_after(cache_now(hooks), ms);
 }
 
 bool cache_random(const cache_hooks *hooks, void *bytes, size_t size)

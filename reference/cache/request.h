@@ -20,6 +20,12 @@ cache_result cache_check_request(const cache_hooks *hooks, cache_request *reques
 /* Never 0, even once the deadline has passed, unless the request has none. */
 int64_t cache_time_left(const cache_hooks *hooks, const cache_request *request);
 
+/* A new request with half the time that is left, for a step that must leave some to the next. */
+cache_request cache_half_of(const cache_hooks *hooks, const cache_request *request);
+
+/* A new request with at least a second, for a step that must be taken even after the deadline. */
+cache_request cache_with_grace(const cache_hooks *hooks, const cache_request *request);
+
 cache_time cache_now(const cache_hooks *hooks);
 
 /* For deadlines and schedules: unless injected, a clock that nobody can set. */
@@ -27,6 +33,7 @@ int64_t cache_steady_now(const cache_hooks *hooks);
 
 /* The sum, or the last time that a store takes if that is earlier. */
 cache_time cache_after(cache_time time, int64_t ms);
+cache_time cache_from_now(const cache_hooks *hooks, int64_t ms);
 
 bool cache_random(const cache_hooks *hooks, void *bytes, size_t size);
 void cache_log(const cache_hooks *hooks, const char *what, const char *why);

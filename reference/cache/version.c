@@ -10,6 +10,7 @@ enum {
     SEQUENCE_BITS = 11,
     TIME_SHIFT = SEQUENCE_BITS + 10,
     LAST_SEQUENCE = (1 << SEQUENCE_BITS) - 1,
+    DAY_MS = 24 * 3600000,
 };
 
 /* In ASCII order, so that comparing bytes compares numbers. */
@@ -21,6 +22,11 @@ bool cache_version_is_kind(const char *kind)
     return strspn(kind, letters) == KIND_LENGTH && !kind[KIND_LENGTH];
 }
 
+bool cache_version_has_kind(const cache_version *version, const char *kind)
+{
+    return memcmp(version->text, kind, KIND_LENGTH) == 0;
+}
+
 bool cache_version_parse(const char *text, cache_version *version)
 {
     if (strspn(text, letters) < KIND_LENGTH || strspn(text, digits) != CACHE_VERSION_LENGTH ||
@@ -28,6 +34,11 @@ bool cache_version_parse(const char *text, cache_version *version)
         return false;
     memcpy(version->text, text, sizeof version->text);
     return true;
+}
+
+bool cache_version_equal(const cache_version *version, const cache_version *other)
+{
+    return memcmp(version->text, other->text, CACHE_VERSION_LENGTH) == 0;
 }
 
 bool cache_version_newer(const cache_version *version, const cache_version *than)
@@ -52,6 +63,13 @@ static uint64_t read_id(const cache_version *version)
     for (int i = KIND_LENGTH; i < CACHE_VERSION_LENGTH; i++)
         id = id * BASE + (uint64_t)(strchr(digits, version->text[i]) - digits);
     return id;
+}
+
+bool cache_version_long_before(const cache_version *version, const cache_version *other)
+{
+    return (cache_version_has_kind(version, CACHE_PUT_KIND) ||
+            cache_version_has_kind(version, CACHE_DELETE_KIND)) &&
+           (read_id(version) >> TIME_SHIFT) + DAY_MS < read_id(other) >> TIME_SHIFT;
 }
 
 static uint64_t id_after(uint64_t last, cache_time now, unsigned node)

@@ -4,6 +4,10 @@
 
 #include <cachetest/near.h>
 
+#define CACHE_LOAD_KIND "lod"
+#define CACHE_PUT_KIND "put"
+#define CACHE_DELETE_KIND "del"
+
 enum {
     CACHE_MAX_NODE = 1023
 };
@@ -18,8 +22,13 @@ typedef struct cache_mint {
 } cache_mint;
 
 bool cache_version_is_kind(const char *kind);
+bool cache_version_has_kind(const cache_version *version, const char *kind);
 bool cache_version_parse(const char *text, cache_version *version);
+bool cache_version_equal(const cache_version *version, const cache_version *other);
 bool cache_version_newer(const cache_version *version, const cache_version *than);
+
+/* Whether the library minted it so long before the other that no clock is that far behind. */
+bool cache_version_long_before(const cache_version *version, const cache_version *other);
 
 /* Newer than the last one, even if the clock stands still or steps back. */
 cache_version cache_version_mint(cache_mint *mint, const char *kind, cache_time now);

@@ -3,7 +3,7 @@ if(NOT TARGET cachetest_cache OR NOT TARGET cachetest_redis)
   return()
 endif()
 
-add_library(cachetest_coherence STATIC coherence.c)
+add_library(cachetest_coherence STATIC channel.c coherence.c intents.c listener.c)
 target_include_directories(cachetest_coherence PRIVATE ..)
 target_include_directories(cachetest_coherence SYSTEM PRIVATE ${redis_client_INCLUDE_DIRS})
 target_link_libraries(cachetest_coherence PUBLIC cachetest::cache cachetest::redis)

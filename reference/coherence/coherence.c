@@ -1,139 +1,90 @@
-/* Carries a near cache's messages over Redis. A message is a version and then a name. */
-#include "cache/client.h"
+/* Opens a near cache with a listener, and sends its messages. */
+#include "cache/near_state.h"
 #include "cache/request.h"
-#include "stores/server/redis_link.h"
+#include "cache/store_calls.h"
+#include "channel.h"
+#include "listener.h"
 
 #include <cachetest/coherence.h>
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/socket.h>
-
-#define CHANNEL "%s:near:v1"
 
 enum {
     DEFAULT_HEARTBEAT_MS = 1000,
-    RETRY_MS = 100
+    LONGEST_SEND_MS = 2000 /* others serve the old value until a send has worked or failed */
 };
 
 struct cache_coherence {
     cache_client *cache;
     cache_near *near;
     char channel[CACHE_SPACE_SIZE];
-    int64_t heartbeat_ms;
-    void *address;
     void *publishers; /* a pool */
-
-    pthread_t listener;
-    _Atomic bool listening;
-    pthread_mutex_t mutex; /* lets close interrupt the listener */
-    pthread_cond_t wake;
-    _Atomic bool closing;
-    void *subscriber; /* a link, or NULL */
+    cache_listener listener;
 };
 
 /* Sending */
 
 typedef struct message {
     const char *channel, *version, *name;
+    bool *met_replica;
 } message;
 
-static cache_result send_message(void *link, cache_attempt *attempt, const void *request)
+static cache_result send_unchecked(void *link, cache_attempt *attempt, const void *request)
 {
     const message *sent = request;
-    return cache_redis_done(cache_redis_command(link, attempt, "PUBLISH " CHANNEL " %s%s",
+    return cache_redis_done(cache_redis_command(link, attempt, "PUBLISH " CACHE_CHANNEL " %s%s",
                                                 sent->channel, sent->version, sent->name));
+}
+
+/* It asks the role afterwards, as the server may be demoted at any moment before. */
+static cache_result send_through_primary(void *link, cache_attempt *attempt, const void *request)
+{
+    const message *sent = request;
+    cache_result result = send_unchecked(link, attempt, sent);
+    if (result == CACHE_OK)
+        result = cache_channel_is_primary(link, attempt);
+    *sent->met_replica = result == CACHE_NO;
+    return result == CACHE_OK ? CACHE_OK : CACHE_ERROR;
+}
+
+static cache_result send_within(cache_coherence *self, const cache_request *request,
+                                cache_call *call, cache_exchange *exchange, const message *sent)
+{
+    cache_call_begin(self->cache, request, call);
+    if (!call->timeout_ms || call->timeout_ms > LONGEST_SEND_MS)
+        call->timeout_ms = LONGEST_SEND_MS;
+    return cache_pool_run(self->publishers, call, exchange, sent);
+}
+
+/* A failure does not stop the write, and will show again when that is published. */
+static void announce(void *user, const cache_request *request, const char *name)
+{
+    cache_coherence *self = user;
+    cache_request half = cache_half_of(&self->cache->hooks, request);
+    if (self->listener.listening)
+        send_within(self, &half, &(cache_call){0}, send_unchecked,
+                    &(message){self->channel, CACHE_INTENT, name});
 }
 
 static cache_result publish(void *user, cache_request *request, const char *name,
                             const char *version)
 {
     cache_coherence *self = user;
+    cache_request own = cache_with_grace(&self->cache->hooks, request);
     cache_call call;
-    cache_call_begin(self->cache, request, &call);
-    message sent = {self->channel, version, name};
-    if (cache_pool_run(self->publishers, &call, send_message, &sent) == CACHE_OK)
-        return CACHE_OK;
+    self->listener.has_published = true;
+    /* Every link of the pool may be to the old primary. A new one finds the new primary. */
+    for (int tries = 0; tries <= CACHE_POOL_SIZE; tries++) {
+        bool met_replica = false;
+        if (send_within(self, &own, &call, send_through_primary,
+                        &(message){self->channel, version, name, &met_replica}) == CACHE_OK)
+            return CACHE_OK;
+        if (!met_replica)
+            break;
+        cache_listener_interrupt(&self->listener);
+    }
     return cache_fail(request, CACHE_CAUSE_CALLBACK, call.error);
-}
-
-/* Listening */
-
-static void replace_subscriber(cache_coherence *self, void *link)
-{
-    pthread_mutex_lock(&self->mutex);
-    if (self->subscriber)
-        cache_redis_connector.disconnect(self->subscriber);
-    self->subscriber = link;
-    pthread_mutex_unlock(&self->mutex);
-}
-
-static bool subscribe(cache_coherence *self, cache_attempt *attempt)
-{
-    void *link = cache_redis_connector.connect(attempt, self->address, self->channel);
-    replace_subscriber(self, link);
-    return link && !self->closing &&
-           cache_redis_command(link, attempt, "SUBSCRIBE " CHANNEL, self->channel);
-}
-
-/* Only a message has three parts of which the last is a string. */
-static void deliver(cache_near *near, const redisReply *reply)
-{
-    if (reply->elements != 3 || reply->element[2]->len < CACHE_VERSION_LENGTH)
-        return;
-    const char *text = reply->element[2]->str;
-    char version[CACHE_VERSION_LENGTH + 1] = {0};
-    memcpy(version, text, CACHE_VERSION_LENGTH);
-    cache_near_receive(near, text + CACHE_VERSION_LENGTH, version);
-}
-
-static void deliver_until_lost(cache_coherence *self, cache_call *call)
-{
-    while (!self->closing) {
-        cache_attempt attempt = cache_attempt_begin(call);
-        const redisReply *reply = cache_redis_receive(self->subscriber, &attempt);
-        /* A quiet channel and a dead one look alike until the server is asked. */
-        if (!reply) {
-            attempt = cache_attempt_begin(call);
-            reply = cache_redis_command(self->subscriber, &attempt, "PING");
-        }
-        if (!reply)
-            return;
-        deliver(self->near, reply);
-    }
-}
-
-static bool pause_unless_closing(cache_coherence *self)
-{
-    pthread_mutex_lock(&self->mutex);
-    if (!self->closing)
-        cache_wait_for(&self->wake, &self->mutex, RETRY_MS);
-    pthread_mutex_unlock(&self->mutex);
-    return !self->closing;
-}
-
-/* Whatever L1 took in while nobody listened may have missed its message. */
-static void reconnect(cache_coherence *self, cache_call *call)
-{
-    cache_near_clear(self->near);
-    self->listening = false;
-    cache_log(&self->cache->hooks, "coherence", call->error);
-    while (!self->listening && pause_unless_closing(self)) {
-        cache_attempt attempt = cache_attempt_begin(call);
-        bool subscribed = subscribe(self, &attempt);
-        cache_near_clear(self->near);
-        self->listening = subscribed;
-    }
-}
-
-static void *listen_until_closed(void *opaque)
-{
-    cache_coherence *self = opaque;
-    cache_call call = {.timeout_ms = self->heartbeat_ms};
-    for (deliver_until_lost(self, &call); !self->closing; deliver_until_lost(self, &call))
-        reconnect(self, &call);
-    return NULL;
 }
 
 /* Opening and closing */
@@ -145,30 +96,29 @@ static cache_result ping(void *link, cache_attempt *attempt, cache_traits *trait
 }
 
 static cache_result connect_both(cache_coherence *self, cache_request *request,
-                                 const cache_config *config)
+                                 const cache_coherence_options *options)
 {
+    cache_config config = {.target = options->target,
+                           .space = options->channel ? options->channel : "cache"};
     cache_call call;
     cache_call_begin(self->cache, request, &call);
-    if (cache_pool_open(&cache_redis_connector, ping, &call, config, &self->publishers) != CACHE_OK)
+    if (cache_pool_open(&cache_redis_connector, ping, &call, &config, &self->publishers) !=
+        CACHE_OK)
         return cache_call_end(request, &call, CACHE_ERROR);
 
-    snprintf(self->channel, sizeof self->channel, "%s", config->space);
-    cache_call_begin(self->cache, request, &call);
-    cache_attempt attempt = cache_attempt_begin(&call);
-    self->address = cache_redis_connector.parse(&attempt, config->target);
-    self->listening = self->address && subscribe(self, &attempt);
-    return cache_call_end(request, &call, self->listening ? CACHE_OK : CACHE_ERROR);
+    snprintf(self->channel, sizeof self->channel, "%s", config.space);
+    self->listener.near = self->near;
+    self->listener.channel = self->channel;
+    self->listener.heartbeat_ms =
+        options->heartbeat_ms > 0 ? options->heartbeat_ms : DEFAULT_HEARTBEAT_MS;
+    return cache_listener_start(&self->listener, request, config.target);
 }
 
 static void release(cache_coherence *self)
 {
-    replace_subscriber(self, NULL);
     if (self->publishers)
         cache_pool_close(self->publishers);
     cache_near_close(self->near);
-    pthread_cond_destroy(&self->wake);
-    pthread_mutex_destroy(&self->mutex);
-    free(self->address);
     free(self);
 }
 
@@ -176,25 +126,19 @@ cache_coherence *cache_coherence_open(cache_client *cache, cache_request *reques
                                       const cache_coherence_options *options)
 {
     cache_coherence_options given = options ? *options : (cache_coherence_options){0};
-    cache_coherence *self = malloc(sizeof *self);
+    cache_coherence *self = calloc(1, sizeof *self);
     if (!self) {
         cache_out_of_memory(request);
         return NULL;
     }
-    *self = (cache_coherence){
-        .cache = cache,
-        .heartbeat_ms = given.heartbeat_ms > 0 ? given.heartbeat_ms : DEFAULT_HEARTBEAT_MS,
-        .mutex = PTHREAD_MUTEX_INITIALIZER,
-        .wake = PTHREAD_COND_INITIALIZER,
-    };
+    self->cache = cache;
     given.near.publish = publish;
     given.near.user = self;
-    cache_config config = {.target = given.target,
-                           .space = given.channel ? given.channel : "cache"};
     self->near = cache_near_open(cache, request, &given.near);
-    if (self->near && connect_both(self, request, &config) == CACHE_OK &&
-        cache_start_thread(request, &self->listener, listen_until_closed, self) == CACHE_OK)
+    if (self->near && connect_both(self, request, &given) == CACHE_OK) {
+        self->near->announce = announce;
         return self;
+    }
     release(self);
     return NULL;
 }
@@ -203,13 +147,7 @@ void cache_coherence_close(cache_coherence *coherence)
 {
     if (!coherence)
         return;
-    pthread_mutex_lock(&coherence->mutex);
-    coherence->closing = true;
-    if (coherence->subscriber)
-        shutdown(cache_redis_connector.socket(coherence->subscriber), SHUT_RDWR);
-    pthread_cond_signal(&coherence->wake);
-    pthread_mutex_unlock(&coherence->mutex);
-    pthread_join(coherence->listener, NULL);
+    cache_listener_stop(&coherence->listener);
     release(coherence);
 }
 
@@ -220,5 +158,5 @@ cache_near *cache_coherence_near(cache_coherence *coherence)
 
 bool cache_coherence_is_listening(const cache_coherence *coherence)
 {
-    return coherence->listening;
+    return coherence->listener.listening;
 }

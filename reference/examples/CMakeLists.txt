@@ -14,6 +14,14 @@ cache_example(pressure "rate 0.90\n.*rate 0.50\n.*rate 0.00\n")
 cache_example(coherent "100 from the loader\n80 from L2\n80 from L1\n")
 cache_example(linked_store "^hello\n")
 
+if(TARGET cachetest_coherence)
+  add_executable(example_over_redis over_redis.c)
+  target_link_libraries(example_over_redis PRIVATE cachetest::coherence)
+  add_test(NAME example_over_redis
+           COMMAND ${PROJECT_SOURCE_DIR}/harness/servers with redis
+                   sh -c "\"$0\" \"$CACHETEST_TARGET\"" $<TARGET_FILE:example_over_redis>)
+endif()
+
 foreach(page cache near-cache stores)
   add_test(NAME example_quotes_${page}
            COMMAND ${CMAKE_COMMAND} -DPAGE=${PROJECT_SOURCE_DIR}/docs/${page}.md

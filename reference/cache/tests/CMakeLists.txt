@@ -5,7 +5,14 @@ target_link_libraries(cache_fixture PUBLIC cachetest::cache cachetest::sqlite ca
 foreach(name values remember lock near coherence)
   cachetest_test(cache_${name} SOURCES ${name}_test.c LIBS cache_fixture SANITIZE MEMCHECK)
 endforeach()
-cachetest_test(cache_freshness SOURCES freshness_test.c LIBS cache_fixture SANITIZE)
+foreach(name agreement bytes format freshness)
+  cachetest_test(cache_${name} SOURCES ${name}_test.c LIBS cache_fixture SANITIZE)
+endforeach()
+
+foreach(name interleaving line)
+  cachetest_test(cache_${name} SOURCES ${name}_test.c processes.c SANITIZE ONE_THREAD
+                 LIBS cachetest::cache cachetest::sqlite)
+endforeach()
 
 cachetest_test(cache_out_of_memory SOURCES out_of_memory_test.c SANITIZE MEMCHECK LIBS
   cachetest::cache -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc,--wrap=free)

@@ -169,7 +169,7 @@ CACHE_TEST(nor_if_the_message_comes_while_it_is_writing_to_l2)
 CACHE_TEST(nor_does_a_read_from_l2_or_a_put)
 {
     open_near(f, (cache_near_options){0});
-    f->after[SET] = mint_and_deliver;
+    f->after[ADD] = mint_and_deliver;
     near_put(f->near, "a", HOUR, 1, NULL);
     f->after[GET] = deliver;
     assert_int_equal(source_of(f->near), CACHE_FROM_L2);

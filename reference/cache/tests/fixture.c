@@ -13,7 +13,18 @@ static const cache_driver *driver_in_use;
 
 /* The spy */
 
-static bool let_through(fixture *f, method m, cache_call *call, const cache_key *key)
+static bool is_lease_or_guard_of_a(const cache_key *key)
+{
+    const cache_key rows[] = {cache_key_of("value", "a"), cache_key_of("near", "a")};
+    for (int i = 0; key && i < 4; i++) {
+        cache_key beside = cache_key_beside(i < 2 ? "lease" : "guard", &rows[i % 2]);
+        if (memcmp(key, &beside, sizeof beside) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void record(fixture *f, method m, const cache_call *call, const cache_key *key)
 {
     f->last_timeout_ms = call->timeout_ms;
     pthread_mutex_lock(&f->lock);
@@ -21,6 +32,10 @@ static bool let_through(fixture *f, method m, cache_call *call, const cache_key 
         f->last_key = *key;
     pthread_mutex_unlock(&f->lock);
     f->calls[m]++;
+}
+
+static bool let_through(fixture *f, method m, cache_call *call)
+{
     if (f->forced == CACHE_ERROR)
         snprintf(call->error, sizeof call->error, "the store is down");
     return f->forced == CACHE_OK || (f->forced == CACHE_FULL && m != SET && m != ADD);
@@ -34,11 +49,14 @@ static cache_result answered(fixture *f, method m, cache_result result)
     return result;
 }
 
-#define SPY(m, key, member, ...)                                                                  \
-    fixture *f = store;                                                                           \
-    return answered(f, m,                                                                         \
-                    let_through(f, m, call, key) ? f->driver->member(f->store, call, __VA_ARGS__) \
-                                                 : f->forced)
+#define SPY(m, key, member, ...)                                                              \
+    fixture *f = store;                                                                       \
+    bool watched = !is_lease_or_guard_of_a(key);                                              \
+    if (watched)                                                                              \
+        record(f, m, call, key);                                                              \
+    cache_result result =                                                                     \
+        let_through(f, m, call) ? f->driver->member(f->store, call, __VA_ARGS__) : f->forced; \
+    return watched ? answered(f, m, result) : result
 
 static cache_result spy_get(void *store, cache_call *call, const cache_key *key, cache_time now,
                             cache_sink sink)
@@ -160,6 +178,7 @@ void reopen(fixture *f)
     cache_close(f->cache);
     f->cache = cache_open(&f->request, &f->options);
     assert_non_null(f->cache);
+    f->calls[PRUNE] = 0;
 }
 
 int fixture_set_up(void **state)
@@ -324,6 +343,13 @@ int near_get(cache_near *near, const char *name, loader *load, cache_source *sou
     cache_result result = cache_near_get(near, &(cache_request){0}, name, MINUTE,
                                          &cache_json_integer, &json, load_number, load, source);
     return number_of(result, json);
+}
+
+void assert_read(cache_near *near, const char *name, int number, cache_source source)
+{
+    cache_source got = 0;
+    assert_int_equal(near_get(near, name, &(loader){.number = 99}, &got), number);
+    assert_int_equal(got, source);
 }
 
 cache_result near_put(cache_near *near, const char *name, int64_t ttl_ms, int number,

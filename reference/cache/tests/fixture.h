@@ -1,4 +1,7 @@
-/* A client on a real store, behind a spy that can fail or stall it, with a clock moved by hand. */
+/*
+ * A client on a real store, behind a spy that can fail or stall it, with a clock moved by hand.
+ * The spy neither counts nor stalls calls on the lease and the guard of the name "a".
+ */
 #ifndef CACHE_FIXTURE_H
 #define CACHE_FIXTURE_H
 
@@ -112,6 +115,16 @@ int remember(fixture *f, const char *name, loader *load);
 int near_get(cache_near *near, const char *name, loader *load, cache_source *source);
 cache_result near_put(cache_near *near, const char *name, int64_t ttl_ms, int number,
                       const char *version);
+
+#define assert_stats(f, ...)                                \
+    do {                                                    \
+        cache_near_stats got = cache_near_count((f)->near); \
+        cache_near_stats expected = {__VA_ARGS__};          \
+        assert_memory_equal(&got, &expected, sizeof got);   \
+    } while (0)
+
+/* Reads through a near cache whose loader gives 99. */
+void assert_read(cache_near *near, const char *name, int number, cache_source source);
 
 /* Remembers a name for a minute on a thread of its own, through the near cache if one is open. */
 typedef struct caller {

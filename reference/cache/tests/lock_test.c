@@ -103,13 +103,12 @@ CACHE_TEST(no_lock_is_made_that_could_not_be_trusted)
     assert_int_equal(f->request.cause, CACHE_CAUSE_INVALID);
 }
 
-CACHE_TEST(wait_tries_every_250_ms_until_it_has_the_lock)
+CACHE_TEST(a_long_wait_tries_every_50_ms_until_it_has_the_lock)
 {
     cache_lock_try(a, &f->request);
     assert_int_equal(cache_lock_wait(b, &f->request), CACHE_OK);
-    assert_int_equal(f->now, START + MINUTE);
-    assert_int_equal(f->sleeps, MINUTE / 250);
-    assert_int_equal(f->calls[ADD], 2 + MINUTE / 250);
+    assert_in_range(f->now, START + MINUTE, START + MINUTE + 50);
+    assert_in_range(f->sleeps, MINUTE / 50, MINUTE / 50 + 100);
 }
 
 CACHE_TEST(wait_ends_at_its_deadline)
@@ -119,13 +118,27 @@ CACHE_TEST(wait_ends_at_its_deadline)
     assert_int_equal(cache_lock_wait(b, &f->request), CACHE_ERROR);
     assert_int_equal(f->request.cause, CACHE_CAUSE_DEADLINE);
     assert_int_equal(f->now, START + 600);
-    assert_int_equal(f->last_timeout_ms, 100);
+    assert_int_equal(cache_lock_release(a, &f->request), CACHE_OK);
+    assert_int_equal(cache_lock_try(a, &(cache_request){0}), CACHE_OK); /* b has left the line */
+}
+
+CACHE_TEST(a_store_with_no_room_for_a_line_still_passes_the_lock_on)
+{
+    cache_options options = {
+        .config.target = "max_size=1", .hooks = f->options.hooks, .manual_ticks = true};
+    cache_client *cache = cache_open(&f->request, &options);
+    cache_lock *lock = cache_lock_new(cache, &f->request, "x", 1010);
+    assert_int_equal(cache_lock_wait(lock, &f->request), CACHE_OK);
+    assert_int_equal(cache_lock_wait(lock, &f->request), CACHE_OK);
+    assert_true(f->now >= START + 1010);
+    cache_lock_free(lock);
+    cache_close(cache);
 }
 
 static void *cancel_once_it_has_tried(void *argument)
 {
     fixture *f = argument;
-    AWAIT(f->calls[ADD] == 2);
+    AWAIT(f->calls[ADD] >= 2);
     cache_cancel(f->cache, &f->request);
     return NULL;
 }
@@ -165,8 +178,9 @@ int main(void)
         WITH_FIXTURE(a_holder_whose_time_ran_out_leaves_its_successor_alone),
         WITH_FIXTURE(a_store_that_fails_or_is_full_gives_an_error),
         WITH_FIXTURE(no_lock_is_made_that_could_not_be_trusted),
-        WITH_FIXTURE(wait_tries_every_250_ms_until_it_has_the_lock),
+        WITH_FIXTURE(a_long_wait_tries_every_50_ms_until_it_has_the_lock),
         WITH_FIXTURE(wait_ends_at_its_deadline),
+        WITH_FIXTURE(a_store_with_no_room_for_a_line_still_passes_the_lock_on),
         WITH_FIXTURE(wait_is_cancelled_from_another_thread),
         WITH_FIXTURE(release_works_after_the_callers_work_was_cancelled_and_ran_late),
     };

@@ -5,20 +5,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#define assert_stats(f, ...)                                \
-    do {                                                    \
-        cache_near_stats got = cache_near_count((f)->near); \
-        cache_near_stats expected = {__VA_ARGS__};          \
-        assert_memory_equal(&got, &expected, sizeof got);   \
-    } while (0)
-
-static void assert_read(cache_near *near, const char *name, int number, cache_source source)
-{
-    cache_source got = 0;
-    assert_int_equal(near_get(near, name, &(loader){.number = 99}, &got), number);
-    assert_int_equal(got, source);
-}
-
 static void put_many(fixture *f, int count, int64_t ttl_ms)
 {
     for (int i = 0; i < count; i++) {

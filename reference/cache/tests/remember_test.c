@@ -103,7 +103,7 @@ CACHE_TEST(a_load_that_fails_or_finds_nothing_keeps_nothing)
     assert_int_equal(f->request.cause, CACHE_CAUSE_CALLBACK);
     assert_string_equal(f->request.error, "the database is down");
     assert_int_equal(remember(f, "a", &(loader){.number = MISS}), MISS);
-    assert_int_equal(f->calls[SET], 0);
+    assert_int_equal(f->calls[SET] + f->calls[ADD], 0);
 }
 
 CACHE_TEST(after_a_failed_load_one_waiter_loads_next)
@@ -164,19 +164,19 @@ CACHE_TEST(a_leader_whose_deadline_passes_fails_nobody_else)
     f->now += 2 * SECOND;
     assert_int_equal(land(&first), 1);
     assert_int_equal(finish(&waiter), 1);
-    assert_int_equal(f->calls[SET], 1);
-    assert_int_equal(f->last_timeout_ms, 1);
+    assert_int_equal(f->calls[ADD], 1);
+    assert_int_equal(f->last_timeout_ms, SECOND);
 }
 
 CACHE_TEST(a_failing_store_is_a_miss_and_is_logged_without_the_name)
 {
     f->forced = CACHE_ERROR;
     assert_int_equal(remember(f, "secret", &(loader){.number = 1}), 1);
-    assert_int_equal(f->logs, f->calls[GET] + f->calls[SET]);
-    assert_string_equal(f->last_log, "set: the store is down");
+    assert_int_equal(f->logs, f->calls[GET] + f->calls[ADD]);
+    assert_string_equal(f->last_log, "lease: the store is down");
     f->forced = CACHE_FULL;
     assert_int_equal(remember(f, "secret", &(loader){.number = 2}), 2);
-    assert_string_equal(f->last_log, "set: the store is full");
+    assert_string_equal(f->last_log, "lease: the store is full");
 }
 
 CACHE_TEST(a_store_that_uses_up_the_deadline_is_a_miss_too)
@@ -185,6 +185,7 @@ CACHE_TEST(a_store_that_uses_up_the_deadline_is_a_miss_too)
     f->after[GET] = take_an_hour;
     f->request = cache_within(f->cache, SECOND);
     assert_int_equal(remember(f, "a", &(loader){.number = 1}), 1);
+    assert_int_equal(f->logs, 1); /* it was not asked again with no time to answer */
 }
 
 CACHE_TEST(a_kept_value_that_is_corrupt_or_of_another_type_is_loaded_again)
@@ -204,7 +205,7 @@ CACHE_TEST(a_loaded_value_that_does_not_encode_is_an_error)
                                     load_number, &(loader){.number = 1}),
                      CACHE_ERROR);
     assert_null(json);
-    assert_int_equal(f->calls[SET], 0);
+    assert_int_equal(f->calls[SET] + f->calls[ADD], 0);
 }
 
 static void remember_b_then_a(fixture *f)
@@ -286,7 +287,7 @@ CACHE_TEST(a_caller_who_comes_after_the_delete_gets_a_fresh_load)
     join(&after);
     assert_int_equal(fresh.runs, 0);
     land(&stale);
-    assert_int_equal(finish(&before), 1);
+    assert_int_equal(finish(&before), 2); /* another process may have written before it came */
     assert_int_equal(finish(&after), 2);
     assert_int_equal(get(f, "a"), 2);
 }
@@ -326,7 +327,7 @@ static void start_a_delete(fixture *f)
 
 CACHE_TEST(a_delete_waits_for_a_value_that_is_being_kept)
 {
-    f->after[SET] = start_a_delete;
+    f->after[ADD] = start_a_delete;
     assert_int_equal(remember(f, "a", &(loader){.number = 1}), 1);
     pthread_join(deleter, NULL);
     assert_int_equal(get(f, "a"), MISS);

@@ -224,10 +224,33 @@ CACHE_TEST(expired_rows_are_pruned_hourly)
     assert_int_equal(get(f, "a"), MISS);
 }
 
+/* A client that never ticks, as in a program that exits long before the first hour is over. */
+CACHE_TEST(a_short_program_prunes_what_earlier_ones_left)
+{
+    set(f, "a", MINUTE, 1);
+    f->now += MINUTE;
+    reopen(f);
+    f->now = START;
+    assert_int_equal(get(f, "a"), MISS);
+}
+
+CACHE_TEST(a_prune_that_fails_or_hangs_does_not_fail_the_open)
+{
+    f->forced = CACHE_ERROR;
+    reopen(f);
+    assert_string_equal(f->last_log, "prune: the store is down");
+    assert_int_equal(f->last_timeout_ms, SECOND);
+    f->request = cache_within(f->cache, 100);
+    reopen(f);
+    assert_int_equal(f->last_timeout_ms, 50);
+}
+
 CACHE_TEST(nothing_is_pruned_when_turned_off_or_where_the_store_cannot)
 {
     f->options.prune_every_ms = -1;
+    f->forced = CACHE_ERROR;
     reopen(f);
+    assert_int_equal(f->logs, 0);
     f->now += 2 * HOUR;
     cache_tick(f->cache);
 
@@ -272,6 +295,8 @@ int main(void)
         WITH_FIXTURE(a_store_call_gets_what_is_left_of_the_deadline),
         WITH_FIXTURE(a_spent_or_cancelled_request_does_not_reach_the_store),
         WITH_FIXTURE(expired_rows_are_pruned_hourly),
+        WITH_FIXTURE(a_short_program_prunes_what_earlier_ones_left),
+        WITH_FIXTURE(a_prune_that_fails_or_hangs_does_not_fail_the_open),
         WITH_FIXTURE(nothing_is_pruned_when_turned_off_or_where_the_store_cannot),
         WITH_FIXTURE(by_default_threads_prune_and_sweep),
     };

@@ -94,7 +94,7 @@ typedef struct cache_options {
     const cache_driver *driver; /* a memory store by default; must outlive the client */
     cache_config config;        /* for the driver's open; the space is "cache" by default */
     void *store;                /* instead of config: an open handle, which stays the caller's */
-    int64_t prune_every_ms;     /* hourly by default; negative for never */
+    int64_t prune_every_ms;     /* on opening and then hourly by default; negative for never */
     bool manual_ticks;          /* start no threads: the caller runs cache_tick */
     cache_hooks hooks;
 } cache_options;
@@ -132,7 +132,8 @@ cache_result cache_delete(cache_client *cache, cache_request *request, const cha
 
 /*
  * Gives the kept value, or loads one and keeps it for the ttl. Callers that miss on one name share
- * one load. A failing store counts as a miss. A set or delete during the load wins over it.
+ * one load. A failing store counts as a miss. A set or delete during the load, from any process,
+ * wins over it.
  */
 cache_result cache_remember(cache_client *cache, cache_request *request, const char *name,
                             int64_t ttl_ms, const cache_codec *codec, void *value, cache_load *load,
@@ -151,12 +152,13 @@ cache_lock *cache_lock_new(cache_client *cache, cache_request *request, const ch
 void cache_lock_free(cache_lock *lock);
 
 /*
- * Takes the lock for its ttl, or answers CACHE_NO if anyone holds it, this contender included.
- * After an error from the store it may have been taken: release it, or let the ttl pass.
+ * Takes the lock for its ttl, or answers CACHE_NO if anyone holds it, this contender included, or
+ * waits for it. After an error from the store it may have been taken: release it, or let the ttl
+ * pass.
  */
 cache_result cache_lock_try(cache_lock *lock, cache_request *request);
 
-/* Tries every 250 ms until CACHE_OK or an error, such as the deadline. */
+/* Waits in line, first come first served, until CACHE_OK or an error such as the deadline. */
 cache_result cache_lock_wait(cache_lock *lock, cache_request *request);
 
 /*

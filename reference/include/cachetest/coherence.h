@@ -25,9 +25,9 @@ typedef struct cache_coherence_options {
 } cache_coherence_options;
 
 /*
- * Returns once it is subscribed, and starts a thread that listens, also with manual_ticks. When the
- * connection is lost, that thread tells the client's log and empties L1. It empties L1 again after
- * each try to reconnect, the one that works included. The client must outlive it.
+ * Returns once it has reached the server, and starts a thread that listens, also with manual_ticks.
+ * When the connection is lost, or the server is a replica, that thread tells the client's log, and
+ * keeps L1 empty until it listens to a primary again. The client must outlive it.
  */
 cache_coherence *cache_coherence_open(cache_client *cache, cache_request *request,
                                       const cache_coherence_options *options);
@@ -38,7 +38,7 @@ void cache_coherence_close(cache_coherence *coherence);
 /* The near cache, which stays the coherence's. Its puts and invalidations are published. */
 cache_near *cache_coherence_near(cache_coherence *coherence);
 
-/* False from the loss of the connection until it listens again, with L1 emptied. */
+/* False while it is not subscribed on a primary. Reads then go to L2. */
 bool cache_coherence_is_listening(const cache_coherence *coherence);
 
 #ifdef __cplusplus

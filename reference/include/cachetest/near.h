@@ -28,7 +28,8 @@ typedef enum cache_source {
 
 /*
  * Sends a message to the cache_near_receive of other instances. It runs after the write, on the
- * writer's thread and with no lock held. CACHE_ERROR goes to the writer, whose write stands.
+ * writer's thread and with no lock held. CACHE_ERROR goes to the writer, whose write stands, and
+ * makes every near cache on the store empty its L1. A read calls it too, if it takes back a load.
  */
 typedef cache_result cache_publish(void *user, cache_request *request, const char *name,
                                    const char *version);
@@ -40,7 +41,8 @@ typedef struct cache_near_options {
     int64_t sweep_every_ms; /* every second by default; negative for never */
     unsigned node;          /* 1 to 1023, different in each instance; random by default */
     cache_publish *publish;
-    void *user; /* for publish */
+    void *user;       /* for publish */
+    size_t max_bytes; /* of L1's rows; by default 64 MiB, or 256 x max_size if that is more */
 } cache_near_options;
 
 typedef struct cache_near_stats {
@@ -71,7 +73,8 @@ cache_result cache_near_get(cache_near *near, cache_request *request, const char
 
 /*
  * Writes through both layers and publishes, under the given version or, for NULL, a new one.
- * If L2 fails, the name is dropped from L1.
+ * CACHE_OK too if L2 holds a newer put, which stays. If L2 fails, the name is dropped from L1, and
+ * may be gone from L2.
  */
 cache_result cache_near_put(cache_near *near, cache_request *request, const char *name,
                             int64_t ttl_ms, const cache_codec *codec, const void *value,
@@ -82,7 +85,8 @@ cache_result cache_near_invalidate(cache_near *near, cache_request *request, con
 
 /*
  * Takes a message: CACHE_OK if it evicted an older L1 row, CACHE_NO if not, and CACHE_ERROR if the
- * version is malformed. It never waits on L2 or on a load.
+ * version is malformed. A row that is not older is checked against L2 at its next read. It never
+ * waits on L2 or on a load.
  */
 cache_result cache_near_receive(cache_near *near, const char *name, const char *version);
 
@@ -92,7 +96,7 @@ void cache_near_clear(cache_near *near);
 /* Writes a version newer than any minted here before. False unless the kind is three letters. */
 bool cache_near_mint(cache_near *near, const char *kind, char version[CACHE_VERSION_LENGTH + 1]);
 
-/* Sweeps if that is due. Needed only if the client has manual_ticks. */
+/* Sweeps, and asks L2 about lost messages, when due. Needed only if the client has manual_ticks. */
 void cache_near_tick(cache_near *near);
 
 cache_near_stats cache_near_count(cache_near *near);
