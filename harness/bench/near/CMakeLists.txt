@@ -1,5 +1,6 @@
 if(TARGET cachetest_cache)
   add_executable(bench_near near.c)
+  target_include_directories(bench_near PRIVATE ${PROJECT_SOURCE_DIR}/reference)
   target_link_libraries(bench_near PRIVATE cachetest::cache PkgConfig::GLIB)
   set_target_properties(bench_near PROPERTIES OUTPUT_NAME near)
 endif()

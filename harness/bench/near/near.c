@@ -3,11 +3,11 @@
  * allocating and freeing its value; the bare get hashes the same name and copies to the stack. A
  * skip is a read from L2 into a full L1. Rounds are interleaved, and each figure is a median.
  */
-#include <cachetest/near.h>
+#include "cache/near_state.h"
+
 #include <cachetest/stores.h>
 
 #include <glib.h>
-#include <nettle/sha2.h>
 #include <stdio.h>
 
 enum {
@@ -24,17 +24,6 @@ static void require(bool ok, const char *what)
 {
     if (!ok)
         g_error("%s", what);
-}
-
-static cache_key hash_name(const char *name)
-{
-    cache_key key;
-    struct sha256_ctx hash;
-    sha256_init(&hash);
-    sha256_update(&hash, sizeof "near", (const uint8_t *)"near");
-    sha256_update(&hash, strlen(name), (const uint8_t *)name);
-    sha256_digest(&hash, sizeof key.bytes, key.bytes);
-    return key;
 }
 
 static void copy(void *to, const void *data, size_t size)
@@ -54,7 +43,7 @@ static void *get_bare(void *store)
     uint32_t random = g_random_int();
     for (int i = 0; i < CALLS; i++) {
         uint8_t out[sizeof payload];
-        cache_key key = hash_name(next_name(&random));
+        cache_key key = cache_near_key(next_name(&random));
         require(cache_memory_driver.get(store, &call, &key, 1, (cache_sink){copy, out}) == CACHE_OK,
                 "a bare get missed");
     }
@@ -124,7 +113,7 @@ static void *open_bare(void)
     cache_call call = {0};
     require(cache_memory_driver.open(&call, &(cache_config){0}, &store) == CACHE_OK, call.error);
     for (int i = 0; i < NAMES; i++) {
-        cache_key key = hash_name(names[i]);
+        cache_key key = cache_near_key(names[i]);
         cache_memory_driver.set(store, &call, &key, (cache_value){payload, sizeof payload}, HOUR);
     }
     return store;
