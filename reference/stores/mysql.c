@@ -5,6 +5,7 @@
  * supplies the threads' connections, the deadline, and the retry after a deadlock.
  */
 #include "server/mysql_link.h"
+#include "server/prune.h"
 
 #include <cachetest/stores.h>
 
@@ -36,7 +37,7 @@ static cache_result mysql_get(void *store, cache_call *call, const cache_key *ke
 {
     cache_statement select = {
         .sql = "SELECT value FROM `%s` WHERE key_hash = ? AND expires_at > ?",
-        .params = {cache_param_key(key), cache_param_time(now)},
+        .params = {cache_param_key(key), cache_param_number(now)},
         .sink = &sink,
     };
     return run(store, call, &select);
@@ -52,7 +53,7 @@ static cache_result mysql_set(void *store, cache_call *call, const cache_key *ke
 {
     cache_statement upsert = {
         .sql = UPSERT " value = VALUES(value), expires_at = VALUES(expires_at)",
-        .params = {cache_param_key(key), cache_param_value(value), cache_param_time(expires)},
+        .params = {cache_param_key(key), cache_param_value(value), cache_param_number(expires)},
     };
     return cache_no_is_ok(run(store, call, &upsert));
 }
@@ -67,8 +68,8 @@ static cache_result mysql_add(void *store, cache_call *call, const cache_key *ke
     cache_statement upsert = {
         .sql = UPSERT " value = IF(expires_at <= ?, VALUES(value), value),"
                       " expires_at = IF(expires_at <= ?, VALUES(expires_at), expires_at)",
-        .params = {cache_param_key(key), cache_param_value(value), cache_param_time(expires),
-                   cache_param_time(now), cache_param_time(now)},
+        .params = {cache_param_key(key), cache_param_value(value), cache_param_number(expires),
+                   cache_param_number(now), cache_param_number(now)},
     };
     return run(store, call, &upsert);
 }
@@ -94,11 +95,13 @@ static cache_result mysql_delete_if(void *store, cache_call *call, const cache_k
 
 static cache_result mysql_prune(void *store, cache_call *call, cache_time now)
 {
-    cache_statement remove = {
-        .sql = "DELETE FROM `%s` WHERE expires_at <= ?",
-        .params = {cache_param_time(now)},
+    static const cache_pruning steps = {
+        .execute = cache_mysql_execute,
+        .find_end = "SELECT key_hash FROM `%s` WHERE key_hash BETWEEN ? AND ?"
+                    " ORDER BY key_hash LIMIT 1 OFFSET ?",
+        .remove = "DELETE FROM `%s` WHERE key_hash BETWEEN ? AND ? AND expires_at <= ?",
     };
-    return cache_no_is_ok(run(store, call, &remove));
+    return cache_prune_in_steps(store, call, &steps, now);
 }
 
 static cache_result mysql_drop(cache_call *call, const cache_config *config)

@@ -5,6 +5,7 @@
  * supplies the threads' connections, the deadline, and the retry after a deadlock.
  */
 #include "server/postgres_link.h"
+#include "server/prune.h"
 
 #include <cachetest/stores.h>
 
@@ -40,7 +41,7 @@ static cache_result postgres_get(void *store, cache_call *call, const cache_key 
 {
     cache_statement select = {
         .sql = "SELECT value FROM \"%s\" WHERE key_hash = $1 AND expires_at > $2",
-        .params = {cache_param_key(key), cache_param_time(now)},
+        .params = {cache_param_key(key), cache_param_number(now)},
         .sink = &sink,
     };
     return run(store, call, &select);
@@ -55,7 +56,7 @@ static cache_result postgres_set(void *store, cache_call *call, const cache_key 
 {
     cache_statement upsert = {
         .sql = UPSERT,
-        .params = {cache_param_key(key), cache_param_value(value), cache_param_time(expires)},
+        .params = {cache_param_key(key), cache_param_value(value), cache_param_number(expires)},
     };
     return run(store, call, &upsert);
 }
@@ -66,8 +67,8 @@ static cache_result postgres_add(void *store, cache_call *call, const cache_key 
 {
     cache_statement upsert = {
         .sql = UPSERT " WHERE kept.expires_at <= $4",
-        .params = {cache_param_key(key), cache_param_value(value), cache_param_time(expires),
-                   cache_param_time(now)},
+        .params = {cache_param_key(key), cache_param_value(value), cache_param_number(expires),
+                   cache_param_number(now)},
     };
     return run(store, call, &upsert);
 }
@@ -93,11 +94,13 @@ static cache_result postgres_delete_if(void *store, cache_call *call, const cach
 
 static cache_result postgres_prune(void *store, cache_call *call, cache_time now)
 {
-    cache_statement remove = {
-        .sql = "DELETE FROM \"%s\" WHERE expires_at <= $1",
-        .params = {cache_param_time(now)},
+    static const cache_pruning steps = {
+        .execute = cache_postgres_execute,
+        .find_end = "SELECT key_hash FROM \"%s\" WHERE key_hash BETWEEN $1 AND $2"
+                    " ORDER BY key_hash LIMIT 1 OFFSET $3",
+        .remove = "DELETE FROM \"%s\" WHERE key_hash BETWEEN $1 AND $2 AND expires_at <= $3",
     };
-    return cache_no_is_ok(run(store, call, &remove));
+    return cache_prune_in_steps(store, call, &steps, now);
 }
 
 static cache_result postgres_drop(cache_call *call, const cache_config *config)

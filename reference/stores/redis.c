@@ -3,7 +3,8 @@
  *
  * A row is one string: its expiry in 20 digits, and then its value. Redis's own expiry only
  * clears rows away, some time after they have lapsed. What must compare and then write is a
- * script, which Redis runs as one step.
+ * script, which Redis runs as one step. Every path through a script tries a write, if only an
+ * idle one, so that a demoted primary refuses it and does not answer from its stale copy.
  */
 #include "server/redis_link.h"
 
@@ -76,6 +77,7 @@ static cache_result redis_set(void *store, cache_call *call, const cache_key *ke
 static cache_result add_row(void *link, cache_attempt *attempt, const void *request)
 {
     static const char script[] =
+        "if redis.call('SET', KEYS[1], ARGV[1], 'NX', 'PX', ARGV[3]) then return 1 end\n"
         "local expires = tonumber(redis.call('GETRANGE', KEYS[1], 0, 19))\n"
         "if expires and expires > tonumber(ARGV[2]) then return 0 end\n"
         "redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[3])\n"
@@ -109,9 +111,11 @@ static cache_result redis_delete(void *store, cache_call *call, const cache_key 
 
 static cache_result delete_row_if(void *link, cache_attempt *attempt, const void *request)
 {
-    static const char script[] = "local row = redis.call('GET', KEYS[1])\n"
-                                 "if not row or string.sub(row, 21) ~= ARGV[1] then return 0 end\n"
-                                 "return redis.call('DEL', KEYS[1])";
+    static const char script[] =
+        "local row = redis.call('GET', KEYS[1])\n"
+        "if not row or string.sub(row, 21) == ARGV[1] then return redis.call('DEL', KEYS[1]) end\n"
+        "redis.call('SET', KEYS[1], '', 'NX')\n"
+        "return 0";
     const cache_redis_args *args = request;
     cache_redis_name name = cache_redis_name_of(link, KIND, args->key);
     return cache_redis_script(link, attempt, script, "%s %b", name.text, args->value.data,

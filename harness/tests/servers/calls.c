@@ -1,5 +1,7 @@
 #include "calls.h"
 
+#include <unistd.h>
+
 _Thread_local cache_call latest_call = {.timeout_ms = PATIENT_MS};
 
 static cache_call *new_call(void)
@@ -21,6 +23,42 @@ const char *console(const char *format, ...)
     va_end(args);
     write_file("console-input", input);
     return expect_exit(0, "%s < console-input", the_server()->console)->out;
+}
+
+void await_console(const char *query, const char *expected)
+{
+    int64_t deadline = g_get_monotonic_time() + 20 * G_USEC_PER_SEC;
+    while (!g_str_equal(console("%s", query), expected))
+        if (g_get_monotonic_time() > deadline)
+            fail_msg("%s still gives %s", query, console("%s", query));
+}
+
+void tell_server(const char *verb, const char *options)
+{
+    expect_exit(0, "\"$SOURCE/harness/servers\" %s \"$CACHETEST_TARGET\" %s", verb, options);
+}
+
+relay *start_tls_relay(void)
+{
+    if (!server_is("redis"))
+        return relay_start(the_server()->socket);
+    static int tls_port;
+    /* Another program may take a free port before Redis does. */
+    for (int tries = 0; !tls_port && tries < 5; tries++) {
+        int port = 0;
+        close(listen_on("127.0.0.1", &port));
+        if (g_str_equal(console("CONFIG SET tls-port %d", port), "OK\n"))
+            tls_port = port;
+    }
+    assert_int_not_equal(tls_port, 0);
+    return relay_start_to_port(tls_port);
+}
+
+char *verifying_url(const char *host, int port)
+{
+    return g_strdup_printf(server_is("redis") ? "rediss://%s:%d?ssl_ca=%s/cert.pem"
+                                              : "mysql://root@%s:%d/kit?ssl_ca=%s/cert.pem",
+                           host, port, the_server()->folder);
 }
 
 cache_result try_open(const char *target, const char *space, void **store)
@@ -100,4 +138,23 @@ void assert_holds(void *store, const char *key, const char *text)
     g_autoptr(GString) value = g_string_new(NULL);
     assert_answer(get_text(store, key, value), CACHE_OK);
     assert_string_equal(value->str, text);
+}
+
+static void *look(void *store)
+{
+    g_autoptr(GString) value = g_string_new(NULL);
+    return GINT_TO_POINTER(get_text(store, "absent", value));
+}
+
+void fill_pool(void *store, relay *wire)
+{
+    GThread *threads[POOL_SIZE];
+    wire->mode = RELAY_DEAF;
+    for (int i = 0; i < POOL_SIZE; i++)
+        threads[i] = g_thread_new("filler", look, store);
+    while (wire->connections < POOL_SIZE)
+        g_usleep(1000);
+    wire->mode = RELAY_PASS;
+    for (int i = 0; i < POOL_SIZE; i++)
+        assert_int_equal(GPOINTER_TO_INT(g_thread_join(threads[i])), CACHE_NO);
 }

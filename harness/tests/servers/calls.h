@@ -2,6 +2,7 @@
 #ifndef CT_TESTS_CALLS_H
 #define CT_TESTS_CALLS_H
 
+#include "relay.h"
 #include "server.h"
 #include "shell.h"
 
@@ -18,6 +19,16 @@ bool server_is(const char *kind);
 
 /* Feeds the server's own client, and returns what it printed, until the next shell command. */
 const char *console(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* Runs a query until it prints what is expected, and fails the test if it never does. */
+void await_console(const char *query, const char *expected);
+
+/* Runs `harness/servers VERB TARGET OPTIONS`. */
+void tell_server(const char *verb, const char *options);
+
+/* A relay to the server, on whose port it speaks TLS. Its certificate is for localhost. */
+relay *start_tls_relay(void);
+char *verifying_url(const char *host, int port);
 
 cache_result try_open(const char *target, const char *space, void **store);
 void *open_store(const char *target, const char *space);
@@ -40,5 +51,9 @@ cache_result get_text(void *store, const char *key, GString *value);
     } while (0)
 
 void assert_holds(void *store, const char *key, const char *text);
+
+/* Has the store make every connection that it may, each through the relay. */
+#define POOL_SIZE 8
+void fill_pool(void *store, relay *wire);
 
 #endif

@@ -1,10 +1,8 @@
 /* What each server store does when its connection is slow, cut or crowded. */
 #include "calls.h"
-#include "relay.h"
 
 enum {
     SHORT_MS = 150,
-    POOL_SIZE = 8,
     CROWD = 3 * POOL_SIZE
 };
 
@@ -17,11 +15,12 @@ static int set_up(void **state)
 {
     static int spaces;
     g_autofree char *space = g_strdup_printf("connection_%d", spaces++);
-    wire = relay_start(the_server()->socket);
-    g_autofree char *plain = g_strdup_printf(the_server()->loopback_url, wire->port);
-    url = g_strdup_printf(with_tls ? "%s?ssl_ca=%s/cert.pem" : "%s", plain, the_server()->folder);
+    int status = shell_setup(state);
+    wire = with_tls ? start_tls_relay() : relay_start(the_server()->socket);
+    url = with_tls ? verifying_url("localhost", wire->port)
+                   : g_strdup_printf(the_server()->loopback_url, wire->port);
     store = open_store(url, space);
-    return shell_setup(state);
+    return status;
 }
 
 static int tear_down(void **state)
@@ -65,8 +64,8 @@ TEST(a_write_whose_reply_is_lost_is_not_resent)
 static void assert_timed_out(cache_result result, int64_t started_us)
 {
     assert_int_equal(result, CACHE_ERROR);
-    assert_true(g_get_monotonic_time() - started_us >= SHORT_MS * 1000);
     assert_contains(latest_call.error, "timed out");
+    assert_true(g_get_monotonic_time() - started_us >= SHORT_MS * 1000);
 }
 
 TEST(a_silent_server_times_a_call_out_and_its_late_reply_answers_nothing)
@@ -155,6 +154,51 @@ TEST(a_crowd_of_threads_shares_a_few_connections)
     assert_int_equal(wire->connections, POOL_SIZE);
 }
 
+TEST(one_timeout_leaves_the_other_connections_alone)
+{
+    fill_pool(store, wire);
+    wire->mode = RELAY_DEAF;
+    latest_call.timeout_ms = SHORT_MS;
+    assert_answer(set_text(store, "key", "value"), CACHE_ERROR);
+    wire->mode = RELAY_PASS;
+
+    /* With every reply held back, these calls need a connection each. */
+    GThread *threads[POOL_SIZE];
+    wire->lag_ms = 20;
+    for (int i = 0; i < POOL_SIZE; i++)
+        threads[i] = g_thread_new("rival", race_for_the_lock, NULL);
+    for (int i = 0; i < POOL_SIZE; i++)
+        assert_int_not_equal(GPOINTER_TO_INT(g_thread_join(threads[i])), CACHE_ERROR);
+    assert_in_range(wire->connections, POOL_SIZE, POOL_SIZE + 3);
+}
+
+TEST(connections_that_fell_silent_together_cost_one_error)
+{
+    fill_pool(store, wire);
+    relay_mute(wire);
+    latest_call.timeout_ms = SHORT_MS;
+    assert_answer(set_text(store, "key", "value"), CACHE_ERROR);
+    latest_call.timeout_ms = PATIENT_MS;
+    call_each_method();
+}
+
+/* What the cache library hands to a store once a load has used up the deadline. */
+TEST(calls_with_no_time_left_keep_their_connection)
+{
+    enum {
+        CALLS = 20
+    };
+    call_each_method();
+    wire->lag_ms = 3;
+    latest_call.timeout_ms = 1;
+    int kept = 0;
+    for (int i = 0; i < CALLS; i++)
+        kept += set_text(store, "key", "value") == CACHE_OK;
+    /* A busy machine may stall a few of them for a real timeout. */
+    assert_in_range(kept, CALLS / 4, CALLS);
+    assert_in_range(wire->connections, 1, 1 + 2 * (CALLS - kept));
+}
+
 int main(void)
 {
 #define CONNECTION_TEST(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
@@ -166,9 +210,12 @@ int main(void)
         CONNECTION_TEST(a_silent_server_times_open_out),
         CONNECTION_TEST(a_server_that_is_slow_to_read_gets_all_of_a_large_write),
         CONNECTION_TEST(a_crowd_of_threads_shares_a_few_connections),
+        CONNECTION_TEST(one_timeout_leaves_the_other_connections_alone),
+        CONNECTION_TEST(connections_that_fell_silent_together_cost_one_error),
+        CONNECTION_TEST(calls_with_no_time_left_keep_their_connection),
     };
     int failed = cmocka_run_group_tests(tests, NULL, NULL);
-    /* The mysql store waits in another way under TLS. */
-    with_tls = server_is("mysql");
+    /* These two wait in another way under TLS. */
+    with_tls = server_is("mysql") || server_is("redis");
     return failed + (with_tls ? cmocka_run_group_tests_name("tls", tests, NULL, NULL) : 0);
 }

@@ -7,17 +7,12 @@ enum {
     ROUNDS_BETWEEN = 20
 };
 
-static void tell_server(const char *verb)
-{
-    expect_exit(0, "\"$SOURCE/harness/servers\" %s \"$CACHETEST_TARGET\"", verb);
-}
-
 TEST(an_idle_handle_does_not_notice_a_restart)
 {
     void *store = open_store(the_server()->target, "idle");
     assert_answer(add_text(store, "before", "kept"), CACHE_OK);
-    tell_server("crash");
-    tell_server("revive");
+    tell_server("crash", "");
+    tell_server("revive", "");
     assert_answer(add_text(store, "after", "new"), CACHE_OK);
     assert_holds(store, "before", "kept");
     close_store(store);
@@ -104,10 +99,10 @@ TEST(a_restart_under_load_gives_errors_and_no_wrong_answer)
     }
     for (int i = 0; i < RESTARTS; i++) {
         await_progress(writers);
-        tell_server("crash");
+        tell_server("crash", "");
         for (writer *each = writers; each < writers + WRITERS; each++)
             await_growth(each, &each->errors, 1, "a dead server gave no error");
-        tell_server("revive");
+        tell_server("revive", "");
     }
     await_progress(writers);
     for (writer *each = writers; each < writers + WRITERS; each++) {

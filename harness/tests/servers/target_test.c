@@ -88,6 +88,7 @@ TEST(a_mistyped_target_names_its_fault_and_not_its_password)
     expect_refusal(postgres, "host=db password=a hush", "libpq");
     expect_refusal(postgres, "host= password=hush", "runs on");
     expect_refusal(postgres, "host=db;password=hush", "runs on");
+    expect_refusal(postgres, "host=a,b port=1,2,3 password=hush", "differ in length");
     expect_refusal(postgres, "mysql://app:hush@db/shop", "libpq");
 
     expect_refusal(mysql, "mysql://app:a@hush@db/shop", "%40");
@@ -106,7 +107,7 @@ TEST(a_mistyped_target_names_its_fault_and_not_its_password)
     expect_refusal(mysql, "host=db;password={a}hush", "must end");
     expect_refusal(mysql, "app:hush@db", "neither");
 
-    expect_refusal(redis, "rediss://:hush@cache", "TLS");
+    expect_refusal(redis, "unix://:hush@/run/s?ssl_ca=/ca.pem", "TLS");
     expect_refusal(redis, "redis://cache/hush", "not a number");
     g_autofree char *long_path = g_strdup_printf("unix:///%0200d", 0);
     expect_refusal(redis, long_path, "too long");

@@ -26,6 +26,13 @@ cache_attempt cache_attempt_begin(cache_call *call)
     return attempt;
 }
 
+cache_attempt cache_attempt_within(const cache_attempt *attempt, int64_t ms)
+{
+    int64_t now = cache_steady_ms();
+    return (cache_attempt){attempt->call,
+                           ms < attempt->deadline - now ? now + ms : attempt->deadline};
+}
+
 static void squeeze_into_one_line(char *text)
 {
     char *end = text;
@@ -54,7 +61,7 @@ cache_result cache_attempt_fail(cache_attempt *attempt, cache_failure failure, c
 
 cache_result cache_attempt_expire(cache_attempt *attempt)
 {
-    return cache_attempt_fail(attempt, CACHE_LOST,
+    return cache_attempt_fail(attempt, CACHE_LATE,
                               "timed out: the server did not answer within %" PRId64 " ms",
                               attempt->call->timeout_ms);
 }

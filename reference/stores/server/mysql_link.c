@@ -1,11 +1,15 @@
 #include "mysql_link.h"
+#include "dial.h"
+#include "sigpipe.h"
 #include "target.h"
 
+#include <dlfcn.h>
 #include <errmsg.h>
 #include <fcntl.h>
 #include <mysql.h>
 #include <mysqld_error.h>
 #include <poll.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,19 +17,25 @@
 
 enum {
     STANDARD_PORT = 3306,
+    ER_MYSQL_QUERY_TIMEOUT = 3024, /* MySQL's ER_STATEMENT_TIMEOUT */
     TICK_US = 50 * 1000
 };
 
 typedef struct mysql_link {
     MYSQL *connection;
-    const char *table;
+    char table[CACHE_SPACE_SIZE];
+    unsigned long long session;
+    char server_run[CACHE_ERROR_SIZE]; /* which server, since which start, numbered the session */
     size_t largest_value;
     const char *prepared[CACHE_MAX_STATEMENTS];
     MYSQL_STMT *statements[CACHE_MAX_STATEMENTS];
     unsigned error; /* the number of the latest failure */
     cache_attempt *attempt;
-    bool ticking;
+    bool has_tls;
+    cache_sigpipe_guard guard;
 } mysql_link;
+
+/* Calling the library */
 
 /*
  * The library's own timeouts are whole seconds and fixed at connect. It does let us do its
@@ -36,7 +46,7 @@ static _Thread_local mysql_link *at_work;
 static int wait_for_socket(my_socket socket, my_bool is_read, int timeout)
 {
     (void)timeout;
-    if (at_work && at_work->ticking)
+    if (at_work && at_work->has_tls)
         return cache_steady_ms() < at_work->attempt->deadline;
     return at_work && cache_attempt_wait(at_work->attempt, socket, is_read ? POLLIN : POLLOUT);
 }
@@ -50,7 +60,50 @@ static void wait_in_ticks(mysql_link *link)
     struct timeval tick = {.tv_usec = TICK_US};
     setsockopt(mysql_get_socket(link->connection), SOL_SOCKET, SO_RCVTIMEO, &tick, sizeof tick);
     setsockopt(mysql_get_socket(link->connection), SOL_SOCKET, SO_SNDTIMEO, &tick, sizeof tick);
-    link->ticking = true;
+    link->has_tls = true;
+}
+
+/*
+ * The library takes any old entry in this thread's queue of OpenSSL errors for a new failure.
+ * NULL if it was built on something other than OpenSSL.
+ */
+static void (*clear_openssl_errors)(void);
+
+static void forget_tls_errors(void)
+{
+    if (clear_openssl_errors)
+        clear_openssl_errors();
+}
+
+/* OpenSSL's writes to a closed socket raise SIGPIPE, and the library's own do not. */
+static void begin_work(mysql_link *link, cache_attempt *attempt)
+{
+    link->error = 0;
+    link->attempt = attempt;
+    at_work = attempt ? link : NULL;
+    if (link->has_tls) {
+        forget_tls_errors();
+        link->guard = cache_sigpipe_block();
+    }
+}
+
+static void end_work(mysql_link *link, bool may_have_failed)
+{
+    at_work = NULL;
+    if (link->has_tls)
+        cache_sigpipe_unblock(link->guard, may_have_failed);
+    if (link->has_tls && may_have_failed)
+        forget_tls_errors();
+}
+
+/* As it starts, the library has the whole process ignore SIGPIPE. */
+static void start_library(void)
+{
+    struct sigaction hosts_choice;
+    sigaction(SIGPIPE, NULL, &hosts_choice);
+    mysql_library_init(0, NULL, NULL);
+    sigaction(SIGPIPE, &hosts_choice, NULL);
+    *(void **)&clear_openssl_errors = dlsym(RTLD_DEFAULT, "ERR_clear_error");
 }
 
 static cache_failure failure_of(unsigned error)
@@ -60,6 +113,17 @@ static cache_failure failure_of(unsigned error)
     case ER_LOCK_WAIT_TIMEOUT:
     case ER_CHECKREAD:
         return CACHE_BUSY;
+    case ER_STATEMENT_TIMEOUT:
+    case ER_MYSQL_QUERY_TIMEOUT:
+    case ER_QUERY_INTERRUPTED:
+        return CACHE_CUT_SHORT;
+    case ER_OPTION_PREVENTS_STATEMENT:
+    case ER_CANT_EXECUTE_IN_READ_ONLY_TRANSACTION:
+    case ER_READ_ONLY_MODE:
+    case ER_OPEN_AS_READONLY:
+        return CACHE_DEMOTED;
+    case ER_ACCESS_DENIED_ERROR:
+    case ER_BAD_DB_ERROR:
     case ER_NO_SUCH_TABLE:
     case ER_DATA_TOO_LONG:
     case ER_RECORD_FILE_FULL:
@@ -75,7 +139,7 @@ static cache_result fail(mysql_link *link, cache_attempt *attempt, unsigned erro
 {
     link->error = error;
     bool cut_off = error == CR_SERVER_LOST || error == CR_SERVER_GONE_ERROR ||
-                   error == CR_SSL_CONNECTION_ERROR;
+                   error == CR_SSL_CONNECTION_ERROR || error == CR_CONNECTION_ERROR;
     if (cut_off && cache_steady_ms() >= attempt->deadline)
         return cache_attempt_expire(attempt);
     return cache_attempt_fail(attempt, failure_of(error), "%s (error %u)", message, error);
@@ -91,12 +155,26 @@ static cache_result statement_failed(mysql_link *link, cache_attempt *attempt, M
     return fail(link, attempt, mysql_stmt_errno(stmt), mysql_stmt_error(stmt));
 }
 
+/* The connector */
+
 static void *parse_target(cache_attempt *attempt, const char *text)
 {
     return cache_target_parse(attempt, text, "mysql|mariadb", "mysql://user@host/database");
 }
 
-static bool log_in(MYSQL *connection, const cache_target *target, int64_t timeout_ms)
+/* Both options are always set, because their defaults change with the library's version. */
+static void choose_tls(MYSQL *connection, const cache_target *target)
+{
+    if (target->wants_tls)
+        mysql_ssl_set(connection, target->ssl_key, target->ssl_cert, target->ssl_ca, NULL, NULL);
+    /* Despite its name, without verification this only takes TLS if the server offers it. */
+    mysql_optionsv(connection, MYSQL_OPT_SSL_ENFORCE,
+                   &(my_bool){target->wants_tls || target->host});
+    mysql_optionsv(connection, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &(my_bool){target->wants_tls});
+}
+
+static bool log_in(MYSQL *connection, const cache_target *target, const char *address,
+                   int64_t deadline)
 {
     /* Left to itself, the library takes "localhost" for its built-in socket. */
     unsigned protocol = target->socket ? MYSQL_PROTOCOL_SOCKET : MYSQL_PROTOCOL_TCP;
@@ -105,58 +183,83 @@ static bool log_in(MYSQL *connection, const cache_target *target, int64_t timeou
     mysql_optionsv(connection, MYSQL_OPT_LOCAL_INFILE, &(unsigned){0});
     mysql_optionsv(connection, MARIADB_OPT_IO_WAIT, wait_for_socket);
     /* This one bounds its retries of a name lookup or a full backlog, which skip the hook. */
-    if (timeout_ms > 0 && timeout_ms < INT32_MAX / 2)
+    int64_t left_ms = deadline - cache_steady_ms();
+    if (left_ms < INT32_MAX / 2)
         mysql_optionsv(connection, MYSQL_OPT_CONNECT_TIMEOUT,
-                       &(unsigned){(unsigned)(timeout_ms + 999) / 1000});
-    if (target->ssl_ca || target->ssl_cert || target->ssl_key) {
-        mysql_ssl_set(connection, target->ssl_key, target->ssl_cert, target->ssl_ca, NULL, NULL);
-        mysql_optionsv(connection, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &(my_bool){1});
-    }
+                       &(unsigned){left_ms > 0 ? (unsigned)left_ms / 1000 + 1 : 1});
+    choose_tls(connection, target);
+    /* It checks a certificate against what it was told to connect to. */
+    const char *host = target->wants_tls ? target->host : address;
     /* Without CLIENT_FOUND_ROWS, a row that an upsert leaves as it was does not count. */
-    return mysql_real_connect(connection, target->host, target->user, target->password,
-                              target->database, port, target->socket, 0);
+    return mysql_real_connect(connection, host, target->user, target->password, target->database,
+                              port, target->socket, 0);
 }
 
-/* Sets all that the statements count on, whatever the server's defaults are. */
+/*
+ * Sets all that the statements count on, whatever the server's defaults are. A binary log of
+ * statements refuses writes at any weaker isolation. A lock wait that times out is tried again,
+ * so short ones cost nothing, and they end the work of a program that died before it could cancel.
+ */
+static bool override_defaults(MYSQL *connection)
+{
+    return !mysql_query(connection, "SET autocommit = 1, sql_mode = 'STRICT_ALL_TABLES',"
+                                    " sql_safe_updates = 0, sql_big_selects = 1,"
+                                    " lock_wait_timeout = 1, innodb_lock_wait_timeout = 1") &&
+           !mysql_query(connection, "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ");
+}
+
+/* The high bits of UUID_SHORT are the server's id and the time at which it started. */
+static bool survey(mysql_link *link)
+{
+    if (mysql_query(link->connection, "SELECT @@max_allowed_packet, CONNECTION_ID(),"
+                                      " CONCAT_WS(' ', UUID_SHORT() >> 24, @@port, @@hostname)"
+                                      " LIMIT 1"))
+        return false;
+    MYSQL_RES *result = mysql_store_result(link->connection);
+    MYSQL_ROW row = result ? mysql_fetch_row(result) : NULL;
+    if (row && row[0] && row[1] && row[2]) {
+        size_t packet = strtoul(row[0], NULL, 10);
+        link->largest_value = packet < CACHE_MEDIUMBLOB_SIZE ? packet : CACHE_MEDIUMBLOB_SIZE;
+        link->session = strtoull(row[1], NULL, 10);
+        snprintf(link->server_run, sizeof link->server_run, "%s", row[2]);
+    }
+    mysql_free_result(result);
+    return link->largest_value > 0;
+}
+
 static bool settle_in(mysql_link *link)
 {
-    MYSQL *connection = link->connection;
-    fcntl(mysql_get_socket(connection), F_SETFD, FD_CLOEXEC);
-    if (mysql_get_ssl_cipher(connection))
+    fcntl(mysql_get_socket(link->connection), F_SETFD, FD_CLOEXEC);
+    if (mysql_get_ssl_cipher(link->connection))
         wait_in_ticks(link);
-    if (mysql_query(connection, "SET autocommit = 1, sql_mode = 'STRICT_ALL_TABLES'") ||
-        mysql_query(connection, "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED") ||
-        mysql_query(connection, "SELECT @@max_allowed_packet"))
-        return false;
-    MYSQL_RES *result = mysql_store_result(connection);
-    MYSQL_ROW row = result ? mysql_fetch_row(result) : NULL;
-    size_t packet = row && row[0] ? strtoul(row[0], NULL, 10) : 0;
-    link->largest_value = packet < CACHE_MEDIUMBLOB_SIZE ? packet : CACHE_MEDIUMBLOB_SIZE;
-    mysql_free_result(result);
-    return packet > 0;
+    return override_defaults(link->connection) && survey(link);
 }
 
 static void disconnect(void *handle)
 {
     mysql_link *link = handle;
+    begin_work(link, NULL);
     mysql_close(link->connection);
+    end_work(link, true);
     for (int i = 0; link->prepared[i]; i++)
         mysql_stmt_close(link->statements[i]);
     free(link);
 }
 
-static void *connect_link(cache_attempt *attempt, const void *target, const char *space)
+/* The pool connects on a thread that takes no signals. */
+static void *knock(cache_attempt *attempt, const void *target, size_t index, const char *address)
 {
+    (void)index;
     mysql_link *link = calloc(1, sizeof *link);
     if (!link || !(link->connection = mysql_init(NULL))) {
         free(link);
         cache_attempt_fail(attempt, CACHE_REFUSED, "out of memory");
         return NULL;
     }
-    link->table = space;
     link->attempt = attempt;
     at_work = link;
-    bool connected = log_in(link->connection, target, attempt->call->timeout_ms) && settle_in(link);
+    bool connected =
+        log_in(link->connection, target, address, attempt->deadline) && settle_in(link);
     at_work = NULL;
     if (connected)
         return link;
@@ -165,13 +268,57 @@ static void *connect_link(cache_attempt *attempt, const void *target, const char
     return NULL;
 }
 
+static void *connect_link(cache_attempt *attempt, const void *address, const char *space)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start_library);
+    const cache_target *target = address;
+    mysql_link *link = cache_dial(attempt, &target->host, 1, knock, target);
+    if (link)
+        snprintf(link->table, sizeof link->table, "%s", space);
+    return link;
+}
+
 static int socket_of(void *handle)
 {
     const mysql_link *link = handle;
     return mysql_get_socket(link->connection);
 }
 
-const cache_connector cache_mysql_connector = {parse_target, connect_link, disconnect, socket_of};
+static bool command(mysql_link *link, cache_attempt *attempt, const char *sql)
+{
+    begin_work(link, attempt);
+    bool failed = mysql_query(link->connection, sql);
+    end_work(link, failed);
+    return !failed;
+}
+
+static bool ping(void *link, cache_attempt *attempt)
+{
+    return command(link, attempt, "DO 0");
+}
+
+/* The library closes a connection that timed out, so the one that kills it takes its place. */
+static void *cancel(void *handle, cache_attempt *attempt, const void *target)
+{
+    mysql_link *late = handle;
+    mysql_link *next = connect_link(attempt, target, late->table);
+    /* After a restart or a failover, that number may be a stranger's. */
+    bool same_server = next && strcmp(next->server_run, late->server_run) == 0;
+    char kill[64];
+    snprintf(kill, sizeof kill, "KILL CONNECTION %llu", late->session);
+    disconnect(late);
+    if (!same_server || command(next, attempt, kill) ||
+        mysql_errno(next->connection) == ER_NO_SUCH_THREAD)
+        return next;
+    disconnect(next);
+    return NULL;
+}
+
+const cache_connector cache_mysql_connector = {parse_target, connect_link, disconnect,
+                                               socket_of,    ping,         cancel};
+
+/* Statements */
 
 size_t cache_mysql_largest_value(const void *handle)
 {
@@ -217,10 +364,10 @@ static bool execute(const mysql_link *link, MYSQL_STMT *stmt, const cache_param 
     MYSQL_BIND binds[CACHE_MAX_PARAMS];
     unsigned count = 0;
     for (const cache_param *param = params; param->type != CACHE_PARAM_END; param++) {
-        bool is_time = param->type == CACHE_PARAM_TIME;
+        bool is_number = param->type == CACHE_PARAM_NUMBER;
         binds[count++] = (MYSQL_BIND){
-            .buffer_type = is_time ? MYSQL_TYPE_LONGLONG : MYSQL_TYPE_BLOB,
-            .buffer = is_time ? (void *)&param->time : (void *)param->bytes.data,
+            .buffer_type = is_number ? MYSQL_TYPE_LONGLONG : MYSQL_TYPE_BLOB,
+            .buffer = is_number ? (void *)&param->number : (void *)param->bytes.data,
             .buffer_length = param->bytes.size,
         };
     }
@@ -284,12 +431,10 @@ cache_result cache_mysql_execute(void *handle, cache_attempt *attempt, const voi
 {
     mysql_link *link = handle;
     const cache_statement *statement = request;
-    link->error = 0;
-    link->attempt = attempt;
-    at_work = link;
+    begin_work(link, attempt);
     cache_result result = run(link, attempt, statement);
     if (statement->if_no_table && link->error == ER_NO_SUCH_TABLE)
         result = run(link, attempt, &(cache_statement){.sql = statement->if_no_table});
-    at_work = NULL;
+    end_work(link, result == CACHE_ERROR);
     return result;
 }

@@ -5,23 +5,11 @@
 #ifndef CACHE_SERVER_POOL_H
 #define CACHE_SERVER_POOL_H
 
-#include "attempt.h"
+#include "connector.h"
 
 #define CACHE_POOL_SIZE 8
-#define CACHE_SPACE_SIZE 33
 
 typedef struct cache_pool cache_pool;
-
-/* What a pool needs of a client library. A link is one connection, used by one thread at a time. */
-typedef struct cache_connector {
-    /* Reads a target into one block from malloc, or fails the attempt and returns NULL. */
-    void *(*parse)(cache_attempt *attempt, const char *target);
-    /* Returns a link, which may keep the space's name, or fails the attempt and returns NULL. */
-    void *(*connect)(cache_attempt *attempt, const void *address, const char *space);
-    /* Never waits for the server. */
-    void (*disconnect)(void *link);
-    int (*socket)(void *link);
-} cache_connector;
 
 /* Talks to the server. It is called again if it fails as CACHE_BUSY, while time is left. */
 typedef cache_result cache_exchange(void *link, cache_attempt *attempt, const void *request);

@@ -1,26 +1,26 @@
 #include "redis_link.h"
-#include "target.h"
+#include "stream.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <time.h>
 
+#define STANDARD_PORT "6379"
+
 enum {
-    STANDARD_PORT = 6379,
     MAX_SCRIPTS = 4,
+    READ_SIZE = 16 << 10,
+    LAST_WORDS_MS = 10,
     SURE_VALUE_SIZE = 16 << 20,
     ROOM_BESIDE_VALUE = 1024
 };
 
 struct cache_redis_link {
-    redisContext *context;
-    const char *space;
+    cache_stream *stream;
+    redisReader *reader;
+    char space[CACHE_SPACE_SIZE];
     redisReply *reply;
     struct loaded_script {
         const char *script;
@@ -28,26 +28,35 @@ struct cache_redis_link {
     } loaded[MAX_SCRIPTS];
 };
 
-static const redisReply *lost(cache_attempt *attempt, const char *why)
-{
-    cache_attempt_fail(attempt, CACHE_LOST, "no connection to Redis: %s", why);
-    return NULL;
-}
+/* Commands and replies */
 
 static bool is_error(const redisReply *reply, const char *start)
 {
     return reply && reply->type == REDIS_REPLY_ERROR && !strncmp(reply->str, start, strlen(start));
 }
 
+/* Before version 7, Redis wraps an error that a script met in one of its own. */
+static bool has_code(const redisReply *error, const char *code)
+{
+    if (!is_error(error, "ERR Error running script"))
+        return is_error(error, code);
+    const char *inner = strstr(error->str, code);
+    return inner && (inner[-1] == '-' || inner[-1] == ' ');
+}
+
+static bool is_goodbye(const redisReply *error)
+{
+    return is_error(error, "ERR Protocol error") || is_error(error, "ERR max number of clients") ||
+           is_error(error, "DENIED ");
+}
+
 static cache_failure failure_of(const redisReply *error)
 {
     if (is_error(error, "LOADING ") || is_error(error, "BUSY ") || is_error(error, "NOSCRIPT "))
         return CACHE_BUSY;
-    /* After a failover, a new link finds the primary. */
-    if (is_error(error, "READONLY ") || is_error(error, "ERR Protocol error") ||
-        is_error(error, "ERR max number of clients"))
-        return CACHE_LOST;
-    return CACHE_REFUSED;
+    if (has_code(error, "READONLY ") || has_code(error, "MASTERDOWN "))
+        return CACHE_DEMOTED;
+    return is_goodbye(error) ? CACHE_LOST : CACHE_REFUSED;
 }
 
 const redisReply *cache_redis_receive(cache_redis_link *link, cache_attempt *attempt)
@@ -55,36 +64,31 @@ const redisReply *cache_redis_receive(cache_redis_link *link, cache_attempt *att
     freeReplyObject(link->reply);
     link->reply = NULL;
     void *reply = NULL;
-    while (redisGetReplyFromReader(link->context, &reply) == REDIS_OK && !reply) {
-        if (!cache_attempt_wait(attempt, link->context->fd, POLLIN))
+    while (redisReaderGetReply(link->reader, &reply) == REDIS_OK && !reply) {
+        char bytes[READ_SIZE];
+        size_t size = cache_stream_read(link->stream, attempt, bytes, sizeof bytes);
+        if (size == 0)
             return NULL;
-        if (redisBufferRead(link->context) != REDIS_OK)
-            break;
+        redisReaderFeed(link->reader, bytes, size);
     }
     link->reply = reply;
     if (!reply)
-        return lost(attempt, link->context->errstr);
-    if (link->reply->type != REDIS_REPLY_ERROR)
+        cache_attempt_fail(attempt, CACHE_LOST, "cannot read the reply: %s", link->reader->errstr);
+    else if (link->reply->type == REDIS_REPLY_ERROR)
+        cache_attempt_fail(attempt, failure_of(reply), "Redis answered: %s", link->reply->str);
+    else
         return reply;
-    cache_attempt_fail(attempt, failure_of(reply), "Redis answered: %s", link->reply->str);
     return NULL;
 }
 
-/* hiredis would use write, which raises SIGPIPE once the server has gone. */
-static bool send_all(int socket, cache_attempt *attempt, const char *data, size_t size)
+/* A server that hangs up before it has been asked, as one at maxclients does, first says why. */
+static void hear_last_words(cache_redis_link *link, cache_attempt *attempt)
 {
-    while (size > 0) {
-        ssize_t sent = send(socket, data, size, MSG_NOSIGNAL);
-        if (sent >= 0) {
-            data += sent;
-            size -= (size_t)sent;
-        } else if (errno != EAGAIN && errno != EINTR) {
-            return lost(attempt, strerror(errno));
-        } else if (!cache_attempt_wait(attempt, socket, POLLOUT)) {
-            return false;
-        }
-    }
-    return true;
+    cache_call aside = {.timeout_ms = LAST_WORDS_MS};
+    cache_attempt listening = cache_attempt_begin(&aside);
+    cache_redis_receive(link, &listening);
+    if (is_goodbye(link->reply))
+        cache_attempt_fail(attempt, CACHE_LOST, "%s", aside.error);
 }
 
 static bool send_command(cache_redis_link *link, cache_attempt *attempt, const char *format,
@@ -99,8 +103,10 @@ static bool send_command(cache_redis_link *link, cache_attempt *attempt, const c
         cache_attempt_fail(attempt, CACHE_REFUSED, "no room for so large a command");
         return false;
     }
-    bool sent = send_all(link->context->fd, attempt, command, (size_t)size);
+    bool sent = cache_stream_write(link->stream, attempt, command, (size_t)size);
     redisFreeCommand(command);
+    if (!sent && attempt->failure == CACHE_LOST)
+        hear_last_words(link, attempt);
     return sent;
 }
 
@@ -150,6 +156,8 @@ cache_result cache_redis_script(cache_redis_link *link, cache_attempt *attempt, 
     return CACHE_ERROR;
 }
 
+/* The connector */
+
 static void *parse_target(cache_attempt *attempt, const char *text)
 {
     cache_target *target =
@@ -161,8 +169,8 @@ static void *parse_target(cache_attempt *attempt, const char *text)
         target->password = target->user;
         target->user = NULL;
     }
-    if (strcasestr(text, "rediss://") || target->ssl_ca || target->ssl_cert || target->ssl_key)
-        cache_attempt_fail(attempt, CACHE_REFUSED, "bad target: this store does not speak TLS");
+    if (target->wants_tls && target->socket)
+        cache_attempt_fail(attempt, CACHE_REFUSED, "bad target: TLS needs a host, not a socket");
     else if (target->database && target->database[strspn(target->database, "0123456789")])
         cache_attempt_fail(attempt, CACHE_REFUSED, "bad target: the database is not a number");
     else
@@ -177,22 +185,16 @@ static bool log_in(cache_redis_link *link, cache_attempt *attempt, const cache_t
         target->user
             ? cache_redis_command(link, attempt, "AUTH %s %s", target->user, target->password)
             : cache_redis_command(link, attempt, "AUTH %s", target->password);
-    /* Some of the server's errors repeat the command's arguments. */
-    if (!reply && link->reply)
+    const redisReply *error = reply ? NULL : link->reply;
+    /* Other errors may repeat the command's arguments, so only their first word is safe to show. */
+    if (error && failure_of(error) == CACHE_REFUSED)
         cache_attempt_fail(attempt, CACHE_REFUSED, "Redis refused the user or password (%.*s)",
-                           (int)strcspn(link->reply->str, " "), link->reply->str);
+                           (int)strcspn(error->str, " "), error->str);
     return reply;
 }
 
-static bool dial(cache_redis_link *link, cache_attempt *attempt, const cache_target *target)
+static bool settle_in(cache_redis_link *link, cache_attempt *attempt, const cache_target *target)
 {
-    int port = target->port ? (int)strtol(target->port, NULL, 10) : STANDARD_PORT;
-    link->context = target->socket ? redisConnectUnixNonBlock(target->socket)
-                                   : redisConnectNonBlock(target->host, port);
-    if (!link->context || link->context->err)
-        return lost(attempt, link->context ? link->context->errstr : "out of memory");
-    fcntl(link->context->fd, F_SETFD, FD_CLOEXEC);
-    /* A connection that is still under way shows its fate at the first send. */
     return (!target->password || log_in(link, attempt, target)) &&
            (!target->database || cache_redis_command(link, attempt, "SELECT %s", target->database));
 }
@@ -201,19 +203,22 @@ static void disconnect(void *handle)
 {
     cache_redis_link *link = handle;
     freeReplyObject(link->reply);
-    redisFree(link->context);
+    redisReaderFree(link->reader);
+    cache_stream_close(link->stream);
     free(link);
 }
 
 static void *connect_link(cache_attempt *attempt, const void *target, const char *space)
 {
     cache_redis_link *link = calloc(1, sizeof *link);
-    if (!link) {
-        lost(attempt, "out of memory");
+    if (!link || !(link->reader = redisReaderCreate())) {
+        free(link);
+        cache_attempt_fail(attempt, CACHE_REFUSED, "out of memory");
         return NULL;
     }
-    link->space = space;
-    if (dial(link, attempt, target))
+    snprintf(link->space, sizeof link->space, "%s", space);
+    link->stream = cache_stream_open(attempt, target, STANDARD_PORT);
+    if (link->stream && settle_in(link, attempt, target))
         return link;
     disconnect(link);
     return NULL;
@@ -222,10 +227,31 @@ static void *connect_link(cache_attempt *attempt, const void *target, const char
 static int socket_of(void *handle)
 {
     const cache_redis_link *link = handle;
-    return link->context->fd;
+    return cache_stream_socket(link->stream);
 }
 
-const cache_connector cache_redis_connector = {parse_target, connect_link, disconnect, socket_of};
+static bool was_refused(const cache_attempt *attempt)
+{
+    return attempt->failure == CACHE_REFUSED;
+}
+
+static bool ping(void *link, cache_attempt *attempt)
+{
+    return cache_redis_command(link, attempt, "PING") || was_refused(attempt);
+}
+
+/* Redis forgets a command that it has put off, once its client has gone. */
+static void *cancel(void *link, cache_attempt *attempt, const void *target)
+{
+    (void)attempt, (void)target;
+    disconnect(link);
+    return NULL;
+}
+
+const cache_connector cache_redis_connector = {parse_target, connect_link, disconnect,
+                                               socket_of,    ping,         cancel};
+
+/* What the two stores share */
 
 cache_redis_name cache_redis_name_of(const cache_redis_link *link, const char *kind,
                                      const cache_key *key)
@@ -259,11 +285,6 @@ cache_result cache_redis_drop(void *link, cache_attempt *attempt, const void *ki
         cursor = next->str;
     } while (cursor && strcmp(cursor, "0") != 0);
     return CACHE_OK;
-}
-
-static bool was_refused(const cache_attempt *attempt)
-{
-    return attempt->failure == CACHE_REFUSED;
 }
 
 /* Hosted servers often withhold CONFIG, and some INFO. What they withhold is not claimed. */

@@ -1,4 +1,4 @@
-/* Sends commands through hiredis, within a deadline. */
+/* Sends commands to Redis within a deadline. hiredis spells them and reads the replies. */
 #ifndef CACHE_SERVER_REDIS_LINK_H
 #define CACHE_SERVER_REDIS_LINK_H
 

@@ -12,10 +12,10 @@ typedef struct cache_param {
     enum {
         CACHE_PARAM_END,
         CACHE_PARAM_BYTES,
-        CACHE_PARAM_TIME
+        CACHE_PARAM_NUMBER
     } type;
     cache_value bytes;
-    cache_time time;
+    int64_t number;
 } cache_param;
 
 /* Running one gives CACHE_OK if it found or changed a row, and CACHE_NO if it did not. */
@@ -36,9 +36,9 @@ static inline cache_param cache_param_key(const cache_key *key)
     return cache_param_value((cache_value){key->bytes, sizeof key->bytes});
 }
 
-static inline cache_param cache_param_time(cache_time time)
+static inline cache_param cache_param_number(int64_t number)
 {
-    return (cache_param){.type = CACHE_PARAM_TIME, .time = time};
+    return (cache_param){.type = CACHE_PARAM_NUMBER, .number = number};
 }
 
 /* Where a link keeps a statement: the place that has its SQL, or else the first empty one. */

@@ -1,12 +1,15 @@
 # The stores that keep their rows on a server. Each is left out if its client library is missing.
 
-set(pool stores/server/attempt.c stores/server/pool.c stores/server/target.c)
-cachetest_bundled_store(postgres CLIENT libpq
-                        SOURCES stores/postgres.c stores/server/postgres_link.c ${pool})
-cachetest_bundled_store(mysql CLIENT libmariadb
-                        SOURCES stores/mysql.c stores/server/mysql_link.c ${pool})
-cachetest_bundled_store(redis CLIENT hiredis
-                        SOURCES stores/redis.c stores/server/redis_link.c ${pool})
+# cachetest_server_store(<name> <pkg-config modules> <file in this folder>...)
+function(cachetest_server_store name client)
+  set(parts ${ARGN} ${name}_link.c attempt.c dial.c errand.c pool.c repair.c target.c)
+  list(TRANSFORM parts PREPEND stores/server/)
+  cachetest_bundled_store(${name} CLIENT "${client}" SOURCES stores/${name}.c ${parts})
+endfunction()
+
+cachetest_server_store(postgres libpq postgres_connect.c prune.c)
+cachetest_server_store(mysql libmariadb prune.c sigpipe.c)
+cachetest_server_store(redis "hiredis;openssl" sigpipe.c stream.c)
 
 if(TARGET cachetest_redis AND NOT CACHETEST_EMBEDDED)
   cachetest_plugin(redis_recipe ${CACHETEST_PLUGIN_DIR}/redis-recipe stores/redis_recipe.c)

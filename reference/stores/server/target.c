@@ -157,6 +157,7 @@ static const char *read_url(cache_target *target, const char *url, const char *s
     if (!split_url(url, schemes, parts))
         return "this store takes no URL of that scheme or shape";
 
+    target->wants_tls = strncasecmp(url, "rediss:", strlen("rediss:")) == 0;
     bool is_socket = strcasestr(url, "unix://") == url + parts[SCHEME].rm_eo - strlen("unix");
     if (!is_socket && parts[PATH].rm_so >= 0)
         parts[PATH].rm_so++;
@@ -207,8 +208,10 @@ cache_target *cache_target_parse(cache_attempt *attempt, const char *text, const
     free(copy);
     if (!problem)
         problem = check_address(target);
-    if (!problem)
+    if (!problem) {
+        target->wants_tls |= target->ssl_ca || target->ssl_cert || target->ssl_key;
         return target;
+    }
     free(target);
     cache_attempt_fail(attempt, CACHE_REFUSED, "bad target: %s (example: %s)", problem, example);
     return NULL;
@@ -224,6 +227,13 @@ bool cache_url_is_ambiguous(const char *url)
 bool cache_setting_ran_on(const char *value)
 {
     return strchr(value, '=') && (strcasestr(value, "passw") || strcasestr(value, "pwd"));
+}
+
+bool cache_is_among(const char *word, const char *const *list)
+{
+    while (*list && strcmp(word, *list) != 0)
+        list++;
+    return *list;
 }
 
 char *cache_target_trim(const char *text)

@@ -12,7 +12,8 @@ typedef struct cache_target {
     const char *host, *port, *socket;
     const char *user, *password, *database;
     const char *ssl_ca, *ssl_cert, *ssl_key;
-    char text[]; /* holds the strings */
+    bool wants_tls; /* by one of those three, or by the scheme rediss */
+    char text[];    /* holds the strings */
 } cache_target;
 
 /*
@@ -31,6 +32,10 @@ bool cache_url_is_ambiguous(const char *url);
 /* Whether a setting holds the password too, as the host does in "host= password=secret". */
 bool cache_setting_ran_on(const char *value);
 #define CACHE_SETTING_RAN_ON "a setting runs on into the password"
+
+/* Whether a word is one of those that follow it. */
+#define CACHE_IS_AMONG(word, ...) cache_is_among(word, (const char *const[]){__VA_ARGS__, NULL})
+bool cache_is_among(const char *word, const char *const *list);
 
 /* Copies a target without the white space around it. NULL if out of memory. */
 char *cache_target_trim(const char *text);
