@@ -10,6 +10,6 @@ target_include_directories(against_bare_client PRIVATE ${support})
 target_include_directories(against_bare_client SYSTEM PRIVATE ${postgres_client_INCLUDE_DIRS}
                            ${mysql_client_INCLUDE_DIRS} ${redis_client_INCLUDE_DIRS})
 target_link_libraries(against_bare_client PRIVATE cachetest::postgres cachetest::mysql
-                                                  cachetest::redis PkgConfig::GLIB)
+                                                  cachetest::redis PkgConfig::GLIB ${CMAKE_DL_LIBS})
 set_target_properties(against_bare_client PROPERTIES
                       RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -8,11 +8,13 @@ static redisReply *add_sha, *delete_if_sha;
 static void connect_and_load(const test_server *server)
 {
     context = redisConnectUnix(server->socket);
-    add_sha = redisCommand(context, "SCRIPT LOAD %s",
-                           "local expires = tonumber(redis.call('GETRANGE', KEYS[1], 0, 19))\n"
-                           "if expires and expires > tonumber(ARGV[2]) then return 0 end\n"
-                           "redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[3])\n"
-                           "return 1");
+    add_sha = redisCommand(
+        context, "SCRIPT LOAD %s",
+        "if redis.call('SET', KEYS[1], ARGV[1], 'NX', 'PX', ARGV[3]) then return 1 end\n"
+        "local expires = tonumber(redis.call('GETRANGE', KEYS[1], 0, 19))\n"
+        "if expires and expires > tonumber(ARGV[2]) then return 0 end\n"
+        "redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[3])\n"
+        "return 1");
     delete_if_sha = redisCommand(context, "SCRIPT LOAD %s",
                                  "local row = redis.call('GET', KEYS[1])\n"
                                  "if not row or string.sub(row, 21) ~= ARGV[1] then return 0 end\n"

@@ -1,11 +1,13 @@
 /*
- * A server store beside its bare client library: one thread, a Unix socket, 100-byte values.
- * The two take turns at short batches, and the figures are medians over the turns. Round trips
+ * A server store beside its bare client library, and beside the last release's plug-in, whose
+ * folder is the argument: one thread, a Unix socket, 100-byte values, one table or prefix.
+ * The three take turns at short batches, and the figures are medians over the turns. Round trips
  * are counted apart, through a relay.
  */
 #include "bare.h"
 #include "relay.h"
 
+#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -18,8 +20,12 @@ enum {
 static const char *const names[METHODS] = {"get", "set", "add", "delete_if"};
 static const method cycle[METHODS] = {ADD, GET, SET, DELETE_IF}; /* each finds what it needs */
 
-static const cache_driver *driver;
-static void *store;
+typedef struct subject {
+    const cache_driver *driver;
+    void *store;
+} subject;
+
+static subject current, released;
 static cache_call timed = {.timeout_ms = 10000};
 
 static void ignore(void *user G_GNUC_UNUSED, const void *data G_GNUC_UNUSED,
@@ -27,8 +33,10 @@ static void ignore(void *user G_GNUC_UNUSED, const void *data G_GNUC_UNUSED,
 {
 }
 
-static bool call_store(method called, const cache_key *key, cache_value value)
+static bool call_store(const subject *self, method called, const cache_key *key, cache_value value)
 {
+    const cache_driver *driver = self->driver;
+    void *store = self->store;
     switch (called) {
     case GET:
         return driver->get(store, &timed, key, NOW, (cache_sink){ignore, NULL}) == CACHE_OK;
@@ -41,10 +49,33 @@ static bool call_store(method called, const cache_key *key, cache_value value)
     }
 }
 
-static void open_store(const char *target)
+static bool call_current(method called, const cache_key *key, cache_value value)
 {
-    if (driver->open(&timed, &(cache_config){.target = target, .space = SPACE}, &store) != CACHE_OK)
+    return call_store(&current, called, key, value);
+}
+
+static bool call_released(method called, const cache_key *key, cache_value value)
+{
+    return call_store(&released, called, key, value);
+}
+
+static subject open_store(const cache_driver *driver, const char *target)
+{
+    subject opened = {driver};
+    if (driver->open(&timed, &(cache_config){target, SPACE}, &opened.store) != CACHE_OK)
         g_error("%s", timed.error);
+    return opened;
+}
+
+static const cache_driver *load_driver(const char *folder, const char *kind)
+{
+    g_autofree char *path = g_strdup_printf("%s/%s.so", folder, kind);
+    void *plugin = dlopen(path, RTLD_NOW);
+    if (!plugin)
+        g_error("%s", dlerror());
+    const cache_driver *(*entry)(void);
+    *(void **)&entry = dlsym(plugin, "cache_store_driver");
+    return entry();
 }
 
 /* Returns calls a second. */
@@ -62,14 +93,14 @@ static void count_round_trips(const test_server *server, double trips[METHODS])
 {
     relay *wire = relay_start(server->socket);
     g_autofree char *url = g_strdup_printf(server->loopback_url, wire->port);
-    open_store(url);
+    current = open_store(server->driver, url);
     /* The first cycle prepares the statements, and the second's counts replace its own. */
     for (int i = 0; i < 2 * METHODS; i++) {
         wire->round_trips = 0;
-        run_batch(call_store, cycle[i % METHODS]);
+        run_batch(call_current, cycle[i % METHODS]);
         trips[cycle[i % METHODS]] = (double)wire->round_trips / BATCH;
     }
-    driver->close(store);
+    current.driver->close(current.store);
     relay_stop(wire);
 }
 
@@ -84,32 +115,36 @@ static double median(double *samples, size_t count)
     return samples[count / 2];
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    if (argc != 2)
+        g_error("usage: against_bare_client RELEASED-PLUG-INS");
     const test_server *server = the_server();
-    driver = server->driver;
-    const bare_client *bare = driver == &cache_postgres_driver ? &bare_postgres
-                              : driver == &cache_mysql_driver  ? &bare_mysql
-                                                               : &bare_redis;
+    const bare_client *bare = server->driver == &cache_postgres_driver ? &bare_postgres
+                              : server->driver == &cache_mysql_driver  ? &bare_mysql
+                                                                       : &bare_redis;
     double trips[METHODS];
     count_round_trips(server, trips);
-    open_store(server->target);
+    current = open_store(server->driver, server->target);
+    released = open_store(load_driver(argv[1], server->kind), server->target);
     bare->connect(server);
 
-    static double ours[METHODS][MAX_TURNS], theirs[METHODS][MAX_TURNS];
+    bool (*callers[])(method, const cache_key *, cache_value) = {call_current, bare->call,
+                                                                 call_released};
+    static double rates[G_N_ELEMENTS(callers)][METHODS][MAX_TURNS];
     size_t turns = 0;
     for (int64_t end = g_get_monotonic_time() + RUN_US;
-         turns < MAX_TURNS && g_get_monotonic_time() < end; turns++) {
-        for (int i = 0; i < METHODS; i++)
-            ours[cycle[i]][turns] = run_batch(call_store, cycle[i]);
-        for (int i = 0; i < METHODS; i++)
-            theirs[cycle[i]][turns] = run_batch(bare->call, cycle[i]);
-    }
+         turns < MAX_TURNS && g_get_monotonic_time() < end; turns++)
+        for (size_t who = 0; who < G_N_ELEMENTS(callers); who++)
+            for (int i = 0; i < METHODS; i++)
+                rates[who][cycle[i]][turns] = run_batch(callers[who], cycle[i]);
     for (method each = 0; each < METHODS; each++) {
-        double rate = median(ours[each], turns), bare_rate = median(theirs[each], turns);
-        printf("| %s | %s | %.2f | %.0f | %.0f | %.2f |\n", server->kind, names[each], trips[each],
-               rate, bare_rate, rate / bare_rate);
+        double rate = median(rates[0][each], turns), bare_rate = median(rates[1][each], turns);
+        printf("| %s | %s | %.2f | %.0f | %.0f | %.2f | %.2f |\n", server->kind, names[each],
+               trips[each], rate, bare_rate, rate / bare_rate,
+               rate / median(rates[2][each], turns));
     }
-    driver->close(store);
+    current.driver->close(current.store);
+    released.driver->close(released.store);
     return 0;
 }
