@@ -33,7 +33,8 @@ static bool is_in_l1(cache_near *near, const cache_key *key, const cache_buffer 
 }
 
 /* CACHE_NO unless the row that L2 gave is whole, and of the right type. */
-static cache_result copy_from_l2(cache_near *near, cache_read *read, cache_activity *activity)
+static cache_result copy_from_l2(cache_near *near, cache_read *read, cache_activity *activity,
+                                 bool in_doubt)
 {
     cache_flights *flights = &near->cache->flights;
     const cache_buffer *row = &activity->flight->bytes;
@@ -47,7 +48,7 @@ static cache_result copy_from_l2(cache_near *near, cache_read *read, cache_activ
     if (result != CACHE_OK)
         return result;
 
-    if (!is_in_l1(near, &read->key, row)) { /* or L2 has only lifted a doubt */
+    if (!in_doubt || !is_in_l1(near, &read->key, row)) { /* or L2 has only lifted a doubt */
         near->l2_hits++;
         activity->flight->source = CACHE_FROM_L2;
     }
@@ -134,10 +135,11 @@ static cache_result lead(cache_read *read, cache_activity *activity)
     if (result != CACHE_NO)
         return result;
 
+    bool in_doubt = cache_row_is_doubted(&flight->bytes);
     cache_buffer_clear(&flight->bytes);
     bool in_l2 =
         cache_store_look(near->cache, read->request, &read->key, &flight->bytes) == CACHE_OK;
-    result = in_l2 ? copy_from_l2(near, read, activity) : CACHE_NO;
+    result = in_l2 ? copy_from_l2(near, read, activity, in_doubt) : CACHE_NO;
     if (result != CACHE_NO)
         return result;
 

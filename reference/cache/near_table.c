@@ -98,33 +98,33 @@ static bool make_room(cache_table *table, size_t size, cache_time now)
     return size <= table->max_bytes - table->bytes.total;
 }
 
-static cache_result charge_and_write(cache_table *table, cache_call *call, const cache_key *key,
-                                     cache_value row, cache_time expires, cache_time now)
+/* Deletes the row that was written, unless that worked and its bytes can be charged. */
+static cache_result charge_or_delete(cache_table *table, const cache_key *key, size_t size,
+                                     cache_time expires, cache_result written)
 {
-    if (!make_room(table, row.size, now))
-        return CACHE_FULL;
-    if (!cache_ledger_charge(&table->bytes, expires, row.size))
-        return CACHE_ERROR;
-    /* It starts with add, which unlike set tells a full store the time, and so what has expired. */
-    cache_result result = memory->add(table->store, call, key, row, expires, now);
-    if (result == CACHE_NO)
-        result = memory->set(table->store, call, key, row, expires);
-    if (result != CACHE_OK)
-        cache_ledger_refund(&table->bytes, expires, row.size);
-    return result;
+    if (written == CACHE_OK && cache_ledger_charge(&table->bytes, expires, size))
+        return CACHE_OK;
+    memory->delete_key(table->store, &(cache_call){0}, key);
+    return written == CACHE_OK ? CACHE_ERROR : written;
 }
 
 /* Whatever it answers, the key's old row is gone. */
 static cache_result replace(cache_table *table, cache_call *call, const cache_key *key,
-                            const cache_buffer *row, cache_time expires, cache_time now)
+                            cache_value row, cache_time expires, cache_time now)
 {
-    refund(table, key);
-    cache_result result = CACHE_ERROR;
-    if (!row->out_of_memory)
-        result = charge_and_write(table, call, key, cache_buffer_from(row, 0), expires, now);
-    if (result != CACHE_OK)
-        memory->delete_key(table->store, &(cache_call){0}, key);
-    return result;
+    /* It starts with add, which unlike set tells a full store the time, and so what has expired. */
+    cache_result result = make_room(table, row.size, now)
+                              ? memory->add(table->store, call, key, row, expires, now)
+                              : CACHE_NO;
+    if (result == CACHE_FULL)
+        return CACHE_FULL;
+    if (result != CACHE_OK) {
+        refund(table, key);
+        result = make_room(table, row.size, now)
+                     ? memory->set(table->store, call, key, row, expires)
+                     : CACHE_FULL;
+    }
+    return charge_or_delete(table, key, row.size, expires, result);
 }
 
 static void doubt(cache_table *table, const cache_key *key, cache_time expires)
@@ -166,17 +166,18 @@ bool cache_table_insert(cache_table *table, const cache_activity *turn, const ca
     cache_buffer_append(&copy, row->data, row->size);
     cache_row_write_header(&copy, &(cache_row_header){*version, expires});
     cache_call call = {.error = "out of memory"};
-    cache_result result = CACHE_NO;
+    cache_result result = copy.out_of_memory ? CACHE_ERROR : CACHE_NO;
     cache_time now = cache_now(&table->cache->hooks);
 
     lock(table);
     bool outdated = cache_version_newer(&turn->newest_message, version);
     if (turn->newest_message.text[0])
         cache_row_doubt(&copy);
-    if (outdated || turn->missed_messages || table->suspended || expires <= now)
+    if (outdated || turn->missed_messages || table->suspended || expires <= now ||
+        copy.out_of_memory)
         drop(table, &turn->key);
     else
-        result = replace(table, &call, &turn->key, &copy, expires, now);
+        result = replace(table, &call, &turn->key, cache_buffer_from(&copy, 0), expires, now);
     unlock(table);
 
     cache_buffer_clear(&copy);

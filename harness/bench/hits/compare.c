@@ -1,6 +1,6 @@
 /*
  * A hit in this tree against one in the last release, both loaded into this process. A hit reads
- * one of 1,000 names with default options, and allocates and frees its 64-byte value. The two take
+ * one of 1,000 names, and allocates and frees its 64-byte value. The two take
  * turns at rounds of a few milliseconds. Times are medians, and the ratio is the median over pairs.
  */
 #include "subject.h"
@@ -18,6 +18,7 @@ static const workload workloads[] = {
     {"`cache_remember`, memory", .calls = 10000},
     {"`cache_remember`, SQLite", .sqlite = true, .calls = 1000},
     {"`cache_near_get`, L1", .near = true, .calls = 10000},
+    {"`cache_near_get`, L2 in memory", .near = true, .from_l2 = true, .calls = 2000},
 };
 
 static const subject *open_subject(const char *folder, const char *name, const workload *work)

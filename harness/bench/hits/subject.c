@@ -43,7 +43,8 @@ static void open_and_fill(const workload *given, const char *file)
     work = given;
     cache_options on_sqlite = {.driver = &cache_sqlite_driver, .config.target = file};
     cache = cache_open(&request, work->sqlite ? &on_sqlite : NULL);
-    near = cache && work->near ? cache_near_open(cache, &request, NULL) : NULL;
+    cache_near_options near_options = {.max_size = work->from_l2 ? 1 : 0};
+    near = cache && work->near ? cache_near_open(cache, &request, &near_options) : NULL;
     if (!cache || (work->near && !near))
         errx(1, "%s", request.error);
     for (int i = 0; i < NAMES; i++) {

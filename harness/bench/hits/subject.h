@@ -7,7 +7,8 @@
 typedef struct workload {
     const char *title;
     bool near, sqlite;
-    int calls; /* in a round */
+    bool from_l2; /* L1 is full */
+    int calls;    /* in a round */
 } workload;
 
 typedef struct subject {
