@@ -16,7 +16,7 @@ cache_result cache_channel_is_primary(cache_redis_link *link, cache_attempt *att
         return attempt->failure == CACHE_REFUSED ? CACHE_OK : CACHE_ERROR;
     for (size_t i = 0; i + 1 < fields->elements; i += 2) {
         if (is_text(fields->element[i], "role") && !is_text(fields->element[i + 1], "master")) {
-            cache_attempt_fail(attempt, CACHE_LOST, "the Redis server is a replica");
+            cache_attempt_fail(attempt, CACHE_DEMOTED, "the Redis server is a replica");
             return CACHE_NO;
         }
     }

@@ -13,8 +13,9 @@
 #define CACHE_INTENT "--------------"
 
 /*
- * CACHE_NO, with the link lost, for a replica. One takes PUBLISH and SUBSCRIBE without complaint,
- * but what it is sent reaches no other server, and it hears nothing while it is out of sync.
+ * CACHE_NO, with the attempt failed, for a replica. One takes PUBLISH and SUBSCRIBE without
+ * complaint, but what it is sent reaches no other server, and it hears nothing while it is out of
+ * sync.
  */
 cache_result cache_channel_is_primary(cache_redis_link *link, cache_attempt *attempt);
 

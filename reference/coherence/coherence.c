@@ -74,8 +74,8 @@ static cache_result publish(void *user, cache_request *request, const char *name
     cache_request own = cache_with_grace(&self->cache->hooks, request);
     cache_call call;
     self->listener.has_published = true;
-    /* Every link of the pool may be to the old primary. A new one finds the new primary. */
-    for (int tries = 0; tries <= CACHE_POOL_SIZE; tries++) {
+    /* The pool drops its links to a demoted server, so a second try can find the new primary. */
+    for (int tries = 0; tries < 2; tries++) {
         bool met_replica = false;
         if (send_within(self, &own, &call, send_through_primary,
                         &(message){self->channel, version, name, &met_replica}) == CACHE_OK)
