@@ -1,5 +1,5 @@
 /*
- * A store in MySQL or MariaDB: one table a space, and one statement a method.
+ * A store in MySQL or MariaDB: one table a space, and one statement a method, but for prune.
  *
  * A statement commits by itself, so no lock is held while the server waits for us. The pool
  * supplies the threads' connections, the deadline, and the retry after a deadlock.
@@ -8,6 +8,12 @@
 #include "server/prune.h"
 
 #include <cachetest/stores.h>
+
+#include <string.h>
+
+enum {
+    ROWS_A_STEP = 4096
+};
 
 static cache_result run(void *store, cache_call *call, const cache_statement *statement)
 {
@@ -93,15 +99,51 @@ static cache_result mysql_delete_if(void *store, cache_call *call, const cache_k
     return value.size > CACHE_MEDIUMBLOB_SIZE ? CACHE_NO : run(store, call, &remove);
 }
 
+/* It goes by ranges of keys, since a DELETE with a LIMIT is unsafe in a log of statements. */
+typedef struct key_walk {
+    cache_time now;
+    struct key_range {
+        cache_key from, to;
+    } ranges[2];
+    int ranges_done;
+} key_walk;
+
+static void take_key(void *key, const void *data, size_t size)
+{
+    memcpy(key, data, size < CACHE_KEY_SIZE ? size : CACHE_KEY_SIZE);
+}
+
+static cache_result prune_keys(void *link, cache_attempt *attempt, void *user, int64_t size)
+{
+    key_walk *walk = user;
+    struct key_range *left = &walk->ranges[walk->ranges_done];
+    cache_key end = left->to;
+    cache_statement find_end = {
+        .sql = "SELECT key_hash FROM `%s` WHERE key_hash BETWEEN ? AND ?"
+               " ORDER BY key_hash LIMIT 1 OFFSET ?",
+        .params = {cache_param_key(&left->from), cache_param_key(&left->to),
+                   cache_param_number(size)},
+        .sink = &(cache_sink){take_key, &end},
+    };
+    cache_statement remove = {
+        .sql = "DELETE FROM `%s` WHERE key_hash BETWEEN ? AND ? AND expires_at <= ?",
+        .params = {cache_param_key(&left->from), cache_param_key(&end),
+                   cache_param_number(walk->now)},
+    };
+    cache_result found = cache_mysql_execute(link, attempt, &find_end);
+    if (found == CACHE_ERROR || cache_mysql_execute(link, attempt, &remove) == CACHE_ERROR)
+        return CACHE_ERROR;
+    left->from = end;
+    walk->ranges_done += found == CACHE_NO;
+    return walk->ranges_done < 2 ? CACHE_OK : CACHE_NO;
+}
+
 static cache_result mysql_prune(void *store, cache_call *call, cache_time now)
 {
-    static const cache_pruning steps = {
-        .execute = cache_mysql_execute,
-        .find_end = "SELECT key_hash FROM `%s` WHERE key_hash BETWEEN ? AND ?"
-                    " ORDER BY key_hash LIMIT 1 OFFSET ?",
-        .remove = "DELETE FROM `%s` WHERE key_hash BETWEEN ? AND ? AND expires_at <= ?",
-    };
-    return cache_prune_in_steps(store, call, &steps, now);
+    cache_key start = {{(uint8_t)cache_prune_start(256)}}, least = {{0}}, greatest;
+    memset(&greatest, 0xff, sizeof greatest);
+    key_walk walk = {now, {{start, greatest}, {least, start}}};
+    return cache_prune_in_steps(store, call, prune_keys, &walk, ROWS_A_STEP);
 }
 
 static cache_result mysql_drop(cache_call *call, const cache_config *config)

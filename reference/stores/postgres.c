@@ -1,5 +1,5 @@
 /*
- * A store in Postgres: one table a space, and one statement a method.
+ * A store in Postgres: one table a space, and one statement a method, but for prune.
  *
  * A statement commits by itself, so no lock is held while the server waits for us. The pool
  * supplies the threads' connections, the deadline, and the retry after a deadlock.
@@ -8,6 +8,9 @@
 #include "server/prune.h"
 
 #include <cachetest/stores.h>
+
+#include <endian.h>
+#include <string.h>
 
 enum {
     SURE_VALUE_SIZE = 16 << 20
@@ -92,15 +95,57 @@ static cache_result postgres_delete_if(void *store, cache_call *call, const cach
     return run(store, call, &remove);
 }
 
+/*
+ * It goes by the rows' places on disk, over which the order of their keys would leap about.
+ * A ctid is a page and an item, and no page has as many as 2048 items.
+ */
+#define PLACES_A_PAGE INT64_C(2048)
+#define PLACES_A_STEP (512 * PLACES_A_PAGE)
+#define LAST_PLACE (UINT32_MAX * PLACES_A_PAGE)
+#define CTID(place) "('(' || " place " / 2048 || ',' || mod(" place ", 2048) || ')')::tid"
+
+typedef struct disk_walk {
+    cache_time now;
+    int64_t places, next, left;
+} disk_walk;
+
+static void take_page_count(void *user, const void *data, size_t size)
+{
+    disk_walk *walk = user;
+    uint64_t pages = 0;
+    memcpy(&pages, data, size < sizeof pages ? size : sizeof pages);
+    walk->left = walk->places = ((int64_t)be64toh(pages) + 1) * PLACES_A_PAGE;
+    walk->next = cache_prune_start((walk->places - 1) / PLACES_A_STEP + 1) * PLACES_A_STEP;
+}
+
+static cache_result prune_places(void *link, cache_attempt *attempt, void *user, int64_t size)
+{
+    disk_walk *walk = user;
+    cache_statement count_pages = {
+        .sql = "SELECT pg_relation_size('\"%s\"') / current_setting('block_size')::bigint",
+        .sink = &(cache_sink){take_page_count, walk},
+    };
+    if (walk->places == 0)
+        return cache_postgres_execute(link, attempt, &count_pages);
+
+    int64_t end = walk->next + (size < walk->left ? size : walk->left);
+    bool wraps = end >= walk->places;
+    cache_statement remove = {
+        .sql = "DELETE FROM \"%s\" WHERE expires_at <= $1"
+               " AND ctid >= " CTID("$2") " AND ctid < " CTID("$3"),
+        .params = {cache_param_number(walk->now), cache_param_number(walk->next),
+                   cache_param_number(wraps ? LAST_PLACE : end)},
+    };
+    if (cache_postgres_execute(link, attempt, &remove) == CACHE_ERROR)
+        return CACHE_ERROR;
+    walk->left -= (wraps ? walk->places : end) - walk->next;
+    walk->next = wraps ? 0 : end;
+    return walk->left > 0 ? CACHE_OK : CACHE_NO;
+}
+
 static cache_result postgres_prune(void *store, cache_call *call, cache_time now)
 {
-    static const cache_pruning steps = {
-        .execute = cache_postgres_execute,
-        .find_end = "SELECT key_hash FROM \"%s\" WHERE key_hash BETWEEN $1 AND $2"
-                    " ORDER BY key_hash LIMIT 1 OFFSET $3",
-        .remove = "DELETE FROM \"%s\" WHERE key_hash BETWEEN $1 AND $2 AND expires_at <= $3",
-    };
-    return cache_prune_in_steps(store, call, &steps, now);
+    return cache_prune_in_steps(store, call, prune_places, &(disk_walk){now}, PLACES_A_STEP);
 }
 
 static cache_result postgres_drop(cache_call *call, const cache_config *config)

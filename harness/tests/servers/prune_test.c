@@ -10,14 +10,16 @@ static cache_result prune(void *store)
     return the_server()->driver->prune(store, &latest_call, NOW);
 }
 
-/* Every tenth row is live. */
+/* Every tenth row is live. In Postgres, about fourteen fill a page. */
 static void fill(const char *table, int rows)
 {
     close_store(open_store(TARGET, table));
     console(server_is("mysql")
-                ? "INSERT INTO %s SELECT UNHEX(SHA2(seq, 256)), '', %" PRId64 " + (seq %% 10 = 0)"
+                ? "INSERT INTO %s SELECT UNHEX(SHA2(seq, 256)), REPEAT('x', 500), %" PRId64
+                  " + (seq %% 10 = 0)"
                   " FROM seq_1_to_%d"
-                : "INSERT INTO %s SELECT sha256(int4send(n)), '', %" PRId64 " + (n %% 10 = 0)::int"
+                : "INSERT INTO %s SELECT sha256(int4send(n)), repeat('x', 500)::bytea, %" PRId64
+                  " + (n %% 10 = 0)::int"
                   " FROM generate_series(1, %d) n",
             table, NOW, rows);
 }

@@ -1,5 +1,6 @@
 /* Ordinary ways to run each server that are not its defaults. */
 #include "calls.h"
+#include "redis_link.h"
 
 #include <unistd.h>
 
@@ -131,6 +132,20 @@ TEST(a_demoted_primary_decides_no_lock_and_is_left)
     assert_demotion_is_noticed(add_text, "free", "mine");
 }
 
+/* These are Redis 6.2's words. A later server has to be asked to say them. */
+TEST(a_demotion_is_known_inside_a_script_error)
+{
+    static const char script[] =
+        "return {err = 'ERR Error running script (call to f_0): @user_script:1: @user_script: 1:"
+        " -READONLY You can\\'t write against a read only replica.'}";
+    cache_attempt attempt = cache_attempt_begin(&latest_call);
+    g_autofree void *address = cache_redis_connector.parse(&attempt, TARGET);
+    void *link = cache_redis_connector.connect(&attempt, address, "demoted");
+    assert_null(cache_redis_command(link, &attempt, "EVAL %s 0", script));
+    assert_int_equal(attempt.failure, CACHE_DEMOTED);
+    cache_redis_connector.disconnect(link);
+}
+
 TEST(a_full_server_is_not_taken_for_a_wrong_password)
 {
     console("ACL SETUSER clerk on >hush ~* +@all");
@@ -168,6 +183,7 @@ int main(void)
     };
     const struct CMUnitTest redis[] = {
         SHELL_TEST(a_demoted_primary_decides_no_lock_and_is_left),
+        SHELL_TEST(a_demotion_is_known_inside_a_script_error),
         SHELL_TEST(a_full_server_is_not_taken_for_a_wrong_password),
     };
     return server_is("pgbouncer")  ? cmocka_run_group_tests(pgbouncer, NULL, NULL)

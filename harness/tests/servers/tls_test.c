@@ -33,7 +33,8 @@ static void assert_refused(const char *url, const char *cause)
 
 TEST(a_certificate_for_another_host_is_refused)
 {
-    g_autofree char *url = verifying_url("127.0.0.1", wire->port);
+    /* Connector/C 3.4 excuses 127.0.0.1 when it is spelt in full. */
+    g_autofree char *url = verifying_url(server_is("mysql") ? "127.1" : "127.0.0.1", wire->port);
     assert_refused(url, server_is("redis") ? "mismatch" : "TLS");
 }
 

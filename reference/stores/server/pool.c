@@ -171,7 +171,7 @@ static bool ensure_link(cache_pool *pool, slot *held, cache_attempt *attempt)
     int64_t deadline = no_sooner_than(attempt->deadline, pool->is_open ? REPAIR_MS : 0);
     start_repair(pool, held, CACHE_RECONNECT, attempt->call->timeout_ms, deadline);
     int64_t patience = attempt->deadline;
-    if (patience != CACHE_NO_DEADLINE)
+    if (patience < CACHE_NO_DEADLINE - GRACE_MS)
         patience += GRACE_MS;
     if (!held->repair)
         cache_attempt_fail(attempt, CACHE_REFUSED, "no memory or thread to connect with");

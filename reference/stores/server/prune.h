@@ -1,20 +1,26 @@
 /*
- * Prunes an SQL table a range of keys at a time. Each step commits, so what it frees stays freed
- * when the call's timeout or the server's limit on a statement ends a later one.
+ * Prunes an SQL table a piece at a time. Each step commits, so what it frees stays freed when the
+ * call's timeout or the server's limit on a statement ends a later one.
  */
 #ifndef CACHE_SERVER_PRUNE_H
 #define CACHE_SERVER_PRUNE_H
 
-#include "statement.h"
+#include "pool.h"
 
-/* Each statement's first two parameters are the least and the greatest key of a range. */
-typedef struct cache_pruning {
-    cache_exchange *execute;
-    const char *find_end; /* selects the key that is so many rows into the range */
-    const char *remove;   /* deletes the range's rows that have expired by a time */
-} cache_pruning;
+/*
+ * Prunes the next piece, which is no larger than size, and moves the walk on. Returns CACHE_OK if
+ * there is more to do and CACHE_NO if not. After an error, the walk is where it was.
+ */
+typedef cache_result cache_prune_step(void *link, cache_attempt *attempt, void *walk, int64_t size);
 
-cache_result cache_prune_in_steps(cache_pool *pool, cache_call *call, const cache_pruning *steps,
-                                  cache_time now);
+/* The size shrinks whenever the server cuts a step short, and slowly grows back. */
+cache_result cache_prune_in_steps(cache_pool *pool, cache_call *call, cache_prune_step *step,
+                                  void *walk, int64_t size);
+
+/* Where a walk starts. If it were always the same, prunes that time out would never see the end. */
+static inline int64_t cache_prune_start(int64_t choices)
+{
+    return cache_steady_ms() % choices;
+}
 
 #endif
