@@ -3,7 +3,7 @@ if(NOT (TARGET cachetest_postgres AND TARGET cachetest_mysql AND TARGET cachetes
   return()
 endif()
 
-set(support ${PROJECT_SOURCE_DIR}/harness/tests/servers)
+set(support ${PROJECT_SOURCE_DIR}/reference/stores/server/tests)
 add_executable(against_bare_client main.c bare_mysql.c bare_postgres.c bare_redis.c
                                    ${support}/relay.c ${support}/server.c)
 target_include_directories(against_bare_client PRIVATE ${support})

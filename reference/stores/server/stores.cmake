@@ -17,3 +17,7 @@ if(TARGET cachetest_redis AND NOT CACHETEST_EMBEDDED)
   target_link_libraries(redis_recipe PRIVATE cachetest::redis)
   install(TARGETS redis_recipe DESTINATION ${CACHETEST_PLUGIN_DIR})
 endif()
+
+if(CACHETEST_TESTS)
+  add_subdirectory(stores/server/tests)
+endif()

@@ -1,0 +1,45 @@
+# Tests against real servers. A missing client library or server is a failure, not a skip.
+
+set(kinds postgres mysql redis)
+foreach(kind IN LISTS kinds)
+  if(NOT TARGET cachetest_${kind})
+    add_test(NAME servers.${kind}.is-built COMMAND ${CMAKE_COMMAND} -E false)
+    return()
+  endif()
+endforeach()
+
+add_library(server_testing STATIC calls.c relay.c server.c)
+target_include_directories(server_testing PUBLIC . ..)
+target_include_directories(server_testing SYSTEM PUBLIC ${redis_client_INCLUDE_DIRS})
+target_link_libraries(server_testing PUBLIC harness_testing cachetest::postgres cachetest::mysql
+                                            cachetest::redis)
+
+# server_test(<name> <kind>... [SANITIZE] [LIBS ...]) runs <name>_test.c with each kind of server.
+function(server_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg SANITIZE "" LIBS)
+  if(CACHETEST_SANITIZE AND NOT arg_SANITIZE)
+    return()
+  endif()
+  add_executable(test_server_${name} ${name}_test.c)
+  target_link_libraries(test_server_${name} PRIVATE server_testing ${arg_LIBS})
+  set(with ${PROJECT_SOURCE_DIR}/harness/servers with)
+  foreach(kind IN LISTS arg_UNPARSED_ARGUMENTS)
+    set(server ${with} ${kind})
+    if(kind STREQUAL pgbouncer)
+      list(PREPEND server ${with} postgres)
+    endif()
+    add_test(NAME servers.${kind}.${name} COMMAND ${server} $<TARGET_FILE:test_server_${name}>)
+    set_tests_properties(servers.${kind}.${name} PROPERTIES TIMEOUT 600)
+  endforeach()
+endfunction()
+
+server_test(abandoned_work postgres pgbouncer mysql)
+server_test(backend ${kinds})
+server_test(connection ${kinds} SANITIZE)
+server_test(host ${kinds} SANITIZE)
+server_test(prune postgres mysql)
+server_test(restart ${kinds})
+server_test(setup ${kinds} pgbouncer)
+server_test(tls mysql redis)
+
+cachetest_test(servers.target SOURCES target_test.c LIBS server_testing SANITIZE)
