@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum {
-    SHORTEST_TURN_MS = 250,
+    FAIR_TURN_MS = 250,
     LONGEST_TURN_MS = 2000
 };
 
@@ -79,16 +79,21 @@ typedef struct dialing {
     cache_call refusal;
 } dialing;
 
+static int64_t clamp(int64_t value, int64_t least, int64_t most)
+{
+    return value < least ? least : value > most ? most : value;
+}
+
 /* A turn is a share of the caller's time, which doubles with each round. */
 static cache_attempt begin_turn(const dialing *dial, size_t candidates, bool is_last)
 {
     if (is_last && !dial->met_silence)
         return *dial->attempt;
-    int64_t share = dial->attempt->call->timeout_ms / (int64_t)candidates;
-    if (dial->attempt->call->timeout_ms == 0 || share > LONGEST_TURN_MS)
-        share = LONGEST_TURN_MS;
-    if (share < SHORTEST_TURN_MS)
-        share = SHORTEST_TURN_MS;
+    int64_t timeout_ms = dial->attempt->call->timeout_ms;
+    int64_t share = timeout_ms ? timeout_ms / (int64_t)candidates : LONGEST_TURN_MS;
+    /* An attempt in the background has more time than its caller, and need not be so hasty. */
+    int64_t affordable = (dial->attempt->deadline - cache_steady_ms()) / (int64_t)candidates;
+    share = clamp(share, clamp(affordable, 1, FAIR_TURN_MS), LONGEST_TURN_MS);
     return cache_attempt_within(dial->attempt, share << dial->round);
 }
 

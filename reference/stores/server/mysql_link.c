@@ -167,10 +167,10 @@ static void choose_tls(MYSQL *connection, const cache_target *target)
 {
     if (target->wants_tls)
         mysql_ssl_set(connection, target->ssl_key, target->ssl_cert, target->ssl_ca, NULL, NULL);
+    my_bool verify = target->wants_tls ? 1 : 0, encrypt = verify || target->host ? 1 : 0;
     /* Despite its name, without verification this only takes TLS if the server offers it. */
-    mysql_optionsv(connection, MYSQL_OPT_SSL_ENFORCE,
-                   &(my_bool){target->wants_tls || target->host});
-    mysql_optionsv(connection, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &(my_bool){target->wants_tls});
+    mysql_optionsv(connection, MYSQL_OPT_SSL_ENFORCE, &encrypt);
+    mysql_optionsv(connection, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &verify);
 }
 
 static bool log_in(MYSQL *connection, const cache_target *target, const char *address,

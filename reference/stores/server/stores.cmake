@@ -11,6 +11,10 @@ cachetest_server_store(postgres libpq postgres_connect.c prune.c)
 cachetest_server_store(mysql libmariadb prune.c sigpipe.c)
 cachetest_server_store(redis "hiredis;openssl" sigpipe.c stream.c)
 
+if(TARGET cachetest_mysql)
+  target_link_libraries(cachetest_mysql PRIVATE ${CMAKE_DL_LIBS})
+endif()
+
 if(TARGET cachetest_redis AND NOT CACHETEST_EMBEDDED)
   cachetest_plugin(redis_recipe ${CACHETEST_PLUGIN_DIR}/redis-recipe stores/redis_recipe.c)
   target_include_directories(redis_recipe SYSTEM PRIVATE ${redis_client_INCLUDE_DIRS})

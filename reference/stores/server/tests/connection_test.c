@@ -31,6 +31,17 @@ static int tear_down(void **state)
     return shell_teardown(state);
 }
 
+static int withdraw_tls(void **state)
+{
+    with_tls = false;
+    shell_setup(state);
+    if (server_is("mysql")) {
+        tell_server("crash", "");
+        tell_server("revive", "--skip-ssl");
+    }
+    return shell_teardown(state);
+}
+
 static void call_each_method(void)
 {
     assert_answer(set_text(store, "key", "value"), CACHE_OK);
@@ -214,8 +225,8 @@ int main(void)
         CONNECTION_TEST(connections_that_fell_silent_together_cost_one_error),
         CONNECTION_TEST(calls_with_no_time_left_keep_their_connection),
     };
-    int failed = cmocka_run_group_tests(tests, NULL, NULL);
-    /* These two wait in another way under TLS. */
-    with_tls = server_is("mysql") || server_is("redis");
-    return failed + (with_tls ? cmocka_run_group_tests_name("tls", tests, NULL, NULL) : 0);
+    /* The mysql and redis stores wait in another way under TLS. */
+    with_tls = !server_is("postgres");
+    int failed = with_tls ? cmocka_run_group_tests_name("tls", tests, NULL, NULL) : 0;
+    return failed + cmocka_run_group_tests(tests, withdraw_tls, NULL);
 }

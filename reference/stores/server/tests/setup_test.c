@@ -60,6 +60,21 @@ TEST(a_silent_first_host_is_passed_over)
     close(silent);
 }
 
+TEST(a_host_that_is_only_slow_gets_longer_turns)
+{
+    relay *slow = relay_start(the_server()->socket);
+    slow->lag_ms = 300;
+    /* So many hosts leave each a first turn of 250 ms. */
+    g_autoptr(GString) target = g_string_new(NULL);
+    g_string_printf(target, "user=kit dbname=postgres sslmode=disable port=%d host=127.0.0.1",
+                    slow->port);
+    for (int i = 0; i < PATIENT_MS / 250; i++)
+        g_string_append(target, ",/nonexistent");
+    close_store(open_store(target->str, "listed"));
+    assert_true(slow->connections > 1);
+    relay_stop(slow);
+}
+
 TEST(a_servers_refusal_is_reported_before_anothers_absence)
 {
     g_autofree char *target =
@@ -174,6 +189,7 @@ int main(void)
     };
     const struct CMUnitTest postgres[] = {
         SHELL_TEST(a_silent_first_host_is_passed_over),
+        SHELL_TEST(a_host_that_is_only_slow_gets_longer_turns),
         SHELL_TEST(a_servers_refusal_is_reported_before_anothers_absence),
         SHELL_TEST(each_host_is_asked_for_the_role_that_the_target_wants),
     };
