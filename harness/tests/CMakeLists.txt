@@ -6,6 +6,7 @@ target_compile_definitions(harness_testing PUBLIC SOURCE_DIR="${PROJECT_SOURCE_D
 add_subdirectory(command)
 add_subdirectory(install)
 add_subdirectory(library)
+add_subdirectory(released)
 add_subdirectory(servers)
 cachetest_test(check SOURCES check_test.c LIBS harness_testing)
 cachetest_test(dev SOURCES dev_test.c LIBS harness_testing)
