@@ -1,11 +1,12 @@
 /*
- * A store in an SQLite file: one table a space, and one statement a method.
+ * A store in an SQLite file: one table a space, and one statement a method, but for prune.
  *
  * A statement is a transaction, which makes each call atomic across processes. run answers
  * CACHE_OK if the statement found or changed a row, and CACHE_NO if it did not. In the SQL, %w is
- * the table. Connecting, waiting, forks and the log are in sqlite/.
+ * the table. Connecting, waiting, forks, the log and prune's steps are in sqlite/.
  */
 #include "sqlite/handle.h"
+#include "sqlite/prune.h"
 
 #include <cachetest/stores.h>
 
@@ -76,14 +77,13 @@ static void sqlite_describe(void *store, cache_traits *traits)
 
 static cache_result sqlite_prune(void *store, cache_call *call, cache_time now)
 {
-    const char *sql = "DELETE FROM \"%w\" WHERE expires_at <= ?4";
-    int status = try_until_timeout(store, call, &(query){PRUNE, sql, .now = &now});
+    int status = prune_in_steps(store, call, now);
     if (status != SQLITE_FULL)
         return ok_unless_error(answer(status));
 
     /* Deleting takes room in the log, so a disk full of expired rows is cleared in small steps. */
-    sql = "DELETE FROM \"%w\" WHERE key_hash IN"
-          " (SELECT key_hash FROM \"%w\" WHERE expires_at <= ?4 LIMIT 32)";
+    const char *sql = "DELETE FROM \"%w\" WHERE key_hash IN"
+                      " (SELECT key_hash FROM \"%w\" WHERE expires_at <= ?4 LIMIT 32)";
     cache_result result;
     do
         result = run(store, call, &(query){PRUNE_A_FEW, sql, .now = &now});

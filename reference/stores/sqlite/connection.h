@@ -16,7 +16,10 @@ typedef enum statement_id {
     ADD,
     DELETE,
     DELETE_IF,
-    PRUNE,
+    FIND_START,
+    FIND_END,
+    PRUNE_RANGE,
+    PRUNE_ALL,
     PRUNE_A_FEW,
     DROP,
     STATEMENTS

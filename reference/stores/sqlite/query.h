@@ -18,12 +18,19 @@ enum {
 typedef struct query {
     statement_id id;
     const char *sql;
-    const cache_key *key;      /* ?1 */
-    const cache_value *value;  /* ?2 */
-    const cache_time *expires; /* ?3 */
-    const cache_time *now;     /* ?4 */
-    const cache_sink *sink;
+    const cache_key *key;        /* ?1 */
+    const cache_value *value;    /* ?2 */
+    const cache_time *expires;   /* ?3 */
+    const cache_time *now;       /* ?4 */
+    const int64_t *first, *last; /* ?5 and ?6: rowids */
+    const cache_sink *sink;      /* takes the value that it finds */
+    int64_t *rowid;              /* or this takes the rowid */
 } query;
+
+static bool writes(const query *q)
+{
+    return !q->sink && !q->rowid && q->id != CHECK_TABLE;
+}
 
 /* Returns SQLITE_ROW if it found or changed a row, SQLITE_DONE if it did not, or an error. */
 static int execute(database *db, const query *q)
@@ -45,6 +52,10 @@ static int execute(database *db, const query *q)
         sqlite3_bind_int64(statement, 3, *q->expires);
     if (q->now)
         sqlite3_bind_int64(statement, 4, *q->now);
+    if (q->first)
+        sqlite3_bind_int64(statement, 5, *q->first);
+    if (q->last)
+        sqlite3_bind_int64(statement, 6, *q->last);
 
     int status = sqlite3_step(statement);
     if (status == SQLITE_ROW && q->sink) {
@@ -54,16 +65,13 @@ static int execute(database *db, const query *q)
             status = SQLITE_NOMEM;
         else
             q->sink->take(q->sink->user, data, (size_t)sqlite3_column_bytes(statement, 0));
-    } else if (status == SQLITE_DONE && !q->sink && sqlite3_changes(db->connection) > 0) {
+    } else if (status == SQLITE_ROW && q->rowid) {
+        *q->rowid = sqlite3_column_int64(statement, 0);
+    } else if (status == SQLITE_DONE && writes(q) && sqlite3_changes(db->connection) > 0) {
         status = SQLITE_ROW;
     }
     sqlite3_reset(statement);
     return status;
-}
-
-static bool writes(const query *q)
-{
-    return q->id != GET && q->id != CHECK_TABLE;
 }
 
 /* A write waits for a reader to leave the log, but keeps half its time for the write itself. */
@@ -87,7 +95,7 @@ static int try_once(database *db, cache_call *call, const query *q, int64_t wait
         sqlite3_wal_checkpoint(db->connection, NULL);
         status = execute(db, q);
     }
-    if (status == SQLITE_ROW && q->id == PRUNE)
+    if (status == SQLITE_ROW && (q->id == PRUNE_RANGE || q->id == PRUNE_ALL))
         trim_log(db->connection);
     if (status == SQLITE_ROW || status == SQLITE_DONE)
         return status;

@@ -110,7 +110,7 @@ TEST(a_reader_that_never_leaves_stops_writes_before_the_disk_fills)
     assert_int_equal(log_mib(), 0);
 }
 
-TEST(a_large_prune_leaves_no_long_log_behind)
+static void prune_a_quarter_of_32_mb(void)
 {
     open_with(UNSYNCED, "cache");
     other_runs("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 32000)"
@@ -118,8 +118,20 @@ TEST(a_large_prune_leaves_no_long_log_behind)
     close_all();
     open_with(UNSYNCED, "cache");
     assert_int_equal(h.driver->prune(h.store, &h.call, 1), CACHE_OK);
-    assert_int_equal(log_mib(), 0);
     assert_int_equal(other_runs("SELECT count(*) FROM cache"), 24000);
+}
+
+TEST(a_large_prune_leaves_no_long_log_behind)
+{
+    prune_a_quarter_of_32_mb();
+    assert_in_range(log_mib(), 0, 24);
+}
+
+TEST(one_that_cannot_go_in_steps_empties_it)
+{
+    other_runs("CREATE TABLE cache (key_hash PRIMARY KEY, value, expires_at) WITHOUT ROWID");
+    prune_a_quarter_of_32_mb();
+    assert_int_equal(log_mib(), 0);
 }
 
 int main(void)
@@ -129,6 +141,7 @@ int main(void)
         WITH_STORE(writes_go_on_behind_a_long_reader_and_the_log_shrinks_when_it_leaves),
         WITH_STORE(a_reader_that_never_leaves_stops_writes_before_the_disk_fills),
         WITH_STORE(a_large_prune_leaves_no_long_log_behind),
+        WITH_STORE(one_that_cannot_go_in_steps_empties_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

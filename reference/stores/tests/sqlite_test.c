@@ -171,6 +171,53 @@ TEST(and_prune_far_more_than_the_room_that_is_left)
     assert_int_equal(set(&h, 0, 100000, T + 1), CACHE_OK);
 }
 
+/* Every tenth row is live. The gaps between their rowids grow. */
+static void fill_with(const char *rows)
+{
+    open_with("file:app.db?sync=off", "cache");
+    char *sql = sqlite3_mprintf(
+        "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < %s)"
+        " INSERT INTO cache (rowid, key_hash, value, expires_at)"
+        " SELECT i * i - 50, randomblob(32), x'', 1 + (i %% 10 = 0) FROM n",
+        rows);
+    other_runs(sql);
+    sqlite3_free(sql);
+}
+
+TEST(a_prune_in_steps_leaves_no_row_out)
+{
+    fill_with("20000");
+    assert_int_equal(h.driver->prune(h.store, &h.call, 1), CACHE_OK);
+    assert_int_equal(other_runs("SELECT count(*) FROM cache"), 2000);
+    assert_int_equal(other_runs("SELECT min(expires_at) FROM cache"), 2);
+}
+
+static ssize_t slow_pwrite(int file, const void *data, size_t size, off_t offset)
+{
+    usleep(50);
+    return pwrite(file, data, size, offset);
+}
+
+TEST(a_prune_ends_at_its_timeout_and_what_it_freed_stays_freed)
+{
+    fill_with("40000");
+    replace_pwrite((sqlite3_syscall_ptr)slow_pwrite);
+    h.call.timeout_ms = 1;
+    assert_error_says(h.driver->prune(h.store, &h.call, 1), "timed out");
+    assert_in_range(other_runs("SELECT count(*) FROM cache"), 20000, 39999);
+}
+
+TEST(a_table_without_rowids_is_pruned_too)
+{
+    other_runs("CREATE TABLE cache (key_hash PRIMARY KEY, value, expires_at) WITHOUT ROWID");
+    open_with("app.db", "cache");
+    set(&h, 0, 1, T);
+    set(&h, 1, 1, T + 1);
+    assert_int_equal(h.driver->prune(h.store, &h.call, T), CACHE_OK);
+    assert_string_equal(h.call.error, "");
+    assert_int_equal(other_runs("SELECT count(*) FROM cache"), 1);
+}
+
 enum {
     WRITERS = 3,
     ROWS_EACH = 8
@@ -253,6 +300,9 @@ int main(void)
         WITH_STORE(a_full_disk_is_an_error_that_loses_nothing_and_passes),
         WITH_STORE(on_a_full_disk_it_can_still_delete),
         WITH_STORE(and_prune_far_more_than_the_room_that_is_left),
+        WITH_STORE(a_prune_in_steps_leaves_no_row_out),
+        WITH_STORE(a_prune_ends_at_its_timeout_and_what_it_freed_stays_freed),
+        WITH_STORE(a_table_without_rowids_is_pruned_too),
         WITH_STORE(the_disk_fills_under_several_handles_and_each_recovers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
