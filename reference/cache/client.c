@@ -1,5 +1,6 @@
 #include "client.h"
 
+#include "annex.h"
 #include "request.h"
 #include "store_calls.h"
 
@@ -83,6 +84,19 @@ static cache_result open_store(cache_client *cache, cache_request *request, cach
     return cache_call_end(request, &call, result == CACHE_OK ? CACHE_OK : CACHE_ERROR);
 }
 
+static cache_result find_room_for_leases(cache_client *cache, cache_request *request)
+{
+    cache_traits traits = cache_store_traits(cache);
+    cache->lessor = cache;
+    if (cache->store_is_private || traits.flags & CACHE_SHARED)
+        return CACHE_OK;
+    if (!(cache->annex = cache_annex_open(&cache->hooks)))
+        return cache_out_of_memory(request);
+    if (traits.capacity)
+        cache->lessor = cache->annex;
+    return CACHE_OK;
+}
+
 cache_client *cache_open(cache_request *request, const cache_options *options)
 {
     cache_options o = options ? *options : (cache_options){0};
@@ -114,7 +128,8 @@ cache_client *cache_open(cache_request *request, const cache_options *options)
                                    .user = cache};
     if (cache->pruner.every_ms > 0)
         prune_on_opening(cache, request);
-    if (cache_ticker_start(&cache->pruner, request, o.manual_ticks) != CACHE_OK) {
+    if (cache_ticker_start(&cache->pruner, request, o.manual_ticks) != CACHE_OK ||
+        find_room_for_leases(cache, request) != CACHE_OK) {
         cache_close(cache);
         return NULL;
     }
@@ -127,6 +142,7 @@ void cache_close(cache_client *cache)
         return;
     cache_ticker_stop(&cache->pruner);
     cache_flights_destroy(&cache->flights);
+    cache_annex_close(cache->annex);
     if (cache->owns_store)
         cache->driver->close(cache->store);
     free(cache);

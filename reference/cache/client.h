@@ -10,6 +10,8 @@ struct cache_client {
     void *store;
     bool owns_store, manual_ticks;
     bool store_is_private; /* no other client can reach it */
+    cache_client *annex;   /* NULL unless only other clients in this process can */
+    cache_client *lessor;  /* whose store takes this client's leases: itself, or its annex */
     cache_hooks hooks;
     cache_ticker pruner;
     cache_flights flights;

@@ -59,7 +59,7 @@ static cache_result await_guard(cache_client *cache, cache_request *request, con
 
 static cache_result take_or_share(cache_lease *lease, cache_request *request)
 {
-    cache_client *cache = lease->cache;
+    cache_client *cache = lease->cache->lessor;
     /* Not from the hook, which a test may seed alike in every process. */
     if (getentropy(&lease->self, sizeof lease->self) != 0)
         return cache_fail(request, CACHE_CAUSE_SYSTEM, "the random source failed");
@@ -89,13 +89,13 @@ cache_lease cache_lease_take(cache_client *cache, const cache_request *request,
 
 static cache_result check(const cache_lease *lease, cache_request *request)
 {
-    return cache_store_holds(lease->cache, request, &lease->key, value_of(&lease->token));
+    return cache_store_holds(lease->cache->lessor, request, &lease->key, value_of(&lease->token));
 }
 
 /* CACHE_NO if the lease ended while another loader had the guard. */
 static cache_result put_up_guard(const cache_lease *lease, cache_request *request, guard *mine)
 {
-    cache_client *cache = lease->cache;
+    cache_client *cache = lease->cache->lessor;
     for (;;) {
         mine->expires = cache_from_now(&cache->hooks, GUARD_MS);
         cache_result result =
@@ -107,26 +107,26 @@ static cache_result put_up_guard(const cache_lease *lease, cache_request *reques
 }
 
 /* Deletes a row if it holds the value, even after the deadline. */
-static cache_result clean_up(const cache_lease *lease, const cache_request *request,
+static cache_result clean_up(cache_client *cache, const cache_request *request,
                              const cache_key *key, cache_value value)
 {
-    cache_request own = cache_with_grace(&lease->cache->hooks, request);
-    return cache_tolerate(lease->cache, &own, "delete",
-                          cache_store_delete_if(lease->cache, &own, key, value));
+    cache_request own = cache_with_grace(&cache->hooks, request);
+    return cache_tolerate(cache, &own, "delete", cache_store_delete_if(cache, &own, key, value));
 }
 
 /* Says whether it had stayed up, and so has held back every writer. */
 static bool take_down_guard(const cache_lease *lease, const cache_request *request,
                             const guard *mine)
 {
-    return clean_up(lease, request, &mine->key, value_of(&lease->self)) == CACHE_OK &&
+    return clean_up(lease->cache->lessor, request, &mine->key, value_of(&lease->self)) ==
+               CACHE_OK &&
            cache_now(&lease->cache->hooks) < mine->expires;
 }
 
 void cache_lease_give_up(const cache_lease *lease, const cache_request *request)
 {
     if (lease->held && memcmp(&lease->token, &lease->self, sizeof lease->self) == 0)
-        clean_up(lease, request, &lease->key, value_of(&lease->self));
+        clean_up(lease->cache->lessor, request, &lease->key, value_of(&lease->self));
 }
 
 static cache_keeping keeping_of(cache_result result)
@@ -165,10 +165,11 @@ cache_keeping cache_lease_keep(const cache_lease *lease, const cache_request *re
     result = cache_tolerate(cache, &own, "lease", check(lease, &own));
     if (result == CACHE_OK) {
         result = write_value(lease, &own, found, value, expires);
-        cache_result lasted = clean_up(lease, request, &lease->key, value_of(&lease->token));
+        cache_result lasted =
+            clean_up(cache->lessor, request, &lease->key, value_of(&lease->token));
         took_back = lasted != CACHE_OK && result != CACHE_NO; /* even a failed write may stand */
         if (took_back) {
-            clean_up(lease, request, &lease->row, value);
+            clean_up(cache, request, &lease->row, value);
             result = lasted;
         }
     }
@@ -178,14 +179,20 @@ cache_keeping cache_lease_keep(const cache_lease *lease, const cache_request *re
 
 /* A writer */
 
-cache_result cache_lease_revoke(cache_client *cache, cache_request *request, const cache_key *row)
+static cache_result revoke_in(cache_client *cache, cache_request *request, const cache_key *row)
 {
-    if (cache->store_is_private)
-        return CACHE_OK;
     cache_key lease_key = lease_of(row), guard_key = guard_of(row);
     if (cache_store_delete(cache, request, &lease_key) == CACHE_ERROR)
         return CACHE_ERROR;
     return await_guard(cache, request, &guard_key);
+}
+
+/* It looks in both places: another client may have been told another capacity. */
+cache_result cache_lease_revoke(cache_client *cache, cache_request *request, const cache_key *row)
+{
+    if (cache->annex && revoke_in(cache->annex, request, row) != CACHE_OK)
+        return CACHE_ERROR;
+    return cache->store_is_private ? CACHE_OK : revoke_in(cache, request, row);
 }
 
 cache_result cache_lease_revoke_and_delete(cache_client *cache, cache_request *request,

@@ -27,10 +27,7 @@ static cache_result check_store(const cache_client *cache, cache_request *reques
     const cache_driver *driver = cache->driver;
     if (!driver->add || !driver->delete_if)
         return cache_fail(request, CACHE_CAUSE_INVALID, "locks need the store's add and delete_if");
-    cache_traits traits = {0};
-    if (driver->describe)
-        driver->describe(cache->store, &traits);
-    if (traits.flags & CACHE_EVICTS)
+    if (cache_store_traits(cache).flags & CACHE_EVICTS)
         return cache_fail(request, CACHE_CAUSE_INVALID, "a store that evicts cannot hold locks");
     return CACHE_OK;
 }

@@ -29,6 +29,14 @@ cache_result cache_tolerate(cache_client *cache, cache_request *request, const c
     return result;
 }
 
+cache_traits cache_store_traits(const cache_client *cache)
+{
+    cache_traits traits = {0};
+    if (cache->driver->describe)
+        cache->driver->describe(cache->store, &traits);
+    return traits;
+}
+
 cache_result cache_store_get(cache_client *cache, cache_request *request, const cache_key *key,
                              cache_buffer *bytes)
 {

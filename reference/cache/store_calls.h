@@ -14,6 +14,8 @@ cache_result cache_call_end(cache_request *request, cache_call *call, cache_resu
 cache_result cache_tolerate(cache_client *cache, cache_request *request, const char *what,
                             cache_result result);
 
+cache_traits cache_store_traits(const cache_client *cache);
+
 /* Appends the row's value to the bytes. */
 cache_result cache_store_get(cache_client *cache, cache_request *request, const cache_key *key,
                              cache_buffer *bytes);

@@ -9,6 +9,8 @@ foreach(name agreement bytes format freshness)
   cachetest_test(cache_${name} SOURCES ${name}_test.c LIBS cache_fixture SANITIZE)
 endforeach()
 
+cachetest_test(cache_bounded SOURCES bounded_test.c LIBS cachetest::cache SANITIZE MEMCHECK)
+
 foreach(name interleaving line)
   cachetest_test(cache_${name} SOURCES ${name}_test.c processes.c SANITIZE ONE_THREAD
                  LIBS cachetest::cache cachetest::sqlite)

@@ -167,6 +167,21 @@ TEST(a_loader_that_dies_at_any_call_stops_nobody_from_keeping)
     }
 }
 
+/* Unlike a delete, it leaves a row that refuses the late add. */
+TEST(a_set_stands_even_if_a_stalled_loader_makes_one_more_call_and_dies)
+{
+    for (int variant = 0; variant < 2; variant++) {
+        through_near = variant;
+        for (int calls = 0; stop_other_after(calls, load_the_old_letter); calls++) {
+            instance writer = start(do_not_wait);
+            assert_int_equal(put(&writer, 'n', NULL), CACHE_OK);
+            make_one_call_and_die(NULL, 0);
+            assert_int_equal(read_letter(&writer), 'n');
+            stop(&writer);
+        }
+    }
+}
+
 /* Puts against puts */
 
 static const char *version_of_other;
@@ -223,6 +238,7 @@ int main(void)
         cmocka_unit_test(nor_when_it_dies_after_its_next_call),
         cmocka_unit_test_teardown(nor_on_a_store_without_add_and_delete_if, use_every_method),
         cmocka_unit_test(a_loader_that_dies_at_any_call_stops_nobody_from_keeping),
+        cmocka_unit_test(a_set_stands_even_if_a_stalled_loader_makes_one_more_call_and_dies),
         cmocka_unit_test(of_two_puts_the_newer_version_stays_whichever_call_comes_last),
         cmocka_unit_test(a_load_in_the_middle_of_a_put_does_not_replace_it),
     };
