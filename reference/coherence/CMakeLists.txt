@@ -10,3 +10,7 @@ target_link_libraries(cachetest_coherence PUBLIC cachetest::cache cachetest::red
 cachetest_public(cachetest_coherence coherence)
 cachetest_pkgconfig(cachetest-coherence "Coherence between near caches, over Redis"
                     LIBS -lcachetest_coherence REQUIRES cachetest-cache cachetest-redis)
+
+if(TARGET server_testing)
+  add_subdirectory(tests)
+endif()

@@ -7,8 +7,7 @@ static bool is_text(const redisReply *reply, const char *text)
     return reply->type == REDIS_REPLY_STRING && strcmp(reply->str, text) == 0;
 }
 
-/* HELLO, because an ACL can withhold ROLE and INFO. A proxy that refuses it does its own routing.
- */
+/* HELLO, as an ACL can withhold ROLE and INFO. A proxy that refuses it does its own routing. */
 cache_result cache_channel_is_primary(cache_redis_link *link, cache_attempt *attempt)
 {
     const redisReply *fields = cache_redis_command(link, attempt, "HELLO 2");

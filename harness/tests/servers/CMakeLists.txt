@@ -6,7 +6,6 @@ if(NOT (TARGET server_testing AND TARGET cachetest_coherence))
 endif()
 
 server_test(kit postgres mysql redis)
-server_test(coherence redis SANITIZE LIBS cachetest::coherence)
 cachetest_test(servers.script SOURCES script_test.c LIBS harness_testing)
 
 if(NOT CACHETEST_SANITIZE)

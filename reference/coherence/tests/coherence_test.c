@@ -224,6 +224,22 @@ TEST(a_writer_that_dies_before_its_message_leaves_nothing_old)
     AWAIT(reads("fatal", "loaded"));
 }
 
+TEST(messages_travel_over_tls_also_after_a_reconnection)
+{
+    relay_stop(wire);
+    wire = start_tls_relay();
+    g_autofree char *url = verifying_url("localhost", wire->port);
+    reader = start(&(cache_coherence_options){.target = url, .heartbeat_ms = PATIENT_MS});
+    for (int round = 1; round <= 2; round++) {
+        AWAIT(cache_coherence_is_listening(reader.coherence));
+        assert_reads("name", "loaded");
+        expect_exit(0, "BUS='%s' '%s' cache name", url, program);
+        AWAIT(cache_near_count(reader.near).coh_applied == (uint64_t)round);
+        relay_hang_up(wire);
+        AWAIT(logged == round);
+    }
+}
+
 /* A failover. The relay leads to an address that moves, from a second server to L2's. */
 
 static char *old_primary, *old_socket;
@@ -332,6 +348,7 @@ int main(int argc, char **argv)
         COHERENCE_TEST(a_quiet_channel_does_not),
         COHERENCE_TEST(a_message_that_does_not_go_out_is_the_writers_error),
         COHERENCE_TEST(a_writer_that_dies_before_its_message_leaves_nothing_old),
+        COHERENCE_TEST(messages_travel_over_tls_also_after_a_reconnection),
         FAILOVER_TEST(a_reader_on_a_demoted_primary_serves_nothing_that_it_held),
         FAILOVER_TEST(a_writer_on_a_demoted_primary_finds_the_new_one),
         FAILOVER_TEST(one_that_cannot_fails_and_tells_the_readers_through_l2),

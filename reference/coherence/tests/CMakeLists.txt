@@ -1,0 +1,1 @@
+server_test(coherence redis SANITIZE LIBS cachetest::coherence)
