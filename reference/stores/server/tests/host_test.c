@@ -6,11 +6,15 @@
 #include <signal.h>
 #include <unistd.h>
 
+enum {
+    TWINS = 30 /* the more addresses share a timeout, the sooner a silent one is left */
+};
+
 static _Atomic bool resolver_is_stuck;
 
 /*
- * This program's resolver knows only loopback addresses. "twins.test" has two, and every other name
- * has one. Client libraries find it too, ahead of the C library's.
+ * This program's resolver knows only loopback addresses. Every name has 127.0.0.1, which
+ * "twins.test" repeats after 127.0.0.2. Client libraries find it too, ahead of the C library's.
  */
 __attribute__((visibility("default"))) int getaddrinfo(const char *name, const char *service,
                                                        const struct addrinfo *req,
@@ -25,7 +29,12 @@ __attribute__((visibility("default"))) int getaddrinfo(const char *name, const c
     if (!g_str_equal(name, "twins.test"))
         return real("127.0.0.1", service, req, pai);
     int error = real("127.0.0.2", service, req, pai);
-    return error ? error : real("127.0.0.1", service, req, &(*pai)->ai_next);
+    for (int i = 0; i < TWINS && !error; i++) {
+        while (*pai)
+            pai = &(*pai)->ai_next;
+        error = real("127.0.0.1", service, req, pai);
+    }
+    return error;
 }
 
 static char *url_of(const char *host, int port)
