@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 COMMENT_OR_STRING = re.compile(r'/\*.*?\*/|"(?:\\.|[^"\\])*"|^#[^\n]*', re.S | re.M)
-FUNCTION = re.compile(r"^\w[^\n(;=]*?(\w+)\([^{;]*\)\n\{$.*?^\}$|^(enum) \{$.*?^\}", re.S | re.M)
+FUNCTION = re.compile(r"^(?:__attribute__\S+ )?\w[^\n(;=]*?(\w+)\([^{;]*\)\n\{$.*?^\}$"
+                      r"|^(enum) \{$.*?^\}", re.S | re.M)
 STATEMENT = re.compile(r"^ +([\w*][^;{]*(?:\{[^;\n]*\}[^;{]*)?;)", re.M)
 DECLARATION = re.compile(r"(?!return|else|do\b)\w+ +\**\w")
 CONTROL = re.compile(r"(if|for|while|else|do)\b")
@@ -86,7 +87,7 @@ def change_sql(text: str) -> Iterator[Change]:
         for operator in re.compile(r"[<>]=?|=|AND").finditer(text, *clause.span()):
             yield [Edit(*operator.span(), SQL_FLIPS[operator[0]])]
         yield from ([Edit(*clause.span(i), "TRUE")] for i in (1, 2) if clause[i])
-    for part in (rf"{SQL_CONDITION}, ", rf", {SQL_CONDITION}", r"PRAGMA [^;%]*;"):
+    for part in (rf"{SQL_CONDITION}, ", rf", {SQL_CONDITION}", r"PRAGMA [^;%]*(?:%d)?;"):
         yield from ([Edit(*found.span(), "")] for found in re.finditer(part, text))
 
 
