@@ -3,7 +3,7 @@ pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(YAJL REQUIRED IMPORTED_TARGET yajl)
 
 # Everything of the command but main(), so that tests and parser fuzzers can link it.
-file(GLOB sources CONFIGURE_DEPENDS command/*.c exec/*.c fuzzing/*.c history/*.c report/*.c
+file(GLOB sources CONFIGURE_DEPENDS command/*.c exec/*.c findings/*.c fuzzing/*.c jsonl/*.c report/*.c
      terminal/*.c worker/*.c)
 list(FILTER sources EXCLUDE REGEX "/(main|lock_hooks)\\.c$")
 add_library(cachetest_harness STATIC ${sources})

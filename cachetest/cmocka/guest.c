@@ -1,8 +1,7 @@
 #include "guest.h"
 
 #include "base/proc.h"
-#include "explain/describe.h"
-#include "run/folders.h"
+#include "search/budget.h"
 
 #include <errno.h>
 #include <fnmatch.h>
@@ -95,8 +94,7 @@ const char *ct_guest_open(ct_guest *guest, const cache_driver *driver,
 {
     *guest = (ct_guest){
         .options = options ? *options : (cachetest_options){0},
-        .host = {.store.driver = driver,
-                 .stage_fd = -1,
+        .host = {.site = {.store.driver = driver, .shared_fd = -1},
                  .no_lock_hooks = "the suite is running as a library"},
     };
     if (ct_proc_status(getpid(), "TracerPid") > 0)
@@ -107,35 +105,34 @@ const char *ct_guest_open(ct_guest *guest, const cache_driver *driver,
         CT_FORMAT(guest->refusal, "the store cannot be used: %s", flaw);
         return guest->refusal;
     }
-    /* Mapped, for its alignment and so that the pages of a short journal stay untouched. */
-    void *stage =
-        mmap(NULL, sizeof(ct_stage), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (stage == MAP_FAILED)
+    /* Mapped, for its alignment and so that the pages of a short history stay untouched. */
+    void *shared =
+        mmap(NULL, sizeof(ct_shared), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (shared == MAP_FAILED)
         return "out of memory";
-    guest->host.stage = stage;
-    return settle(guest, &guest->host.stage->settings);
+    guest->host.site.shared = shared;
+    return settle(guest, &guest->host.site.shared->settings);
 }
 
 /* All goes to standard error, which leaves cmocka's TAP and XML whole. */
 static void print_failure(const ct_guest *guest, const ct_case_def *def)
 {
-    const ct_settings *settings = &guest->host.stage->settings;
-    const ct_outcome *outcome = &guest->host.stage->outcome;
+    const ct_settings *settings = &guest->host.site.shared->settings;
+    const ct_outcome *outcome = &guest->host.site.shared->outcome;
     fprintf(stderr, "FAIL %s   promise \"%s\": %s\n", def->id, ct_promise_of(def->id)->id,
             def->claim);
-    ct_exhibit_print(stderr, &outcome->exhibit, false);
-    if (!ct_exhibit_culprit(&outcome->exhibit))
-        fprintf(stderr, "  Found: %s\n", outcome->message);
+    ct_counterexample_print(stderr, &outcome->failure.counterexample, false);
+    if (!ct_failing_line(&outcome->failure.counterexample))
+        fprintf(stderr, "  Found: %s\n", outcome->failure.message);
     /* The case's usual cause is no guide to a crash, or to a store that has never opened. */
     if (!guest->in_case && settings->traits_known)
-        fprintf(stderr, "  Often: %s.\n", outcome->often[0] ? outcome->often : def->often);
+        fprintf(stderr, "  Often: %s.\n", outcome->failure.hint[0] ? outcome->failure.hint : def->hint);
 
     static const char *const depth_fields[] = {[CT_QUICK] = ", .depth = CACHETEST_QUICK",
                                                [CT_STANDARD] = "",
                                                [CT_DEEP] = ", .depth = CACHETEST_DEEP"};
-    ct_depth depth = settings->depth + (outcome->found_late && settings->depth != CT_DEEP);
     fprintf(stderr, "  Again: .only = \"%s\", .seed = %" PRIu64 "%s\n", def->id, settings->seed,
-            depth_fields[depth]);
+            depth_fields[settings->depth]);
 }
 
 static void note_techniques(ct_guest *guest, const ct_outcome *outcome)
@@ -152,31 +149,36 @@ ct_status ct_guest_run(ct_guest *guest, const ct_case_def *def, void *context)
 {
     /* The kit's threads end with each case, so that none outlives the fixture that it has seen. */
     guest->in_case = true;
-    guest->host.store.context = context;
+    guest->host.site.store.context = context;
     ct_host_start(&guest->host);
+    if (guest->host.site.shared->settings.medium == CT_UNOBSERVED)
+        ct_run_case(&guest->host, &ct_observe_medium_job);
     ct_run_case(&guest->host, def);
     ct_host_stop(&guest->host);
     guest->in_case = false;
 
-    const ct_outcome *outcome = &guest->host.stage->outcome;
+    const ct_outcome *outcome = &guest->host.site.shared->outcome;
     note_techniques(guest, outcome);
+    if (outcome->programs.cut_short)
+        fprintf(stderr, "Cut short: %s ran %" PRIu64 " of its %" PRIu64 " programs in time\n",
+                def->id, outcome->programs.ran, outcome->programs.planned);
     if (outcome->status == CT_FAIL)
         print_failure(guest, def);
     else if (outcome->status != CT_PASS)
         fprintf(stderr, "%s %s   %s\n", outcome->status == CT_SKIP ? "SKIP" : "UNDECIDED", def->id,
-                outcome->message);
+                outcome->failure.message);
     return outcome->status;
 }
 
 void ct_guest_explain_escape(ct_guest *guest, const ct_case_def *def)
 {
-    ct_stage *stage = guest->host.stage;
-    ct_explain_interruption(stage, "crashed or failed an assertion");
+    ct_shared *shared = guest->host.site.shared;
+    ct_explain_interruption(shared, CT_CRASH, "crashed or failed an assertion");
     print_failure(guest, def);
-    for (size_t i = 0; guest->host.store.driver->drop && i < CT_SPACES; i++) {
-        if (stage->spaces[i][0])
+    for (size_t i = 0; guest->host.site.store.driver->drop && i < CT_SPACES; i++) {
+        if (shared->spaces[i][0])
             fprintf(stderr, "  The space %s may still be open, so it is not dropped.\n",
-                    stage->spaces[i]);
+                    shared->spaces[i]);
     }
     fputs("  The store may be left in any state, so the other cases are skipped.\n", stderr);
 }
@@ -189,10 +191,10 @@ void ct_guest_close(ct_guest *guest)
             fprintf(stderr, "%s: %s (%s)\n", use->used ? "In part" : "Without",
                     ct_technique_name(i), use->obstacle);
     }
-    ct_stage *stage = guest->host.stage;
-    if (stage && stage->settings.scratch[0])
-        ct_remove_tree(stage->settings.scratch);
-    /* The threads of an unfinished case still wait on the stage. */
-    if (stage && !guest->in_case)
-        munmap(stage, sizeof *stage);
+    ct_shared *shared = guest->host.site.shared;
+    if (shared && shared->settings.scratch[0])
+        ct_remove_tree(shared->settings.scratch);
+    /* The threads of an unfinished case still wait on the shared state. */
+    if (shared && !guest->in_case)
+        munmap(shared, sizeof *shared);
 }

@@ -1,8 +1,8 @@
-/* The suite inside somebody else's process: its stage, its scratch folder and what it prints. */
+/* The suite inside somebody else's process: its shared state, its scratch folder and what it prints. */
 #ifndef CT_GUEST_H
 #define CT_GUEST_H
 
-#include "run/suite.h"
+#include "suite/suite.h"
 
 #include <cachetest/cmocka.h>
 

@@ -26,7 +26,7 @@ static void check_witness(const history *h, const ct_witness *witness)
         require(!i || alone.events[i - 1].start <= alone.events[i].start, h,
                 "witness out of order");
     }
-    require(!(among_the_rest.optional >> witness->culprit & 1), h, "the culprit is not shown");
+    require(!(among_the_rest.optional >> witness->failing & 1), h, "the culprit is not shown");
     require(!some_order_explains(&alone, BY_THE_MODEL), h, "the witness alone is lawful");
     require(!some_order_explains(&among_the_rest, BY_THE_MODEL), h,
             "a call that is not shown explains the witness");
@@ -111,7 +111,7 @@ TEST(a_long_history_is_as_lawful_as_its_pieces)
         ct_ruling ruling = ct_check_history(events, bounds[PIECES], 0, &witness);
         assert_int_equal(ruling, faulty < PIECES ? CT_UNLAWFUL : CT_LAWFUL);
         if (faulty < PIECES)
-            assert_in_range(witness.culprit, bounds[faulty], bounds[faulty + 1] - 1);
+            assert_in_range(witness.failing, bounds[faulty], bounds[faulty + 1] - 1);
     }
 }
 

@@ -21,17 +21,17 @@ static int forget(void **state __attribute__((unused)))
     return 0;
 }
 
-static ct_event *during(int64_t start, int64_t end, ct_method method, ct_value_id value,
+static ct_event *during(int64_t start, int64_t end, ct_operation method, ct_value_id value,
                         cache_result result)
 {
-    ct_op op = {method, result, value, ct_method_takes_expiry(method) ? LATER : 0,
-                .now = ct_method_takes_now(method) ? NOW : 0};
+    ct_op op = {method, result, value, ct_is(method, CT_TAKES_EXPIRY) ? LATER : 0,
+                .now = ct_is(method, CT_TAKES_NOW) ? NOW : 0};
     events[count] = (ct_event){op, 0, start, end};
     return &events[count++];
 }
 
 /* A call that overlaps no other. */
-static ct_event *then(ct_method method, ct_value_id value, cache_result result)
+static ct_event *then(ct_operation method, ct_value_id value, cache_result result)
 {
     return during(10 * (int64_t)count, 10 * (int64_t)count + 5, method, value, result);
 }
@@ -51,7 +51,7 @@ static void expect_ruling(uint64_t budget, ct_ruling ruling)
     assert_int_equal(ct_check_history(events, count, budget, &witness), ruling);
 }
 
-/* The calls come by start, and the last is the culprit. */
+/* The calls come by start, and the last is the failing call. */
 static void expect_witness(const ct_event *const *calls)
 {
     ct_witness witness;
@@ -61,7 +61,7 @@ static void expect_witness(const ct_event *const *calls)
         assert_int_equal(witness.events[i], calls[i] - events);
     assert_int_equal(witness.count, i);
     assert_int_equal(witness.omitted, 0);
-    assert_int_equal(witness.culprit, calls[i - 1] - events);
+    assert_int_equal(witness.failing, calls[i - 1] - events);
 }
 
 #define EXPECT_WITNESS(...) expect_witness((const ct_event *[]){__VA_ARGS__, NULL})

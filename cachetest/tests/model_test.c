@@ -2,7 +2,7 @@
 #include "testing.h"
 
 #include "base/base.h"
-#include "model/model.h"
+#include "contract/model.h"
 
 enum {
     A = 1,

@@ -3,7 +3,7 @@
 
 #include <glob.h>
 
-static fuzz_program program;
+static ct_program program;
 
 static const fuzz_terms ample = {.flags = CACHE_SHARED | CACHE_DURABLE,
                                  .has = {true, true, true, true, true, true},
@@ -18,7 +18,7 @@ static void generate(fuzz_terms terms, uint64_t number)
 {
     size_t step;
     ct_fuzz_generate(terms, 1, number, &program);
-    const char *flaw = ct_fuzz_program_flaw(&program, &step);
+    const char *flaw = ct_program_flaw(&program, &step);
     assert_string_equal(flaw ? flaw : "", "");
 }
 
@@ -26,14 +26,14 @@ TEST(every_program_is_valid_and_survives_being_saved)
 {
     for (uint64_t number = 0; number < 250; number++) {
         generate(ample, number);
-        char *text = ct_fuzz_replay_text(&program, NULL);
-        const fuzz_program *again = parsed(text);
+        char *text = ct_replay_text(&program, NULL);
+        const ct_program *again = parsed(text);
         assert_int_equal(again->count, program.count);
         for (size_t i = 0; i < program.count; i++) {
-            assert_true(ct_fuzz_same_value(&again->steps[i].value, &program.steps[i].value));
+            assert_true(ct_same_value(&again->steps[i].value, &program.steps[i].value));
             assert_true(ct_same_key(&again->steps[i].key, &program.steps[i].key));
             assert_int_equal(again->steps[i].expires, program.steps[i].expires);
-            if (fuzz_step_is_call(&program.steps[i]))
+            if (ct_is(program.steps[i].op, CT_METHOD))
                 assert_int_equal(again->steps[i].at, program.steps[i].at);
         }
         assert_reads(again, text);
@@ -48,7 +48,7 @@ TEST(the_dullest_bytes_make_a_program_too)
     for (size_t filler = 0; filler < 256; filler++) {
         memset(bytes, (int)filler, sizeof bytes);
         ct_fuzz_decode(&ample, bytes, filler % 2 ? sizeof bytes : filler / 16, &program);
-        assert_null(ct_fuzz_program_flaw(&program, &step));
+        assert_null(ct_program_flaw(&program, &step));
         assert_true(program.count > 0);
     }
 }
@@ -64,7 +64,7 @@ TEST(a_program_asks_only_what_the_store_offers)
         generate(meagre, number);
         int64_t now = 0;
         EACH_STEP (&program, step) {
-            assert_true(fuzz_step_is_call(step) && meagre.has[step->action] && !step->joins);
+            assert_true(ct_is(step->op, CT_METHOD) && meagre.has[step->op] && !step->joins);
             assert_int_not_equal(step->route, FUZZ_SECOND_HANDLE);
             assert_in_range(step->at, now, CT_SECOND);
             now = step->at;
@@ -75,9 +75,9 @@ TEST(a_program_asks_only_what_the_store_offers)
 TEST(a_seed_and_a_number_name_one_program)
 {
     generate(ample, 40);
-    char *first = ct_fuzz_replay_text(&program, NULL);
+    char *first = ct_replay_text(&program, NULL);
     ct_fuzz_generate(ample, 2, 40, &program);
-    char *other = ct_fuzz_replay_text(&program, NULL);
+    char *other = ct_replay_text(&program, NULL);
     assert_string_not_equal(first, other);
     generate(ample, 40);
     assert_reads(&program, first);
@@ -96,7 +96,7 @@ TEST(each_seed_spells_out_a_key_and_values_for_cmplog_to_aim_at)
         assert_non_null(in);
         ct_fuzz_decode(&ample, bytes, fread(bytes, 1, sizeof bytes, in), &program);
         fclose(in);
-        char *text = ct_fuzz_replay_text(&program, NULL);
+        char *text = ct_replay_text(&program, NULL);
         assert_non_null(strstr(text, "key k1 \"session:ABC"));
         assert_non_null(strstr(text, "add k1 \"owner-0123456789\""));
         assert_non_null(strstr(text, "delete_if k1 \"owner-0123456789\""));

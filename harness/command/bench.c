@@ -27,10 +27,10 @@ static int take_row(session *s, const char *name, speed *row)
     if (!result)
         return EXIT_NOT_JUDGED;
     if (result->outcome.status == CT_PASS)
-        memcpy(row, result->stage->payload, sizeof *row);
+        memcpy(row, result->shared->payload, sizeof *row);
     if (result->outcome.status != CT_FAIL)
         return EXIT_KEPT;
-    cli_refuse("%s: %s. cachetest run can say more", name, result->outcome.message);
+    cli_refuse("%s: %s. cachetest run can say more", name, result->outcome.failure.message);
     return EXIT_BROKEN;
 }
 

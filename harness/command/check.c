@@ -1,5 +1,5 @@
 #include "command/commands.h"
-#include "history/history.h"
+#include "jsonl/history.h"
 #include "report/html.h"
 #include "terminal/cli.h"
 
@@ -12,7 +12,7 @@ typedef struct judgement {
     const history *calls;
     ct_ruling ruling;
     ct_witness witness;
-    ct_exhibit exhibit;
+    ct_counterexample counterexample;
 } judgement;
 
 static const struct {
@@ -42,8 +42,8 @@ static void print_text(const judgement *j)
     g_autofree char *subject = cli_printable(j->subject);
     g_autofree char *size = totals(j->calls);
     printf("%s %s   %s\n", rulings[j->ruling].heading, subject, rulings[j->ruling].message);
-    ct_exhibit_print(stdout, &j->exhibit, cli_wants_colour(stdout));
-    printf("  %s%s\n", size, j->exhibit.count ? "; those above are numbered by line" : "");
+    ct_counterexample_print(stdout, &j->counterexample, cli_wants_colour(stdout));
+    printf("  %s%s\n", size, j->counterexample.count ? "; those above are numbered by line" : "");
 }
 
 static json_t *line_of(const history *calls, size_t index)
@@ -64,7 +64,7 @@ static void print_json(const judgement *j)
         json_object_set_new(report, "promise", json_string("atomic"));
         json_object_set_new(report, "witness",
                             json_pack("{s:o, s:o, s:I}", "lines", lines, "culprit",
-                                      line_of(j->calls, j->witness.culprit), "omitted",
+                                      line_of(j->calls, j->witness.failing), "omitted",
                                       (json_int_t)j->witness.omitted));
     }
     json_dumpf(report, stdout, 0);
@@ -80,7 +80,7 @@ static bool save_html(const judgement *j, const char *path)
     g_autofree char *size = totals(j->calls);
     GString *page = html_begin(rulings[j->ruling].verdict, j->subject);
     html_add(page, "<p class=\"faint\">%s</p>\n<p>%s</p>\n", size, rulings[j->ruling].message);
-    html_exhibit(page, &j->exhibit, "line");
+    html_counterexample(page, &j->counterexample, "line");
     html_end(page, out);
     return cli_close(out, path);
 }
@@ -96,7 +96,7 @@ static int check(FILE *in, const char *subject, guint64 budget, bool json, const
     j.ruling = ct_check_history(&g_array_index(calls->events, ct_event, 0), calls->events->len,
                                 budget, &j.witness);
     if (j.ruling == CT_UNLAWFUL)
-        history_exhibit(calls, &j.witness, &j.exhibit);
+        history_counterexample(calls, &j.witness, &j.counterexample);
     (json ? print_json : print_text)(&j);
     fflush(stdout); /* first, since the page may go to /dev/stdout */
     return !html || save_html(&j, html) ? rulings[j.ruling].status : EXIT_NOT_JUDGED;

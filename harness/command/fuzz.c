@@ -2,10 +2,9 @@
 #include "command/store_options.h"
 #include "fuzzing/engines.h"
 #include "fuzzing/targets.h"
+#include "report/formats.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <unistd.h>
 
 enum {
     BUILTIN,
@@ -30,20 +29,6 @@ static void request_clear(request *r)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(request, request_clear)
 
 static const char *const engines[] = {"builtin", "afl", NULL};
-
-/* The folder is made only for a finding, but it is too late then to learn that it cannot be. */
-static bool can_make(const char *folder)
-{
-    g_autofree char *path = g_canonicalize_filename(folder, NULL);
-    while (access(path, F_OK) != 0 && errno == ENOENT) {
-        g_autofree char *child = path;
-        path = g_path_get_dirname(child);
-    }
-    bool is_folder = g_file_test(path, G_FILE_TEST_IS_DIR);
-    return (*folder && is_folder && access(path, W_OK) == 0) ||
-           cli_reject("--out: cannot write in \"%s\": %s", folder,
-                      g_strerror(is_folder && *folder ? errno : ENOTDIR));
-}
 
 static bool parse(request *r, int argc, char **argv)
 {
@@ -73,14 +58,8 @@ static bool parse(request *r, int argc, char **argv)
         !cli_choice("--engine", engine_text, engines, &r->engine))
         return false;
     r->out = r->out ? r->out : g_strdup("cachetest-findings");
-    return subject_is_only_operand(&r->store, argc, argv) && can_make(r->out) &&
+    return subject_is_only_operand(&r->store, argc, argv) && can_save_in(r->out) &&
            recognize_target(&r->store) && (r->engine != AFL || suits_afl(&r->store));
-}
-
-int campaign_give_up(const ct_outcome *outcome)
-{
-    cli_refuse("the search cannot go on: %s", outcome->message);
-    return outcome->status == CT_SKIP ? EXIT_NOT_JUDGED : EXIT_UNDECIDED;
 }
 
 static void print_verdict(const campaign *c, int64_t took_us)
@@ -102,8 +81,8 @@ static int search(const request *r, session *s)
                                     : search_builtin(&c);
     g_autoptr(finding) found = c.found;
     if (found) {
-        g_autofree char *path = finding_save(found, s, r->out);
-        finding_print(found, s, &r->store, path);
+        finding_save(found, &session_facts(s)->traits, r->out);
+        print_lone_finding(found, &r->store);
     }
     if (found || (status == EXIT_KEPT && !session_interrupted(s)))
         print_verdict(&c, ct_elapsed_us() - began);

@@ -1,7 +1,7 @@
 /* list and explain: what the kit checks, without running it. */
 #include "command/commands.h"
 #include "report/patterns.h"
-#include "run/suite.h"
+#include "suite/suite.h"
 #include "terminal/cli.h"
 #include "worker/catalogue.h"
 
@@ -63,7 +63,7 @@ int command_explain(int argc, char **argv)
         return cli_refuse("there is no case or promise \"%s\"; see cachetest list", argv[1]);
     if (def)
         printf("%s\n  Checks: %s.\n  Often:  %s.\n  Run:    cachetest run STORE --only %s\n\n",
-               def->id, def->claim, def->often, def->id);
+               def->id, def->claim, def->hint, def->id);
     print_promise(promise);
     if (!def) {
         puts("\nIts cases");

@@ -1,8 +1,9 @@
 #include "program/replay.h"
 #include "command/commands.h"
 #include "command/store_options.h"
-#include "fuzzing/finding.h"
+#include "findings/finding.h"
 #include "fuzzing/targets.h"
+#include "report/formats.h"
 
 #include <errno.h>
 #include <string.h>
@@ -29,18 +30,18 @@ static bool add_folder(GPtrArray *paths, const char *folder)
 }
 
 /* Returns a program with no room for more steps, or NULL having said why not. */
-static fuzz_program *read_program(const char *path)
+static ct_program *read_program(const char *path)
 {
-    g_autoptr(GBytes) bytes = cli_read_file(path, FUZZ_REPLAY_SIZE_LIMIT);
+    g_autoptr(GBytes) bytes = cli_read_file(path, CT_REPLAY_SIZE_LIMIT);
     if (!bytes)
         return NULL;
     size_t size = 0;
     const char *text = g_bytes_get_data(bytes, &size);
     g_autofree char *utf8 = cli_as_utf8(text, size);
-    g_autofree fuzz_program *program = ct_fuzz_program_new();
+    g_autofree ct_program *program = ct_program_new();
     char problem[256] = "it is not text; to shrink a fuzzer's input, see cachetest fuzz --input";
-    if (utf8 && ct_fuzz_replay_parse(utf8, strlen(utf8), program, problem, sizeof problem))
-        return g_memdup2(program, ct_fuzz_program_size(program));
+    if (utf8 && ct_replay_parse(utf8, strlen(utf8), program, problem, sizeof problem))
+        return g_memdup2(program, ct_program_size(program));
     cli_refuse("%s: %s", path, problem);
     return NULL;
 }
@@ -67,23 +68,22 @@ static void print_result(const job_result *result, const session *s, const subje
 {
     ct_status status = result->outcome.status;
     if (status == CT_FAIL) {
-        g_autoptr(finding) found = finding_new(result);
-        found->repeats = true;
-        finding_print(found, s, store, path);
+        g_autoptr(finding) found = finding_new(result, &session_facts(s)->traits);
+        found->path = g_strdup(path);
+        print_lone_finding(found, store);
     } else if (status != CT_PASS) {
         g_autofree char *shown = cli_printable(path);
         printf("%s %s   %s\n", status == CT_SKIP ? "SKIP" : "UNDECIDED", shown,
-               result->outcome.message);
+               result->outcome.failure.message);
     }
 }
 
 static int replay_all(session *s, const subject *store, const GPtrArray *paths,
                       const GPtrArray *programs)
 {
-    size_t counts[CT_OUT_OF_BUDGET + 1] = {0};
-    session_cancel(s);
+    size_t counts[CT_NO_VERDICT + 1] = {0};
     for (guint i = 0; i < programs->len; i++) {
-        const job_result *result = run_program(s, programs->pdata[i]);
+        const job_result *result = replay_program(s, programs->pdata[i]);
         if (!result)
             return EXIT_NOT_JUDGED;
         counts[result->outcome.status]++;
@@ -92,7 +92,7 @@ static int replay_all(session *s, const subject *store, const GPtrArray *paths,
     if (counts[CT_SKIP] == programs->len)
         return cli_refuse("nothing was judged: every file was skipped");
     int status = counts[CT_FAIL]            ? EXIT_BROKEN
-                 : counts[CT_OUT_OF_BUDGET] ? EXIT_UNDECIDED
+                 : counts[CT_NO_VERDICT] ? EXIT_UNDECIDED
                                             : EXIT_KEPT;
     static const char *const verdicts[] = {"PASS", "FAIL", [EXIT_UNDECIDED] = "UNDECIDED"};
     printf("%s %s: %zu passed, %zu failed, %zu skipped\n", verdicts[status], session_facts(s)->name,
@@ -104,7 +104,7 @@ int command_replay(int argc, char **argv)
 {
     const cli_usage usage = {
         .operands = "STORE FILE...",
-        .summary = "Runs programs that cachetest fuzz saved, or that you wrote.\n"
+        .summary = "Runs programs that cachetest run or fuzz saved, or that you wrote.\n"
                    "A folder stands for the .replay files in it.",
         .examples = "Examples:\n"
                     "  cachetest replay ./mystore.so cachetest-findings/add-1.replay\n"

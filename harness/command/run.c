@@ -4,6 +4,10 @@
 #include "terminal/progress.h"
 #include "worker/catalogue.h"
 
+enum {
+    MOST_SHARDS = 1000
+};
+
 static const char *const depths[] = {"quick", "standard", "deep", NULL};
 static const char *const formats[] = {"text", "json", "junit", "tap", NULL};
 static report_writer *const writers[] = {report_text, report_json, report_junit, report_tap};
@@ -18,10 +22,11 @@ typedef struct run {
     int format;
     char *output;
     char *html;
+    char *out;
 
     GPtrArray *queue; /* of the cases that are chosen */
     report found;
-    text_report text; /* its out is NULL if standard output has another format */
+    size_t ended; /* of the cases, with those that have no share in this shard */
 } run;
 
 static void run_clear(run *r)
@@ -33,23 +38,45 @@ static void run_clear(run *r)
     g_clear_pointer(&r->known, g_hash_table_unref);
     g_free(r->output);
     g_free(r->html);
+    g_free(r->out);
     g_clear_pointer(&r->queue, g_ptr_array_unref);
     report_clear(&r->found);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(run, run_clear)
 
+static bool read_shard(char *text, subject *store)
+{
+    if (!text)
+        return true;
+    g_auto(GStrv) halves = g_strsplit(text, "/", -1);
+    guint64 shard = 0, shards = 0;
+    if (g_strv_length(halves) != 2 ||
+        !g_ascii_string_to_unsigned(g_strstrip(halves[1]), 10, 1, MOST_SHARDS, &shards, NULL) ||
+        !g_ascii_string_to_unsigned(g_strstrip(halves[0]), 10, 1, shards, &shard, NULL))
+        return cli_reject("--shard takes I/N, with I from 1 to N and N up to %d, not \"%s\"",
+                          MOST_SHARDS, text);
+    store->shard = (uint32_t)shard - 1;
+    store->shards = shards > 1 ? (uint32_t)shards : 0;
+    return true;
+}
+
 static bool parse(run *r, int argc, char **argv)
 {
     g_autofree char *depth_text = NULL;
     g_autofree char *format_text = NULL;
+    g_autofree char *shard_text = NULL;
     const GOptionEntry options[] = {
         {"only", 0, 0, G_OPTION_ARG_STRING_ARRAY, &r->only, "Run these cases; may be repeated",
          "GLOB"},
         {"skip", 0, 0, G_OPTION_ARG_STRING_ARRAY, &r->skip, "Leave these out; may be repeated",
          "GLOB"},
         {"depth", 0, 0, G_OPTION_ARG_STRING, &depth_text,
-         "How long to search: quick, standard (the default) or deep", "DEPTH"},
+         "How much to search: quick, standard (the default) or deep", "DEPTH"},
+        {"shard", 0, 0, G_OPTION_ARG_STRING, &shard_text,
+         "Run the Ith of N parts of the plan, for a CI matrix", "I/N"},
+        {"out", 0, 0, G_OPTION_ARG_FILENAME, &r->out,
+         "Save each finding there, shrunk, for cachetest replay", "DIR"},
         {"fail-fast", 0, 0, G_OPTION_ARG_NONE, &r->fail_fast, "Stop at the first failure", NULL},
         {"known-failing", 0, 0, G_OPTION_ARG_FILENAME, &r->known_path,
          "Cases that must fail, one a line", "FILE"},
@@ -72,7 +99,8 @@ static bool parse(run *r, int argc, char **argv)
     int depth = CT_STANDARD;
     if (!subject_parse(&r->store, usage, &argc, &argv) ||
         !cli_choice("--depth", depth_text, depths, &depth) ||
-        !cli_choice("--format", format_text, formats, &r->format))
+        !cli_choice("--format", format_text, formats, &r->format) ||
+        !read_shard(shard_text, &r->store))
         return false;
     r->store.depth = (ct_depth)depth;
     r->store.skips_repeated_hangs = true;
@@ -118,18 +146,19 @@ static bool can_write_reports(const run *r)
     if (!cli_can_write("--output", r->output, (const char **)used->pdata, used->len))
         return false;
     g_ptr_array_add(used, g_strdup(r->output));
-    return cli_can_write("--html", r->html, (const char **)used->pdata, used->len);
+    return cli_can_write("--html", r->html, (const char **)used->pdata, used->len) &&
+           (!r->out || can_save_in(r->out));
 }
 
 /* Returns whether to go on. */
 static bool record(run *r, const job_result *result)
 {
+    const ct_coverage *programs = &result->outcome.programs;
+    r->ended++;
+    if (result->outcome.status == CT_PASS && programs->is_split && !programs->planned)
+        return true;
     const case_report *c = report_add(&r->found, result, expectation_of(r->known, result->def->id));
     r->found.whole &= !(result->hung && c->status == SKIPPED);
-    if (r->text.out && c->status == FAILED) {
-        progress_hide();
-        text_report_case(&r->text, c);
-    }
     return !(r->fail_fast && case_fails_the_run(c));
 }
 
@@ -137,16 +166,18 @@ static void run_cases(run *r, session *s)
 {
     const ct_case_def **queue = (const ct_case_def **)r->queue->pdata;
     size_t next = 0;
-    for (bool going = true; going && r->found.cases->len < r->queue->len;) {
+    for (bool going = true; going && r->ended < r->queue->len;) {
         while (next < r->queue->len && session_has_room(s, queue[next]))
             session_start(s, queue[next++], NULL, 0, NULL);
-        progress_show("%u/%u cases, %zu failed: %s", r->found.cases->len, r->queue->len,
+        progress_show("%zu/%u cases, %zu failed: %s", r->ended, r->queue->len,
                       r->found.counts[FAILED], queue[next - 1]->id);
         const job_result *result = session_await(s);
         going = (!result || record(r, result)) && !session_interrupted(s);
     }
     progress_hide();
-    r->found.whole &= !catalogue_case(r->found.cases->len);
+    r->found.whole &= !catalogue_case(r->ended) && !r->store.shards;
+    if (session_running(s))
+        session_cancel(s);
 }
 
 static bool save(const char *path, report_writer *write, const report *found)
@@ -158,19 +189,17 @@ static bool save(const char *path, report_writer *write, const report *found)
     return cli_close(out, path);
 }
 
-static int deliver(const run *r)
+static int deliver(const run *r, bool saved)
 {
-    if (r->text.out)
-        text_report_end(&r->text, &r->found);
-    else
-        writers[r->format](stdout, &r->found);
+    (r->output ? report_text : writers[r->format])(stdout, &r->found);
     fflush(stdout); /* first, since a file may be /dev/stdout */
-    bool delivered = !r->output || save(r->output, writers[r->format], &r->found);
+    bool delivered = (!r->output || save(r->output, writers[r->format], &r->found)) && saved;
     delivered &= !r->html || save(r->html, report_html, &r->found);
 
     int status = report_exit_status(&r->found);
     if (status == EXIT_NOT_JUDGED)
-        return cli_refuse("nothing was judged: every case chosen was skipped");
+        return cli_refuse("nothing was judged: every case chosen was skipped%s",
+                          r->store.shards ? ", or is in another shard" : "");
     return delivered || status == EXIT_BROKEN ? status : EXIT_NOT_JUDGED;
 }
 
@@ -179,8 +208,6 @@ int command_run(int argc, char **argv)
     g_auto(run) r = {0};
     if (!parse(&r, argc, argv) || !choose_cases(&r) || !can_write_reports(&r))
         return EXIT_NOT_JUDGED;
-    if (r.output || writers[r.format] == report_text)
-        r.text = (text_report){stdout, cli_wants_colour(stdout)};
 
     int64_t began = ct_elapsed_us();
     session *s = session_open(&r.store);
@@ -188,7 +215,8 @@ int command_run(int argc, char **argv)
         return EXIT_NOT_JUDGED;
     report_init(&r.found, &r.store, session_facts(s));
     run_cases(&r, s);
+    bool saved = report_sort_findings(&r.found, s, r.out);
     session_close(s);
     r.found.seconds = (double)(ct_elapsed_us() - began) / G_USEC_PER_SEC;
-    return deliver(&r);
+    return deliver(&r, saved);
 }

@@ -5,10 +5,9 @@
  *   cachetest serve plugin|exec WHAT SEAT   makes calls for such a job, as another process
  */
 #include "command/commands.h"
-#include "crew/actor.h"
+#include "client/serve.h"
 #include "exec/exec.h"
-#include "explain/describe.h"
-#include "run/service.h"
+#include "execute/service.h"
 #include "terminal/cli.h"
 #include "worker/catalogue.h"
 #include "worker/load.h"
@@ -17,17 +16,17 @@
 #include <string.h>
 #include <unistd.h>
 
-static ct_stage *stage;
+static ct_shared *shared;
 
 static void give_up_on_command(const char *message)
 {
-    ct_explain_interruption(stage, message);
+    ct_explain_interruption(shared, CT_CRASH, message);
     _exit(EXIT_BROKEN);
 }
 
 static const cache_driver *load(const char *kind, const char *what)
 {
-    char problem[sizeof stage->outcome.message];
+    char problem[sizeof shared->outcome.failure.message];
     const cache_driver *driver =
         strcmp(kind, "exec") == 0 ? exec_driver(what, give_up_on_command, problem, sizeof problem)
                                   : load_plugin(what, problem, sizeof problem);
@@ -35,8 +34,8 @@ static const cache_driver *load(const char *kind, const char *what)
     const char *flaw = driver ? ct_driver_flaw(driver, text, sizeof text) : problem;
     if (!flaw)
         return driver;
-    CT_FORMAT(stage->outcome.message, "%s", flaw);
-    stage->outcome.status = CT_FAIL;
+    CT_FORMAT(shared->outcome.failure.message, "%s", flaw);
+    shared->outcome.status = CT_FAIL;
     _exit(EXIT_NOT_JUDGED);
 }
 
@@ -44,13 +43,10 @@ static void run_jobs(char **argv)
 {
     g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
     char *peer_command[] = {self, argv[0], argv[1], argv[2], NULL};
-    const char *out_of_reach = stage->settings.remote ? "the store is in another process"
+    const char *out_of_reach = shared->settings.out_of_process ? "the store is in another process"
                                : CT_THREAD_SANITIZED  ? "they would mislead ThreadSanitizer"
                                                       : NULL;
-    ct_host host = {.store = {load(argv[1], argv[2])},
-                    .stage = stage,
-                    .peer_command = peer_command,
-                    .stage_fd = CT_STAGE_FD,
+    ct_host host = {{{load(argv[1], argv[2])}, shared, peer_command, CT_SHARED_FD},
                     .no_lock_hooks = out_of_reach,
                     .no_stepping = out_of_reach};
     ct_run_jobs(&host, catalogue_find);
@@ -58,12 +54,12 @@ static void run_jobs(char **argv)
 
 int command_serve(int argc, char **argv)
 {
-    stage = argc == 3 || argc == 4 ? ct_join_session() : NULL;
-    if (!stage)
+    shared = argc == 3 || argc == 4 ? ct_join_session() : NULL;
+    if (!shared)
         return cli_refuse("serve is only for cachetest's own use; see cachetest --help");
 
     if (argc == 4)
-        ct_serve(&(ct_store){load(argv[1], argv[2])}, stage, (unsigned)strtoul(argv[3], NULL, 10));
+        ct_serve(&(ct_store){load(argv[1], argv[2])}, shared, (unsigned)strtoul(argv[3], NULL, 10));
     else if (ct_await_job())
         run_jobs(argv);
     exec_stop();

@@ -117,3 +117,13 @@ bool subject_is_only_operand(const subject *store, int argc, char **argv)
                       "before an address",
                       extra, argv[0]);
 }
+
+bool has_every_method(const session *s, const subject *store)
+{
+    const store_facts *facts = session_facts(s);
+    if (store->partial || (facts->has[CT_ADD] && facts->has[CT_DELETE_IF]))
+        return true;
+    printf("%s %s: it has no %s; if it is only meant as a cache, use --partial\n", cli_fail_label(),
+           facts->name, facts->has[CT_ADD] ? "delete_if" : "add");
+    return false;
+}

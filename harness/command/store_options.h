@@ -3,7 +3,7 @@
 #define CT_STORE_OPTIONS_H
 
 #include "terminal/cli.h"
-#include "worker/subject.h"
+#include "worker/session.h"
 
 /*
  * Parses the usage's own options and the store's, and takes STORE out of the operands. Returns
@@ -16,5 +16,8 @@ bool subject_is_only_operand(const subject *store, int argc, char **argv);
 
 /* The file of the bundled store with this name, in any letter case; or NULL. */
 char *bundled_plugin(const char *name);
+
+/* Whether the store has add and delete_if, or is let off; if not, prints that as a failure. */
+bool has_every_method(const session *s, const subject *store);
 
 #endif

@@ -1,6 +1,6 @@
 /* The AFL++ engine: afl-fuzz runs a fuzz target, and what it saves is taken up as an input. */
 #include "fuzzing/engines.h"
-#include "run/folders.h"
+#include "base/folders.h"
 #include "target/target.h"
 #include "terminal/cli.h"
 #include "terminal/progress.h"

@@ -2,7 +2,8 @@
 #ifndef CT_FUZZING_ENGINES_H
 #define CT_FUZZING_ENGINES_H
 
-#include "fuzzing/finding.h"
+#include "findings/finding.h"
+#include "jobs/jobs.h"
 
 typedef struct campaign {
     session *s;
@@ -36,6 +37,9 @@ static inline int64_t campaign_seconds_left(const campaign *c)
 {
     return MAX(c->deadline_us - ct_elapsed_us(), 0) / G_USEC_PER_SEC;
 }
+
+/* Takes the failure for the campaign's finding, and shrinks it. */
+void campaign_settle(campaign *c, const job_result *result);
 
 /* For a job that neither passed nor failed: says why, and returns the exit status. */
 int campaign_give_up(const ct_outcome *outcome);

@@ -13,9 +13,9 @@ static const job_result *run_input(session *s, const char *path)
         return NULL;
     size_t size = 0;
     const uint8_t *bytes = g_bytes_get_data(input, &size);
-    g_autofree fuzz_task *task = g_new0(fuzz_task, 1);
-    ct_fuzz_task_take_input(task, bytes, size);
-    return session_run(s, &ct_fuzz_input_job, task, ct_fuzz_task_size(task));
+    fuzz_task task = {0};
+    ct_fuzz_task_take_input(&task, bytes, size);
+    return session_run(s, &ct_fuzz_input_job, &task, sizeof task);
 }
 
 bool input_fails(campaign *c, const char *path)
@@ -36,12 +36,9 @@ int search_input(campaign *c, const char *path, const char *seen_to)
     if (status == CT_PASS && !seen_to)
         return EXIT_KEPT;
 
-    c->found = finding_new(result);
+    job_result seen = *result;
     if (status == CT_PASS)
-        CT_FORMAT(c->found->outcome.message, "under AFL++, the store's process %s", seen_to);
-    session_cancel(c->s);
-    g_autofree fuzz_program *program = g_memdup2(&c->found->program, sizeof *program);
-    if (finding_confirm(c->found, c->s, program))
-        finding_shrink(c->found, c->s);
+        CT_FORMAT(seen.outcome.failure.message, "under AFL++, the store's process %s", seen_to);
+    campaign_settle(c, &seen);
     return EXIT_BROKEN;
 }

@@ -1,6 +1,6 @@
 #include "report/fitness.h"
 
-#include "run/suite.h"
+#include "suite/suite.h"
 
 #include <string.h>
 
@@ -38,7 +38,7 @@ static bool matters_to(const struct use *use, const case_report *c)
     if (!strcmp(c->promise, "durable") && !(use->claims & CACHE_DURABLE))
         return false;
     return use->locks ||
-           !(c->outcome.needs_locks || !strcmp(c->promise, "add") || !strcmp(c->promise, "owner"));
+           !(c->outcome.failure.needs_locks || !strcmp(c->promise, "add") || !strcmp(c->promise, "owner"));
 }
 
 static bool is_broken_for(const report *r, const struct use *use, const ct_promise *promise)
@@ -50,10 +50,42 @@ static bool is_broken_for(const report *r, const struct use *use, const ct_promi
     return false;
 }
 
+static void note_what_was_cut_short(fitness *fit, const report *r, const struct use *use)
+{
+    const case_report *first = NULL;
+    size_t count = 0;
+    EACH_CASE (r, c) {
+        if (c->outcome.programs.cut_short && !case_broke(c) && matters_to(use, c) && count++ == 0)
+            first = c;
+    }
+    if (!first)
+        return;
+    char *sentence = fit->unchecked[fit->unchecked_count++];
+    ct_format(sentence, sizeof *fit->unchecked, "the time cap cut short the search of %s", first->def->id);
+    if (count > 1)
+        ct_append(sentence, sizeof *fit->unchecked, " and %zu more", count - 1);
+}
+
+static void note_barred_techniques(fitness *fit, const report *r, const struct use *use)
+{
+    for (ct_technique technique = 0; technique < CT_TECHNIQUE_COUNT; technique++) {
+        const char *obstacle = "";
+        EACH_CASE (r, c) {
+            if (!*obstacle && matters_to(use, c))
+                obstacle = c->outcome.techniques[technique].obstacle;
+        }
+        if (*obstacle)
+            ct_format(fit->unchecked[fit->unchecked_count++], sizeof *fit->unchecked, "%s (%s)",
+                      ct_technique_name(technique), obstacle);
+    }
+}
+
 fitness report_fitness(const report *r, size_t use)
 {
     fitness fit = {uses[use].id, uses[use].name, "no"};
     const char *lack = what_it_lacks(&r->facts, &uses[use]);
+    note_what_was_cut_short(&fit, r, &uses[use]);
+    note_barred_techniques(&fit, r, &uses[use]);
     CT_FORMAT(fit.reason, "%s", lack ? lack : "");
     for (const ct_promise *promise = ct_promises; !lack && promise->id; promise++) {
         if (is_broken_for(r, &uses[use], promise))

@@ -80,11 +80,11 @@ GString *html_begin(const char *verdict, const char *subject)
 }
 
 /* A bar runs a little past its end, so that calls that touch are seen to overlap. */
-static void add_bar(GString *page, const ct_exhibit *exhibit, const ct_exhibit_line *line)
+static void add_bar(GString *page, const ct_counterexample *counterexample, const ct_line *line)
 {
-    size_t span = 4 * ct_exhibit_rank(exhibit, INT64_MAX) + 1;
-    size_t from = 4 * ct_exhibit_rank(exhibit, line->start);
-    size_t to = 4 * ct_exhibit_rank(exhibit, MAX(line->start, line->end)) + 1;
+    size_t span = 4 * ct_counterexample_rank(counterexample, INT64_MAX) + 1;
+    size_t from = 4 * ct_counterexample_rank(counterexample, line->start);
+    size_t to = 4 * ct_counterexample_rank(counterexample, MAX(line->start, line->end)) + 1;
     g_string_append_printf(page,
                            "<td class=\"track\"><div class=\"bar%s\" "
                            "style=\"margin-left:%.1f%%;width:%.1f%%\"></div></td>",
@@ -99,32 +99,32 @@ typedef struct columns {
     bool at;
 } columns;
 
-static void add_call(GString *page, const ct_exhibit *exhibit, columns shown,
-                     const ct_exhibit_line *line)
+static void add_call(GString *page, const ct_counterexample *counterexample, columns shown,
+                     const ct_line *line)
 {
     char number[24] = "";
     if (line->number)
         CT_FORMAT(number, "%" G_GUINT64_FORMAT, line->number);
-    g_string_append(page, line->culprit ? "<tr class=\"culprit\">" : "<tr>");
+    g_string_append(page, line->failing ? "<tr class=\"culprit\">" : "<tr>");
     if (shown.number)
         html_add(page, "<td class=\"short faint\">%s</td>", number);
     if (shown.who)
         html_add(page, "<td class=\"short\">%s</td>", line->who);
-    if (exhibit->timeline)
-        add_bar(page, exhibit, line);
+    if (counterexample->timeline)
+        add_bar(page, counterexample, line);
     html_add(page, "<td class=\"call\"><b>%s</b> %s %s</td>", line->method, line->key, line->args);
     if (shown.at)
         html_add(page, "<td class=\"short\">%s</td>", line->at);
     html_add(page, "<td>%s<div class=\"remark\">%s</div></td></tr>\n", line->answer, line->remark);
 }
 
-void html_exhibit(GString *page, const ct_exhibit *exhibit, const char *numbering)
+void html_counterexample(GString *page, const ct_counterexample *counterexample, const char *numbering)
 {
-    if (!exhibit->count)
+    if (!counterexample->count)
         return;
-    const ct_exhibit_line *end = exhibit->lines + exhibit->count;
+    const ct_line *end = counterexample->lines + counterexample->count;
     columns shown = {0};
-    for (const ct_exhibit_line *line = exhibit->lines; line < end; line++) {
+    for (const ct_line *line = counterexample->lines; line < end; line++) {
         shown.number |= line->number != 0;
         shown.who |= line->who[0] != '\0';
         shown.at |= line->at[0] != '\0';
@@ -133,7 +133,7 @@ void html_exhibit(GString *page, const ct_exhibit *exhibit, const char *numberin
     g_string_append(page, "<div class=\"calls\"><table>\n<tr>");
     const char *headings[] = {shown.number ? numbering : NULL,
                               shown.who ? "caller" : NULL,
-                              exhibit->timeline ? "what overlaps (not to scale)" : NULL,
+                              counterexample->timeline ? "what overlaps (not to scale)" : NULL,
                               "call",
                               shown.at ? "now" : NULL,
                               "answer"};
@@ -144,16 +144,16 @@ void html_exhibit(GString *page, const ct_exhibit *exhibit, const char *numberin
         count += headings[i] != NULL;
     }
     g_string_append(page, "</tr>\n");
-    for (const ct_exhibit_line *line = exhibit->lines; line < end; line++) {
-        if (ct_exhibit_is_note(line))
+    for (const ct_line *line = counterexample->lines; line < end; line++) {
+        if (ct_line_is_note(line))
             html_add(page, "<tr><td class=\"faint\" colspan=\"%zu\">%s</td></tr>\n", count,
                      line->args);
         else
-            add_call(page, exhibit, shown, line);
+            add_call(page, counterexample, shown, line);
     }
     g_string_append(page, "</table></div>\n");
-    if (exhibit->legend[0])
-        html_add(page, "<p class=\"faint\"><code>%s</code></p>\n", exhibit->legend);
+    if (counterexample->legend[0])
+        html_add(page, "<p class=\"faint\"><code>%s</code></p>\n", counterexample->legend);
 }
 
 void html_end(GString *page, FILE *out)

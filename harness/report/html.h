@@ -2,7 +2,7 @@
 #ifndef CT_REPORT_HTML_H
 #define CT_REPORT_HTML_H
 
-#include "explain/exhibit.h"
+#include "finding/counterexample.h"
 
 #include <glib.h>
 
@@ -16,7 +16,7 @@ void html_add(GString *page, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void html_status(GString *page, const char *status);
 
 /* numbering heads the column of the calls' numbers: "#" or "line". */
-void html_exhibit(GString *page, const ct_exhibit *exhibit, const char *numbering);
+void html_counterexample(GString *page, const ct_counterexample *counterexample, const char *numbering);
 
 /* Ends the page, writes it and frees it. */
 void html_end(GString *page, FILE *out);

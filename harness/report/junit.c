@@ -13,12 +13,12 @@ static void print_case(FILE *out, const case_report *c)
               c->def->id, c->seconds);
     g_autofree char *details = failure_text(c);
     if (case_fails_the_run(c))
-        PRINT_XML(out, "<failure message=\"%s\">%s</failure>", c->outcome.message, details);
+        PRINT_XML(out, "<failure message=\"%s\">%s</failure>", c->outcome.failure.message, details);
     else if (c->status == UNDECIDED)
-        PRINT_XML(out, "<error message=\"%s\"/>", c->outcome.message);
+        PRINT_XML(out, "<error message=\"%s\"/>", c->outcome.failure.message);
     else if (c->status != PASSED)
         PRINT_XML(out, "<skipped message=\"%s%s\"/>",
-                  c->status == KNOWN_FAILURE ? "known to fail: " : "", c->outcome.message);
+                  c->status == KNOWN_FAILURE ? "known to fail: " : "", c->outcome.failure.message);
     fputs("</testcase>\n", out);
 }
 

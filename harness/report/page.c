@@ -2,7 +2,7 @@
 #include "report/fitness.h"
 #include "report/formats.h"
 #include "report/html.h"
-#include "run/suite.h"
+#include "suite/suite.h"
 
 static void add_fitness(GString *page, const report *r)
 {
@@ -11,27 +11,48 @@ static void add_fitness(GString *page, const report *r)
         fitness fit = report_fitness(r, use);
         html_add(page, "<tr><td>%s</td><td>", fit.use);
         html_status(page, fit.answer);
-        html_add(page, "</td><td class=\"faint\">%s</td></tr>\n", fit.reason);
+        html_add(page, "</td><td class=\"faint\">%s", fit.reason);
+        for (size_t i = 0; !fit.reason[0] && i < fit.unchecked_count; i++)
+            html_add(page, "Unchecked: %s<br>", fit.unchecked[i]);
+        html_add(page, "</td></tr>\n");
     }
     html_add(page, "</table>\n");
 }
 
 static void add_failure(GString *page, const case_report *c)
 {
-    html_add(page, "<article id=\"%s\">\n<h3>", c->def->id);
+    html_add(page, "<h3>");
     html_status(page, case_status_name(c->status));
     html_add(page, "%s</h3>\n<p>Promise <b>%s</b>: %s.</p>\n", c->def->id, c->promise,
              c->def->claim);
-    html_exhibit(page, &c->outcome.exhibit, "#");
-    if (!ct_exhibit_culprit(&c->outcome.exhibit))
-        html_add(page, "<p class=\"message\">%s</p>\n", c->outcome.message);
+    html_counterexample(page, &c->outcome.failure.counterexample, "#");
+    if (!ct_failing_line(&c->outcome.failure.counterexample))
+        html_add(page, "<p class=\"message\">%s</p>\n", c->outcome.failure.message);
     if (c->last_words)
         html_add(page, "<p>It printed:<br><code>%s</code></p>\n", c->last_words);
-    if (case_often(c))
-        html_add(page, "<p><b>Often:</b> %s.</p>\n", case_often(c));
+    if (case_hint(c))
+        html_add(page, "<p><b>Often:</b> %s.</p>\n", case_hint(c));
     if (c->again)
         html_add(page, "<p><b>Again:</b> <code>%s</code></p>\n", c->again);
-    html_add(page, "</article>\n");
+}
+
+static void add_finding(GString *page, const report *r, const case_report *leader)
+{
+    const finding *found = leader->found;
+    const case_report view = finding_view(leader);
+    html_add(page, "<article>\n");
+    add_failure(page, &view);
+    if (found->path)
+        html_add(page, "<p><b>Saved:</b> <code>%s</code></p>\n", found->path);
+    if (found->tries)
+        html_add(page, "<p>Reproduced %zu of %zu times.</p>\n", (size_t)found->repeats,
+                 (size_t)found->tries);
+    html_add(page, "<p><b>It broke:</b>");
+    EACH_CASE (r, c) {
+        if (c->leader == leader)
+            html_add(page, " <a href=\"#%s\">%s</a>", c->def->id, c->def->id);
+    }
+    html_add(page, "</p>\n</article>\n");
 }
 
 static bool is_trouble(const case_report *c)
@@ -60,7 +81,7 @@ static void add_promise(GString *page, const report *r, const ct_promise *promis
         else
             html_add(page, "</td><td>%s", c->def->id);
         html_add(page, "</td><td class=\"faint\">%s</td></tr>\n",
-                 c->status == SKIPPED ? c->outcome.message : c->def->claim);
+                 c->status == SKIPPED ? c->outcome.failure.message : c->def->claim);
     }
     html_add(page, "</table></details>\n");
 }
@@ -87,11 +108,18 @@ void report_html(FILE *out, const report *r)
     html_add(page, "<p class=\"faint\">%s in %s s, seed %zu</p>\n<p>Claims: %s.</p>\n", tally,
              seconds, (size_t)r->store->seed, claims);
     add_fitness(page, r);
+    if (r->counts[FAILED] + r->counts[KNOWN_FAILURE])
+        html_add(page, "<h2>Findings</h2>\n");
+    EACH_FINDING (r, c)
+        add_finding(page, r, c);
     if (r->cases->len > r->counts[PASSED] + r->counts[SKIPPED])
         html_add(page, "<h2>Failures</h2>\n");
     EACH_CASE (r, c) {
-        if (is_trouble(c))
-            add_failure(page, c);
+        if (!is_trouble(c))
+            continue;
+        html_add(page, "<article id=\"%s\">\n", c->def->id);
+        add_failure(page, c);
+        html_add(page, "</article>\n");
     }
     html_add(page, "<h2>Promises</h2>\n");
     for (const ct_promise *promise = ct_promises; promise->id; promise++)

@@ -1,6 +1,6 @@
 #include "report/report.h"
 
-#include "run/suite.h"
+#include "suite/suite.h"
 #include "worker/catalogue.h"
 
 #include <string.h>
@@ -9,6 +9,7 @@ static void free_case(void *c)
 {
     g_free(((case_report *)c)->last_words);
     g_free(((case_report *)c)->again);
+    g_clear_pointer(&((case_report *)c)->found, finding_free);
     g_free(c);
 }
 
@@ -38,12 +39,10 @@ static case_status status_of(ct_status status, expectation expected)
 
 static char *command_to_repeat(const subject *store, const job_result *result)
 {
-    /* A search is bounded by time, so on a busier machine it needs longer to get as far. */
-    ct_depth depth = MIN(store->depth + result->outcome.found_late, CT_DEEP);
     static const char *const flags[] = {" --depth quick", "", " --depth deep"};
     g_autofree char *words = subject_words(store);
     return g_strdup_printf("cachetest run %s --only %s --seed %" G_GUINT64_FORMAT "%s", words,
-                           result->def->id, store->seed, flags[depth]);
+                           result->def->id, store->seed, flags[store->depth]);
 }
 
 static size_t place_of(const ct_case_def *def)
@@ -56,6 +55,9 @@ static size_t place_of(const ct_case_def *def)
 
 const case_report *report_add(report *r, const job_result *result, expectation expected)
 {
+    /* The program that fails may be another shard's. */
+    if (expected == MUST_FAIL && result->outcome.programs.is_split)
+        expected = MAY_FAIL;
     case_report *c = g_new(case_report, 1);
     *c = (case_report){
         .def = result->def,
@@ -70,8 +72,10 @@ const case_report *report_add(report *r, const job_result *result, expectation e
     };
     if (case_broke(c))
         c->again = command_to_repeat(r->store, result);
+    if (case_broke(c) && result->shared)
+        c->found = finding_new(result, &r->facts.traits);
     if (c->status == UNEXPECTED_PASS)
-        CT_FORMAT(c->outcome.message, "it is listed as a known failure, but it passed");
+        CT_FORMAT(c->outcome.failure.message, "it is listed as a known failure, but it passed");
 
     guint at = r->cases->len;
     while (at > 0 && ((case_report *)g_ptr_array_index(r->cases, at - 1))->place > c->place)
@@ -79,6 +83,48 @@ const case_report *report_add(report *r, const job_result *result, expectation e
     g_ptr_array_insert(r->cases, (int)at, c);
     r->counts[c->status]++;
     return c;
+}
+
+bool report_sort_findings(report *r, session *s, const char *folder)
+{
+    g_autofree casualty *casualties = g_new0(casualty, r->cases->len);
+    g_autofree case_report **reports = g_new0(case_report *, r->cases->len);
+    size_t count = 0;
+    EACH_CASE (r, c) {
+        if (!c->found)
+            continue;
+        reports[count] = (case_report *)c;
+        casualties[count++] = (casualty){c->def, c->found, (int64_t)(c->seconds * G_USEC_PER_SEC)};
+    }
+    triage(s, casualties, count, folder);
+
+    bool saved = true;
+    for (size_t i = 0; i < count; i++) {
+        case_report *c = reports[i];
+        c->leader = reports[casualties[i].leader - casualties];
+        if (c->leader == c && folder && !session_interrupted(s))
+            saved &= finding_save(c->found, &r->facts.traits, folder);
+        /* Random calls say little, and bear on any use, until they are shrunk. */
+        if (c->def->needs & CT_ANY_PROMISE)
+            c->outcome.failure = finding_view(c).outcome.failure;
+    }
+    return saved;
+}
+
+case_report finding_view(const case_report *leader)
+{
+    const finding *found = leader->found;
+    case_report view = *leader;
+    ct_failure *failure = &view.outcome.failure;
+    *failure = found->failure;
+    view.last_words = found->last_words;
+    /* What the case saw of the clock or the error is still so. */
+    if (!failure->hint[0] && !(leader->def->needs & CT_ANY_METHOD))
+        CT_FORMAT(failure->hint, "%s", leader->outcome.failure.hint);
+    if (!failure->hint[0] && leader->def->needs & CT_ANY_PROMISE && !view.died &&
+        strcmp(found->cause.promise, leader->promise) != 0)
+        CT_FORMAT(failure->hint, "such calls point to the promise \"%s\"", found->cause.promise);
+    return view;
 }
 
 const char *case_status_name(case_status status)
@@ -98,15 +144,15 @@ bool case_fails_the_run(const case_report *c)
     return c->status == FAILED || c->status == UNEXPECTED_PASS;
 }
 
-const char *case_often(const case_report *c)
+const char *case_hint(const case_report *c)
 {
     if (!case_broke(c))
         return NULL;
-    if (c->outcome.often[0])
-        return c->outcome.often;
+    if (c->outcome.failure.hint[0])
+        return c->outcome.failure.hint;
     if (c->hung)
         return "an earlier call kept a lock or a transaction, or two calls wait for each other";
-    return c->died ? NULL : c->def->often;
+    return c->died ? NULL : c->def->hint;
 }
 
 case_status report_promise(const report *r, const char *promise,

@@ -2,6 +2,7 @@
 #ifndef CT_REPORT_H
 #define CT_REPORT_H
 
+#include "findings/triage.h"
 #include "report/patterns.h"
 #include "terminal/cli.h"
 #include "worker/session.h"
@@ -26,6 +27,8 @@ typedef struct case_report {
     bool hung;
     char *last_words; /* or NULL */
     char *again;      /* the command that repeats it */
+    finding *found;   /* if it broke its promise */
+    const struct case_report *leader; /* the case whose finding stands for that cause */
     double seconds;
 } case_report;
 
@@ -43,11 +46,19 @@ typedef struct report {
          (void **)each##_at < (r)->cases->pdata + (r)->cases->len && ((each) = *each##_at); \
          each##_at++)
 
+/* Each case that leads those with the same cause. */
+#define EACH_FINDING(r, each) \
+    EACH_CASE (r, each)       \
+        if ((each)->leader == (each))
+
 void report_init(report *r, const subject *store, const store_facts *facts);
 void report_clear(report *r);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(report, report_clear)
 
 const case_report *report_add(report *r, const job_result *result, expectation expected);
+
+/* Once the cases have run. With a folder, it saves each finding; false if it could not. */
+bool report_sort_findings(report *r, session *s, const char *folder);
 
 /* "pass", "fail", "skip", "undecided", "known-failure" or "unexpected-pass". */
 const char *case_status_name(case_status status);
@@ -58,10 +69,11 @@ bool case_broke(const case_report *c);
 /* Whether the case makes the exit status 1. */
 bool case_fails_the_run(const case_report *c);
 
-/* Whether one of its calls is marked as the wrong one. If not, its message has to be shown. */
-
 /* The usual cause of a failure, or NULL where it would mislead. */
-const char *case_often(const case_report *c);
+const char *case_hint(const case_report *c);
+
+/* The case as its finding tells it: shrunk, with the hint that then fits. It owns nothing. */
+case_report finding_view(const case_report *leader);
 
 /* How many of the promise's cases have each status. Returns the one that sums them up. */
 case_status report_promise(const report *r, const char *promise,

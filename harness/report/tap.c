@@ -5,7 +5,7 @@ static void print_case(FILE *out, size_t number, const case_report *c)
     bool ok = c->status == PASSED || c->status == SKIPPED;
     fprintf(out, "%s %zu - %s", ok ? "ok" : "not ok", number, c->def->id);
     if (c->status == SKIPPED)
-        fprintf(out, " # SKIP %s", c->outcome.message);
+        fprintf(out, " # SKIP %s", c->outcome.failure.message);
     fputs(c->status == KNOWN_FAILURE ? " # TODO known to fail\n" : "\n", out);
 
     g_autofree char *details = ok ? g_strdup("") : failure_text(c);

@@ -1,15 +1,19 @@
 #include "report/fitness.h"
 #include "report/formats.h"
-#include "run/suite.h"
+#include "suite/suite.h"
 
 #include <string.h>
 
 enum {
-    SHOWN_OF_A_PROMISE = 2,
-    LISTED_FAILURES = 12,
+    LISTED_FAILURES = 8, /* of one finding */
     LISTED_SKIPS = 3, /* of one promise, for one reason */
     PAGE_WIDTH = 100
 };
+
+typedef struct text_report {
+    FILE *out;
+    bool colour;
+} text_report;
 
 static void print_label(const text_report *text, case_status status, int width, const char *label)
 {
@@ -18,75 +22,6 @@ static void print_label(const text_report *text, case_status status, int width, 
         fprintf(text->out, "\033[%sm%-*s\033[0m", colours[status], width, label);
     else
         fprintf(text->out, "%-*s", width, label);
-}
-
-void print_failure(FILE *out, const case_report *c, bool colour)
-{
-    ct_exhibit_print(out, &c->outcome.exhibit, colour);
-    if (!ct_exhibit_culprit(&c->outcome.exhibit))
-        fprintf(out, "  Found: %s\n", c->outcome.message);
-
-    g_auto(GStrv) lines = g_strsplit(c->last_words ? c->last_words : "", "\n", -1);
-    for (char **line = lines; line[0] && line[1]; line++)
-        fprintf(out, "%s    | %s\n", line == lines ? "  It printed:\n" : "", *line);
-    if (case_often(c))
-        fprintf(out, "  Often: %s.\n", case_often(c));
-    if (c->again)
-        fprintf(out, "  Again: %s\n", c->again);
-}
-
-char *failure_text(const case_report *c)
-{
-    char *text = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
-    print_failure(out, c, false);
-    fclose(out);
-    return text;
-}
-
-void text_report_case(text_report *text, const case_report *c)
-{
-    size_t alike = 0;
-    for (size_t i = 0; i < text->shown_count; i++)
-        alike += text->shown[i]->promise == c->promise;
-    if (c->status != FAILED || text->shown_count == CT_COUNT(text->shown) ||
-        alike == SHOWN_OF_A_PROMISE)
-        return;
-    text->shown[text->shown_count++] = c;
-    print_label(text, FAILED, 0, "FAIL");
-    fprintf(text->out, " %s   promise \"%s\": %s\n", c->def->id, c->promise, c->def->claim);
-    print_failure(text->out, c, text->colour);
-    fputc('\n', text->out);
-    fflush(text->out);
-}
-
-static bool was_shown(const text_report *text, const case_report *c)
-{
-    for (size_t i = 0; i < text->shown_count; i++) {
-        if (text->shown[i] == c)
-            return true;
-    }
-    return false;
-}
-
-static void print_other_troubles(const text_report *text, const report *r)
-{
-    size_t failures = 0;
-    bool any = false;
-    EACH_CASE (r, c) {
-        bool trouble = case_fails_the_run(c) || c->status == UNDECIDED;
-        if (!trouble || was_shown(text, c) || (c->status == FAILED && ++failures > LISTED_FAILURES))
-            continue;
-        print_label(text, c->status, 0, c->status == UNDECIDED ? "UNDECIDED" : "FAIL");
-        fprintf(text->out, " %-34s %s\n", c->def->id,
-                c->status == FAILED && !c->died ? c->def->claim : c->outcome.message);
-        any = true;
-    }
-    if (failures > LISTED_FAILURES)
-        fprintf(text->out, "... and %zu more; --format json and --html have them all\n",
-                failures - LISTED_FAILURES);
-    fputs(any ? "\n" : "", text->out);
 }
 
 static void print_promises(const text_report *text, const report *r)
@@ -121,9 +56,60 @@ static void add_item(list *items, const char *item)
     items->column += (int)strlen(item);
 }
 
+static void print_cases_of(FILE *out, const report *r, const case_report *leader)
+{
+    list items = {out, (int)strlen("  Also broke: "), 0};
+    size_t others = 0;
+    EACH_CASE (r, c) {
+        if (c->leader != leader || c == leader || ++others > LISTED_FAILURES)
+            continue;
+        fputs(items.column ? "" : "  Also broke: ", out);
+        add_item(&items, c->def->id);
+    }
+    g_autofree char *rest = g_strdup_printf("and %zu more", others - LISTED_FAILURES);
+    if (others > LISTED_FAILURES)
+        add_item(&items, rest);
+    fputs(others ? "\n" : "", out);
+}
+
+static bool fails_the_run(const report *r, const case_report *leader)
+{
+    EACH_CASE (r, c) {
+        if (c->leader == leader && c->status == FAILED)
+            return true;
+    }
+    return false;
+}
+
+static void print_findings(const text_report *text, const report *r)
+{
+    EACH_FINDING (r, c) {
+        if (!fails_the_run(r, c))
+            continue;
+        print_label(text, FAILED, 0, "FAIL");
+        fprintf(text->out, " %s   promise \"%s\": %s\n", c->def->id, c->promise, c->def->claim);
+        print_finding(text->out, r, c, text->colour);
+        print_cases_of(text->out, r, c);
+        fputc('\n', text->out);
+    }
+}
+
+static void print_other_troubles(const text_report *text, const report *r)
+{
+    bool any = false;
+    EACH_CASE (r, c) {
+        if (c->status != UNEXPECTED_PASS && c->status != UNDECIDED)
+            continue;
+        print_label(text, c->status, 0, c->status == UNDECIDED ? "UNDECIDED" : "FAIL");
+        fprintf(text->out, " %-34s %s\n", c->def->id, c->outcome.failure.message);
+        any = true;
+    }
+    fputs(any ? "\n" : "", text->out);
+}
+
 static bool skipped_for(const case_report *c, const char *reason)
 {
-    return c->status == SKIPPED && strcmp(c->outcome.message, reason) == 0;
+    return c->status == SKIPPED && strcmp(c->outcome.failure.message, reason) == 0;
 }
 
 static size_t count_skipped_for(const report *r, const char *promise, const char *reason)
@@ -157,8 +143,8 @@ static void print_skips(FILE *out, const report *r)
     g_autoptr(GHashTable) reasons = g_hash_table_new(g_str_hash, g_str_equal);
     fputs(r->counts[SKIPPED] ? "\nSkipped, as\n" : "", out);
     EACH_CASE (r, c) {
-        if (c->status == SKIPPED && g_hash_table_add(reasons, (void *)c->outcome.message))
-            print_skips_for(out, r, c->outcome.message);
+        if (c->status == SKIPPED && g_hash_table_add(reasons, (void *)c->outcome.failure.message))
+            print_skips_for(out, r, c->outcome.failure.message);
     }
 }
 
@@ -181,6 +167,23 @@ static void print_techniques(FILE *out, const report *r)
     }
 }
 
+static void print_coverage(FILE *out, const report *r)
+{
+    uint64_t planned = 0, ran = 0;
+    size_t cut_short = 0;
+    EACH_CASE (r, c) {
+        planned += c->outcome.programs.planned;
+        ran += c->outcome.programs.ran;
+        cut_short += c->outcome.programs.cut_short;
+    }
+    fprintf(out, "Programs: %" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT " planned", ran, planned);
+    if (r->store->shards)
+        fprintf(out, " for shard %u of %u", r->store->shard + 1, r->store->shards);
+    if (cut_short)
+        fprintf(out, "; the time cap cut %zu case%s short", CLI_COUNTED(cut_short));
+    fputc('\n', out);
+}
+
 static void print_fitness(const text_report *text, const report *r)
 {
     fputs("\nFit for\n", text->out);
@@ -189,21 +192,26 @@ static void print_fitness(const text_report *text, const report *r)
         fprintf(text->out, "  %-23s ", fit.use);
         print_label(text, fit.reason[0] ? SKIPPED : PASSED, 0, fit.answer);
         fprintf(text->out, "%s%s\n", fit.reason[0] ? ": " : "", fit.reason);
+        for (size_t i = 0; !fit.reason[0] && i < fit.unchecked_count; i++)
+            fprintf(text->out, "    unchecked: %s\n", fit.unchecked[i]);
     }
 }
 
-void text_report_end(const text_report *text, const report *r)
+void report_text(FILE *out, const report *r)
 {
+    const text_report *text = &(text_report){out, cli_wants_colour(out)};
     g_autofree char *claims = report_claims(r);
     g_autofree char *tally = report_counts_text(r->counts);
     g_autofree char *verdict = g_ascii_strup(report_verdict(r), -1);
     int status = report_exit_status(r);
 
+    print_findings(text, r);
     print_other_troubles(text, r);
     print_promises(text, r);
     print_skips(text->out, r);
     fprintf(text->out, "\nClaims:   %s\n", claims);
     print_techniques(text->out, r);
+    print_coverage(text->out, r);
     if (r->whole)
         print_fitness(text, r);
     fputc('\n', text->out);
@@ -214,12 +222,4 @@ void text_report_end(const text_report *text, const report *r)
                 0, verdict);
     fprintf(text->out, " %s: %s in %.1f s, seed %" G_GUINT64_FORMAT "\n", r->facts.name, tally,
             r->seconds, r->store->seed);
-}
-
-void report_text(FILE *out, const report *r)
-{
-    text_report text = {out};
-    EACH_CASE (r, c)
-        text_report_case(&text, c);
-    text_report_end(&text, r);
 }

@@ -163,3 +163,8 @@ char *cli_installed_path(const char *relative)
     g_autofree char *prefix = g_path_get_dirname(bin);
     return g_build_filename(prefix, relative, NULL);
 }
+
+const char *cli_fail_label(void)
+{
+    return cli_wants_colour(stdout) ? "\033[1;31mFAIL\033[0m" : "FAIL";
+}

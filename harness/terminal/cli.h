@@ -58,6 +58,9 @@ char *cli_as_utf8(const char *text, size_t size);
 
 bool cli_wants_colour(FILE *stream);
 
+/* "FAIL", for standard output. */
+const char *cli_fail_label(void);
+
 /* Valid UTF-8 in which no character but a newline controls a terminal or upsets XML. */
 char *cli_printable(const char *text);
 

@@ -61,12 +61,12 @@ TEST(json_names_the_lines)
     const char *verdict = NULL;
     int first = 0;
     int second = 0;
-    int culprit = 0;
+    int failing = 0;
     assert_int_equal(json_unpack(shell_json(), "{s:s, s:{s:[ii!], s:i}}", "verdict", &verdict,
-                                 "witness", "lines", &first, &second, "culprit", &culprit),
+                                 "witness", "lines", &first, &second, "culprit", &failing),
                      0);
     assert_string_equal(verdict, "fail");
-    assert_true(first == 2 && second == 1 && culprit == 1);
+    assert_true(first == 2 && second == 1 && failing == 1);
 }
 
 TEST(a_spent_budget_is_undecided)

@@ -1,29 +1,29 @@
 /* The parts of harness/dev on which a green run rests. */
 #include "shell.h"
 
-#define STAGES "set -euo pipefail; source \"$SOURCE/harness/scripts/stages.sh\"; "
+#define SHAREDS "set -euo pipefail; source \"$SOURCE/harness/scripts/stages.sh\"; "
 
-TEST(a_stage_that_passes_keeps_quiet)
+TEST(a_shared_that_passes_keeps_quiet)
 {
-    const char *said = expect_exit(0, STAGES "stage first echo chatter; summarize")->err;
+    const char *said = expect_exit(0, SHAREDS "stage first echo chatter; summarize")->err;
     assert_contains(said, "ok     first ");
     assert_lacks(said, "chatter");
 }
 
 TEST(a_failure_in_the_background_shows_its_output_and_fails_the_run)
 {
-    const char *said = expect_exit(1, STAGES "in_spare_time stage first sh -c 'echo why; exit 3';"
+    const char *said = expect_exit(1, SHAREDS "in_spare_time stage first sh -c 'echo why; exit 3';"
                                              "stage second true; wait $!; summarize")
                            ->err;
     assert_contains(said, "why\nFAILED first ");
     assert_contains(said, "ok     second ");
 }
 
-TEST(a_background_stage_hears_an_interrupt)
+TEST(a_background_shared_hears_an_interrupt)
 {
     /* A signal that was ignored when a shell started cannot be trapped in it. */
     write_file("script",
-               STAGES "in_spare_time sh -c 'trap \"echo heard\" INT; kill -INT $$'; wait");
+               SHAREDS "in_spare_time sh -c 'trap \"echo heard\" INT; kill -INT $$'; wait");
     assert_string_equal(expect_exit(0, "env --default-signal=INT bash script")->out, "heard\n");
 }
 
@@ -48,9 +48,9 @@ TEST(bad_usage_is_refused_before_anything_is_installed)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        SHELL_TEST(a_stage_that_passes_keeps_quiet),
+        SHELL_TEST(a_shared_that_passes_keeps_quiet),
         SHELL_TEST(a_failure_in_the_background_shows_its_output_and_fails_the_run),
-        SHELL_TEST(a_background_stage_hears_an_interrupt),
+        SHELL_TEST(a_background_shared_hears_an_interrupt),
         SHELL_TEST(the_linters_are_given_every_kind_of_source),
         SHELL_TEST(bad_usage_is_refused_before_anything_is_installed),
     };

@@ -1,15 +1,17 @@
 #include "worker/catalogue.h"
 
-#include "run/chores.h"
-#include "run/suite.h"
-#include "search/jobs.h"
+#include "suite/setup.h"
+#include "search/budget.h"
+#include "search/reproduce.h"
+#include "suite/suite.h"
+#include "jobs/jobs.h"
 #include "worker/speed.h"
 
 #include <string.h>
 
 static const ct_case_def *const other_jobs[] = {
-    &ct_chore_meet_store, &ct_chore_try_fake_clock, &ct_chore_drop_spaces,
-    &ct_fuzz_search_job,  &ct_fuzz_replay_job,      &ct_fuzz_input_job,
+    &ct_meet_store_job, &ct_try_fake_clock_job, &ct_drop_spaces_job,
+    &ct_fuzz_search_job,  &ct_reproduce_job, &ct_reproduce_concurrent_job, &ct_observe_medium_job,      &ct_fuzz_input_job,
     &speed_job,
 };
 

@@ -2,7 +2,7 @@
 #ifndef CT_WORKER_CATALOGUE_H
 #define CT_WORKER_CATALOGUE_H
 
-#include "run/case.h"
+#include "execute/case.h"
 
 /* The cases of a run, in order; NULL past the last. */
 const ct_case_def *catalogue_case(size_t index);

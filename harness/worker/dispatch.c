@@ -57,7 +57,7 @@ static slot *best_slot(session *s, bool faked)
     return empty ? empty : any;
 }
 
-const ct_stage *session_start(session *s, const ct_case_def *def, const void *payload, size_t size,
+const ct_shared *session_start(session *s, const ct_case_def *def, const void *payload, size_t size,
                               void *tag)
 {
     bool faked = wants_fake_clock(s, def);
@@ -73,5 +73,5 @@ const ct_stage *session_start(session *s, const ct_case_def *def, const void *pa
         }
     }
     worker_assign(w, def->id, payload, size);
-    return w->stage;
+    return w->shared;
 }

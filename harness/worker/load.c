@@ -1,6 +1,6 @@
 #include "worker/load.h"
 
-#include "call/caller.h"
+#include "contract/driver.h"
 
 #include <dlfcn.h>
 #include <string.h>

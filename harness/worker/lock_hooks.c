@@ -2,8 +2,8 @@
  * The command defines the lock functions itself, so a plug-in and every library that it uses call
  * these. Outside a race each goes straight to the C library's.
  */
-#include "points/strangers.h"
-#include "points/watch.h"
+#include "inject/background.h"
+#include "inject/watch.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -67,8 +67,8 @@
         int result = REAL(function)(lock);                                       \
         if (ct_hooked)                                                           \
             ct_hook_after_unlock(#function, lock);                               \
-        else if (atomic_load_explicit(&ct_stranger_snare, memory_order_relaxed)) \
-            ct_hook_stranger();                                                  \
+        else if (atomic_load_explicit(&ct_background_trap, memory_order_relaxed)) \
+            ct_hook_background();                                                  \
         return result;                                                           \
     }
 

@@ -1,7 +1,7 @@
 #include "worker/reaper.h"
 
 #include "base/proc.h"
-#include "run/clock.h"
+#include "inject/faketime.h"
 
 #include <signal.h>
 #include <stdio.h>

@@ -1,5 +1,6 @@
-/* What an ended job left on its stage, made safe to print. */
-#include "explain/describe.h"
+/* What an ended job left on its shared state, made safe to print. */
+#include "base/proc.h"
+#include "finding/describe.h"
 #include "terminal/cli.h"
 #include "worker/secrets.h"
 #include "worker/slots.h"
@@ -19,17 +20,19 @@ static void clean_text(const session *s, char *text, size_t capacity)
 
 static void clean_outcome(const session *s, ct_outcome *outcome)
 {
-    if (outcome->status < CT_PASS || outcome->status > CT_OUT_OF_BUDGET) {
+    if (outcome->status < CT_PASS || outcome->status > CT_NO_VERDICT) {
         *outcome = (ct_outcome){.status = CT_FAIL};
-        CT_FORMAT(outcome->message, "the store wrote over memory that is not its own");
+        CT_FORMAT(outcome->failure.message, "the store wrote over memory that is not its own");
     }
-    CLEAN(s, outcome->message);
-    CLEAN(s, outcome->often);
-    outcome->exhibit.count = MIN(outcome->exhibit.count, CT_EXHIBIT_LIMIT);
-    for (size_t i = 0; i < outcome->exhibit.count; i++) {
-        CLEAN(s, outcome->exhibit.lines[i].answer);
-        CLEAN(s, outcome->exhibit.lines[i].remark);
+    CLEAN(s, outcome->failure.message);
+    CLEAN(s, outcome->failure.hint);
+    outcome->failure.counterexample.count = MIN(outcome->failure.counterexample.count, CT_LINE_LIMIT);
+    for (size_t i = 0; i < outcome->failure.counterexample.count; i++) {
+        CLEAN(s, outcome->failure.counterexample.lines[i].answer);
+        CLEAN(s, outcome->failure.counterexample.lines[i].remark);
     }
+    outcome->failure.violation %= CT_VIOLATION_COUNT;
+    outcome->failure.op %= CT_OPERATION_COUNT;
 }
 
 job_result *slot_conclude(session *s, slot *ended, bool died)
@@ -43,32 +46,34 @@ job_result *slot_conclude(session *s, slot *ended, bool died)
                            .took_us = ct_elapsed_us() - ended->began_us};
     ended->def = NULL;
     if (ended->start_error) {
-        result->outcome.status = CT_OUT_OF_BUDGET;
-        CT_FORMAT(result->outcome.message, "cannot start a process: %s",
+        result->outcome.status = CT_NO_VERDICT;
+        CT_FORMAT(result->outcome.failure.message, "cannot start a process: %s",
                   g_strerror(ended->start_error));
         return result;
     }
-    result->stage = w->stage;
-    result->outcome = w->stage->outcome;
+    result->shared = w->shared;
+    if (result->def->needs & CT_SHOWS_ALL && w->shared->outcome.status == CT_FAIL && !died)
+        ct_show_whole_program(&w->shared->outcome.failure, &w->shared->history);
+    result->outcome = w->shared->outcome;
     clean_outcome(s, &result->outcome);
-    session_keep_leftovers(s, w->stage);
+    session_keep_leftovers(s, w->shared);
 
     bool failed = result->outcome.status == CT_FAIL;
     secrets_scrub(s->secrets, w->printed->str);
-    if (failed && (died || w->stage->peer_died) && w->printed->len) {
+    if (failed && (died || w->shared->peer_died) && w->printed->len) {
         g_autofree char *words = worker_last_words(w);
         result->last_words = cli_printable(words);
     }
     /* What broke one case should not break the next, but a command may be slow to start. */
-    if (failed && !s->store->exec && !s->store->valgrind)
+    if (failed && !s->hurries && !s->store->exec && !s->store->valgrind)
         worker_kill(w, false);
     return result;
 }
 
 job_result *slot_conclude_death(session *s, slot *ended, int status)
 {
-    ct_stage *stage = ended->worker.stage;
-    if (stage->finished && status == 0)
+    ct_shared *shared = ended->worker.shared;
+    if (shared->finished && status == 0)
         return slot_conclude(s, ended, false);
 
     char ending[64];
@@ -77,6 +82,6 @@ job_result *slot_conclude_death(session *s, slot *ended, int status)
         CT_FORMAT(ending, "made an error that memcheck reports");
     if (s->store->is_fuzz_target && strstr(ended->worker.printed->str, "Sanitizer: "))
         CT_FORMAT(ending, "was stopped by a sanitizer");
-    ct_explain_interruption(stage, ending);
+    ct_explain_interruption(shared, CT_CRASH, ending);
     return slot_conclude(s, ended, true);
 }

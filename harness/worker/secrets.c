@@ -1,6 +1,6 @@
 #include "worker/secrets.h"
 
-#include "explain/exhibit.h"
+#include "finding/counterexample.h"
 
 #include <string.h>
 

@@ -1,7 +1,8 @@
 /* Opening and closing a session: meeting the store, and clearing up after it. */
 #include "worker/session.h"
 
-#include "run/folders.h"
+#include "base/folders.h"
+#include "search/budget.h"
 #include "terminal/cli.h"
 #include "worker/faketime.h"
 #include "worker/reaper.h"
@@ -24,28 +25,50 @@ void session_adopt_space(session *s, const char *name)
         g_array_append_val(s->leftovers, left);
 }
 
-void session_keep_leftovers(session *s, ct_stage *stage)
+void session_keep_leftovers(session *s, ct_shared *shared)
 {
-    for (size_t i = 0; stage && i < CT_SPACES; i++) {
-        session_adopt_space(s, stage->spaces[i]);
-        stage->spaces[i][0] = '\0';
+    for (size_t i = 0; shared && i < CT_SPACES; i++) {
+        session_adopt_space(s, shared->spaces[i]);
+        shared->spaces[i][0] = '\0';
     }
+}
+
+const job_result *session_run_until(session *s, const ct_case_def *def, const void *payload,
+                                    size_t size, int64_t deadline_us)
+{
+    const job_result *result = NULL;
+    bool has_time = !deadline_us || ct_elapsed_us() < deadline_us;
+    if (has_time && !session_interrupted(s))
+        session_start(s, def, payload, size, NULL);
+    while (!result && has_time && !session_interrupted(s)) {
+        result = session_await(s);
+        has_time = !deadline_us || ct_elapsed_us() < deadline_us;
+    }
+    if (!result && !has_time)
+        session_cancel(s);
+    return result;
 }
 
 const job_result *session_run(session *s, const ct_case_def *def, const void *payload, size_t size)
 {
-    session_start(s, def, payload, size, NULL);
-    const job_result *result = NULL;
-    while (!result && !session_interrupted(s))
-        result = session_await(s);
-    return result;
+    return session_run_until(s, def, payload, size, 0);
+}
+
+void session_hurry(session *s, bool hurries)
+{
+    s->hurries = hurries;
+}
+
+bool session_drives_clock(const session *s)
+{
+    return s->drives_clock;
 }
 
 void session_cancel(session *s)
 {
     EACH_SLOT (s, each) {
         worker_kill(&each->worker, false);
-        session_keep_leftovers(s, each->worker.stage);
+        session_keep_leftovers(s, each->worker.shared);
         each->def = NULL;
     }
 }
@@ -62,16 +85,16 @@ const store_facts *session_facts(const session *s)
 
 static bool learn_facts(session *s)
 {
-    s->settings.traits_known = true; /* the chore learns them itself, a step at a time */
-    const job_result *result = session_run(s, &ct_chore_meet_store, NULL, 0);
+    s->settings.traits_known = true; /* the job learns them itself, a step at a time */
+    const job_result *result = session_run(s, &ct_meet_store_job, NULL, 0);
     if (!result)
         return false;
-    if (result->stage)
-        memcpy(&s->facts, result->stage->payload, sizeof s->facts);
+    if (result->shared)
+        memcpy(&s->facts, result->shared->payload, sizeof s->facts);
     /* Whatever goes wrong after the open is for the cases to find. */
-    if (!result->stage || !s->facts.opens) {
+    if (!result->shared || !s->facts.opens) {
         cli_refuse("%s: %s", s->store->exec ? "the store" : s->store->store,
-                   result->outcome.message);
+                   result->outcome.failure.message);
         if (result->last_words)
             fprintf(stderr, "It printed:\n%s", result->last_words);
         return false;
@@ -79,12 +102,15 @@ static bool learn_facts(session *s)
     g_autofree char *name = g_strndup(s->facts.name, sizeof s->facts.name - 1);
     g_autofree char *printable = cli_printable(g_strdelimit(name, "\n", ' '));
     g_utf8_strncpy(s->facts.name, printable, (sizeof s->facts.name - 1) / 4);
-    s->settings.traits = s->facts.traits = result->stage->settings.traits;
-    s->settings.traits_known = result->stage->settings.traits_known;
+    s->settings.traits = s->facts.traits = result->shared->settings.traits;
+    s->settings.traits_known = result->shared->settings.traits_known;
 
-    if (s->facts.traits.flags & CACHE_OWN_CLOCK && s->settings.faketime[0]) {
+    result = session_run(s, &ct_observe_medium_job, NULL, 0);
+    if (result && result->shared)
+        s->settings.medium = result->shared->settings.medium % CT_MEDIUM_COUNT;
+    if (result && s->facts.traits.flags & CACHE_OWN_CLOCK && s->settings.faketime[0]) {
         s->drives_clock = true;
-        result = session_run(s, &ct_chore_try_fake_clock, NULL, 0);
+        result = session_run(s, &ct_try_fake_clock_job, NULL, 0);
         s->drives_clock = result && result->outcome.status == CT_PASS;
     }
     return result;
@@ -100,8 +126,10 @@ session *session_open(const subject *store)
         .settings = {.has_target = store->target,
                      .seed = store->seed,
                      .depth = store->depth,
+                     .shard = store->shard,
+                     .shards = store->shards,
                      .partial = store->partial,
-                     .remote = store->exec},
+                     .out_of_process = store->exec},
         .signals = reaper_start(),
         .secrets = g_ptr_array_new_with_free_func(g_free),
         .leftovers = g_array_new(FALSE, FALSE, sizeof(space_name)),
@@ -138,7 +166,7 @@ static void end_workers(session *s)
     EACH_SLOT (s, each) {
         if (each->def) {
             worker_kill(&each->worker, false);
-            session_keep_leftovers(s, each->worker.stage);
+            session_keep_leftovers(s, each->worker.shared);
         }
         each->def = NULL;
         worker_dismiss(&each->worker);
@@ -159,7 +187,7 @@ void session_close(session *s)
         g_array_set_size(s->leftovers, MIN(s->leftovers->len, CT_MIB / sizeof end - 1));
         g_array_append_val(s->leftovers, end);
         s->drives_clock = false;
-        session_run(s, &ct_chore_drop_spaces, s->leftovers->data, s->leftovers->len * sizeof end);
+        session_run(s, &ct_drop_spaces_job, s->leftovers->data, s->leftovers->len * sizeof end);
         end_workers(s);
     }
     reaper_sweep(0);

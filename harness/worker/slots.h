@@ -20,7 +20,8 @@ struct session {
     ct_settings settings;
     store_facts facts;
     bool drives_clock;       /* libfaketime reaches the store's own clock */
-    unsigned hangs[CT_NOTE]; /* by action */
+    unsigned hangs[CT_OPERATION_COUNT];
+    bool hurries;
     int signals;
     int heeded_interruptions;
     slot slots[SESSION_WORKER_LIMIT];
@@ -38,8 +39,8 @@ struct session {
 job_result *slot_conclude(session *s, slot *ended, bool died);
 job_result *slot_conclude_death(session *s, slot *ended, int status);
 
-/* Notes the spaces that a job left on its stage, to be dropped when the session closes. */
-void session_keep_leftovers(session *s, ct_stage *stage);
+/* Notes the spaces that a job left on its shared state, to be dropped when the session closes. */
+void session_keep_leftovers(session *s, ct_shared *shared);
 
 /* Waits for news from any worker, for a tenth of a second at most, and reaps those that ended. */
 void session_attend(session *s);

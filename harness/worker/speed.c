@@ -1,7 +1,7 @@
 /* It calls the driver itself, since the kit's checks on a call cost more than a fast store does. */
 #include "worker/speed.h"
 
-#include "cases/cases.h"
+#include "suite/cases.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -29,7 +29,7 @@ typedef struct track {
 
 typedef struct runner {
     _Alignas(128) const track *on;
-    ct_seat *seat; /* for one of them to tell the watchdog through */
+    ct_slot *client; /* for one of them to tell the watchdog through */
     pthread_t thread;
     size_t first_key;
     size_t key_count;
@@ -90,8 +90,8 @@ static void *run_runner(void *argument)
         if (timed) {
             latest = now_ns();
             r->samples_us[r->sampled++ % SAMPLE_LIMIT] = (float)(latest - before) / 1000;
-            if (r->seat)
-                ct_beat(r->seat);
+            if (r->client)
+                ct_beat(r->client);
         }
     }
     r->per_second = (double)calls * 1e9 / (double)(latest - began);
@@ -107,16 +107,17 @@ static track lay_track(ct_case *t, const speed *asked)
     ct_need(t, ct_capacity(t) >= asked->threads, "the store holds too few rows");
 
     ct_open(t);
+    int64_t until = ct_elapsed_us() + FILLING_MS * 1000;
     size_t count = 0;
     for (; count < ct_rows_up_to(t, MOST_KEYS) &&
-           (count < asked->threads || ct_within(t, FILLING_MS));
+           (count < asked->threads || ct_elapsed_us() < until);
          count++) {
         keys[count] = ct_hashed_key(count);
         if (asked->work != LOCKS)
             expect_set(t, ct_hashed_key(count + (asked->work == MISSES ? MOST_KEYS : 0)), value,
                        later(t));
     }
-    return (track){t->host->store.driver, t->host->store.handles[0], asked, keys, count,
+    return (track){t->host->site.store.driver, t->host->site.store.handles[0], asked, keys, count,
                    {bytes, value.size},   ct_machine_time()};
 }
 
@@ -131,9 +132,9 @@ static void sum_up(ct_case *t, speed *result, const runner *runners, float *samp
     size_t count = 0;
     for (const runner *r = runners; r < runners + result->threads; r++) {
         if (r->result == CACHE_ERROR)
-            ct_fail(t, "a call failed: %.*s", CACHE_ERROR_SIZE - 1, r->call.error);
+            ct_fail(t, CT_NEEDLESS_ERROR, "a call failed: %.*s", CACHE_ERROR_SIZE - 1, r->call.error);
         if (r->per_second <= 0)
-            ct_fail(t, "a call gave a wrong answer");
+            ct_fail(t, CT_NO_VIOLATION, "a call gave a wrong answer");
         result->per_second += r->per_second;
         size_t kept = CT_MIN(r->sampled, SAMPLE_LIMIT);
         memmove(samples + count, r->samples_us, kept * sizeof *samples);
@@ -146,7 +147,7 @@ static void sum_up(ct_case *t, speed *result, const runner *runners, float *samp
 
 static void measure(ct_case *t)
 {
-    speed *result = (speed *)t->stage->payload;
+    speed *result = (speed *)t->shared->payload;
     if (result->work == LOCKS) {
         ct_need_method(t, CT_ADD);
         ct_need_method(t, CT_DELETE_IF);
@@ -158,7 +159,7 @@ static void measure(ct_case *t)
     unsigned started = 0;
     for (; started < result->threads; started++) {
         runners[started] = (runner){.on = &on,
-                                    .seat = started ? NULL : &t->stage->seats[0],
+                                    .client = started ? NULL : &t->shared->clients[0],
                                     .first_key = started * share,
                                     .key_count = share,
                                     .call = {CT_CALL_TIMEOUT_MS},

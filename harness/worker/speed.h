@@ -2,7 +2,7 @@
 #ifndef CT_WORKER_SPEED_H
 #define CT_WORKER_SPEED_H
 
-#include "run/case.h"
+#include "execute/case.h"
 
 enum {
     SPEED_THREAD_LIMIT = 64

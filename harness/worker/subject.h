@@ -2,7 +2,7 @@
 #ifndef CT_WORKER_SUBJECT_H
 #define CT_WORKER_SUBJECT_H
 
-#include "run/chores.h"
+#include "suite/setup.h"
 
 #include <glib.h>
 
@@ -14,6 +14,7 @@ typedef struct subject {
     char *target; /* or NULL */
     uint64_t seed;
     ct_depth depth;
+    uint32_t shard, shards; /* as in ct_settings */
     gboolean partial;
     gboolean valgrind;
     int64_t hang_s;            /* 0 for the default */

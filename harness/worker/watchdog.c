@@ -1,5 +1,4 @@
 /* Waits for a job to end: by itself, by its worker's death, or by making no progress. */
-#include "explain/describe.h"
 #include "worker/reaper.h"
 #include "worker/slots.h"
 
@@ -28,13 +27,13 @@ static const job_result *reap(session *s)
 }
 
 /* Once a method has hung, or the case has failed, the verdict is in and the wait can be shorter. */
-static int64_t patience_ms(const session *s, unsigned hangs, bool has_failed)
+static int64_t patience_ms(const session *s, unsigned hangs, bool has_failed, bool may_skip)
 {
     int64_t slowness = s->store->valgrind ? 4 : 1;
     int64_t seconds = s->store->hang_s ? s->store->hang_s : SESSION_USUAL_HANG_S * slowness;
-    if (hangs >= HANGS_TO_REPORT && s->store->skips_repeated_hangs)
+    if (may_skip || (s->hurries && (hangs || has_failed)))
         return LAST_PATIENCE_MS * slowness;
-    return CT_SECOND * (hangs || has_failed ? MAX(seconds / 7, 1) : seconds);
+    return CT_SECOND * (hangs || has_failed || s->hurries ? MAX(seconds / 7, s->hurries ? 2 : 1) : seconds);
 }
 
 static const job_result *check_for_hang(session *s, slot *busy, int64_t waited_us)
@@ -43,26 +42,27 @@ static const job_result *check_for_hang(session *s, slot *busy, int64_t waited_u
     busy->still_us = pulse == busy->pulse ? busy->still_us + waited_us : 0;
     busy->pulse = pulse;
 
-    ct_stage *stage = busy->worker.stage;
-    const ct_call *call = ct_call_under_way(stage);
-    int action = call && call->action < CT_NOTE ? call->action : CT_NOTE;
-    unsigned hangs = action < CT_NOTE ? s->hangs[action] : 0;
-    bool has_failed = stage->outcome.status == CT_FAIL;
-    int64_t patience = patience_ms(s, hangs, has_failed);
+    ct_shared *shared = busy->worker.shared;
+    const ct_call *call = ct_call_under_way(shared);
+    ct_operation op = call && ct_is_call(call->step.op) ? call->step.op : CT_NOTE;
+    unsigned hangs = op != CT_NOTE ? s->hangs[op] : 0;
+    bool has_failed = shared->outcome.status == CT_FAIL;
+    bool may_skip = hangs >= HANGS_TO_REPORT && s->store->skips_repeated_hangs && busy->def->claim;
+    int64_t patience = patience_ms(s, hangs, has_failed, may_skip);
     if (busy->still_us < patience * 1000)
         return NULL;
 
     worker_kill(&busy->worker, false);
-    if (action < CT_NOTE && !has_failed)
-        s->hangs[action]++;
-    if (hangs >= HANGS_TO_REPORT && !has_failed && s->store->skips_repeated_hangs) {
-        stage->outcome.status = CT_SKIP; /* so short a wait proves nothing */
-        CT_FORMAT(stage->outcome.message, "its %s has hung too often to be waited for",
-                  ct_action_name(action));
+    if (op != CT_NOTE && !has_failed && !s->hurries)
+        s->hangs[op]++;
+    if (may_skip && !has_failed) {
+        shared->outcome.status = CT_SKIP; /* so short a wait proves nothing */
+        CT_FORMAT(shared->outcome.failure.message, "its %s has hung too often to be waited for",
+                  ct_operation_name(op));
     } else {
         g_autofree char *what =
             g_strdup_printf("hung: no answer in %g s", (double)patience / CT_SECOND);
-        ct_explain_interruption(stage, what);
+        ct_explain_interruption(shared, CT_HANG, what);
     }
     job_result *result = slot_conclude(s, busy, true);
     result->hung = true;

@@ -1,6 +1,6 @@
 #include "worker/worker.h"
 
-#include "run/clock.h"
+#include "inject/faketime.h"
 #include "worker/reaper.h"
 
 #include <errno.h>
@@ -39,7 +39,7 @@ static char **command_for(const subject *store)
 }
 
 /* In a session of its own, a terminal's Ctrl-C does not reach it and its offspring can be told. */
-static noreturn void become_worker(char **command, char **variables, int stage, int control,
+static noreturn void become_worker(char **command, char **variables, int shared, int control,
                                    int output)
 {
     setsid();
@@ -49,7 +49,7 @@ static noreturn void become_worker(char **command, char **variables, int stage, 
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
 
-    int fds[] = {open("/dev/null", O_RDONLY), output, output, stage, control};
+    int fds[] = {open("/dev/null", O_RDONLY), output, output, shared, control};
     int count = (int)CT_COUNT(fds);
     for (int i = 0; i < count; i++)
         fds[i] = fcntl(fds[i], F_DUPFD, count);
@@ -64,41 +64,41 @@ static noreturn void become_worker(char **command, char **variables, int stage, 
     _exit(127);
 }
 
-static bool map_stage(worker *w, int fd)
+static bool map_shared(worker *w, int fd)
 {
-    if (fd < 0 || ftruncate(fd, sizeof *w->stage) != 0)
+    if (fd < 0 || ftruncate(fd, sizeof *w->shared) != 0)
         return false;
-    void *pages = mmap(NULL, sizeof *w->stage, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    w->stage = pages == MAP_FAILED ? NULL : pages;
-    return w->stage;
+    void *pages = mmap(NULL, sizeof *w->shared, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    w->shared = pages == MAP_FAILED ? NULL : pages;
+    return w->shared;
 }
 
 bool worker_start(worker *w, const subject *store, const ct_settings *settings,
                   const char *clock_file)
 {
     worker_free(w);
-    int stage = memfd_create("cachetest-stage", MFD_CLOEXEC);
+    int shared = memfd_create("cachetest-stage", MFD_CLOEXEC);
     int control[2] = {-1, -1};
     int output[2] = {-1, -1};
     pid_t pid = -1;
-    if (map_stage(w, stage) && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, control) == 0 &&
+    if (map_shared(w, shared) && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, control) == 0 &&
         pipe2(output, O_CLOEXEC) == 0 && (!clock_file || ct_write_clock_file(clock_file, 0))) {
-        w->stage->settings = *settings;
-        CT_FORMAT(w->stage->settings.clock_file, "%s", clock_file ? clock_file : "");
+        w->shared->settings = *settings;
+        CT_FORMAT(w->shared->settings.clock_file, "%s", clock_file ? clock_file : "");
         g_auto(GStrv) command = command_for(store);
         ct_faketime block;
         char **variables =
             clock_file ? ct_faketime_variables(&block, settings->faketime, clock_file) : NULL;
         pid = fork();
         if (pid == 0)
-            become_worker(command, variables, stage, control[1], output[1]);
+            become_worker(command, variables, shared, control[1], output[1]);
     }
     int error = errno;
-    close(stage);
+    close(shared);
     close(control[1]);
     close(output[1]);
     fcntl(output[0], F_SETFL, O_NONBLOCK);
-    *w = (worker){MAX(pid, 0),        w->stage,           control[0], output[0],
+    *w = (worker){MAX(pid, 0),        w->shared,           control[0], output[0],
                   g_string_new(NULL), clock_file != NULL, pid > 0};
     errno = error;
     return pid > 0;
@@ -130,13 +130,14 @@ static void read_output(worker *w)
 
 void worker_assign(worker *w, const char *job, const void *payload, size_t size)
 {
-    ct_stage *stage = w->stage;
-    CT_FORMAT(stage->job, "%s", job);
-    memset(&stage->outcome, 0, sizeof stage->outcome);
-    stage->call_count = 0;
-    stage->finished = false;
+    ct_shared *shared = w->shared;
+    CT_FORMAT(shared->job, "%s", job);
+    memset(&shared->outcome, 0, sizeof shared->outcome);
+    shared->history.count = shared->history.begin = shared->history.scene = 0;
+    shared->history.made = 0;
+    shared->finished = false;
     if (size)
-        memcpy(stage->payload, payload, size);
+        memcpy(shared->payload, payload, size);
     g_string_truncate(w->printed, 0);
     send(w->control, "", 1, MSG_NOSIGNAL);
 }
@@ -148,14 +149,14 @@ bool worker_listen(worker *w)
     if (size == 0 || (size < 0 && errno != EAGAIN))
         hang_up(&w->control);
     read_output(w);
-    return size == 1 && w->stage->finished;
+    return size == 1 && w->shared->finished;
 }
 
 uint64_t worker_pulse(const worker *w)
 {
     uint64_t pulse = 0;
-    for (size_t i = 0; i < CT_SEATS; i++)
-        pulse += atomic_load_explicit(&w->stage->seats[i].beats, memory_order_relaxed);
+    for (size_t i = 0; i < CT_CLIENTS; i++)
+        pulse += atomic_load_explicit(&w->shared->clients[i].beats, memory_order_relaxed);
     return pulse;
 }
 
@@ -207,8 +208,8 @@ void worker_kill(worker *w, bool reaped)
 void worker_free(worker *w)
 {
     worker_kill(w, false);
-    if (w->stage)
-        munmap(w->stage, sizeof *w->stage);
+    if (w->shared)
+        munmap(w->shared, sizeof *w->shared);
     if (w->printed) {
         close(w->control);
         close(w->output);

@@ -13,7 +13,7 @@ enum {
 /* All zeros is one that has not been started. */
 typedef struct worker {
     pid_t pid;       /* 0 once it has ended */
-    ct_stage *stage; /* outlasts the process */
+    ct_shared *shared; /* outlasts the process */
     int control;
     int output;
     GString *printed; /* the end of what the store has printed in this job */
@@ -39,7 +39,7 @@ char *worker_last_words(const worker *w);
 /* Asks an idle worker to exit. */
 void worker_dismiss(worker *w);
 
-/* Kills it, unless it has been reaped, and whatever it started. The stage stays. */
+/* Kills it, unless it has been reaped, and whatever it started. The shared state stays. */
 void worker_kill(worker *w, bool reaped);
 
 void worker_free(worker *w);

@@ -9,6 +9,7 @@
 #define CT_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define CT_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define CT_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define CT_CLAMP(x, least, most) CT_MIN(CT_MAX(x, least), most)
 #define CT_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 
 /* The build sets these to 1 for a sanitizer, which some techniques would confuse. */

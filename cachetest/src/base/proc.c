@@ -2,9 +2,11 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
@@ -43,6 +45,18 @@ bool ct_thread_asleep(pid_t thread)
     read_entry(thread, "stat", text);
     const char *name_end = strrchr(text, ')');
     return !name_end || (strncmp(name_end, ") R", 3) != 0 && strncmp(name_end, ") D", 3) != 0);
+}
+
+void ct_ending_text(char *text, size_t capacity, int wait_status)
+{
+    if (WIFEXITED(wait_status)) {
+        ct_format(text, capacity, "called exit(%d)", WEXITSTATUS(wait_status));
+        return;
+    }
+    int signal = WTERMSIG(wait_status);
+    const char *name = sigabbrev_np(signal);
+    ct_format(text, capacity, "%s SIG%s", signal == SIGKILL ? "was killed by" : "crashed with",
+              name ? name : "RT");
 }
 
 int64_t ct_proc_descriptors(pid_t pid)

@@ -12,6 +12,9 @@ int64_t ct_proc_status(pid_t pid, const char *field);
 /* Whether the thread waits for something other than a processor or a disk, or is gone. */
 bool ct_thread_asleep(pid_t thread);
 
+/* Writes how a process ended, from its wait status: "crashed with SIGSEGV", "called exit(0)". */
+void ct_ending_text(char *text, size_t capacity, int wait_status);
+
 /* How many descriptors the process has open. */
 int64_t ct_proc_descriptors(pid_t pid);
 

@@ -1,6 +1,6 @@
 /* Splits a history by key, works out what has lapsed for each call, and shares out the budget. */
 #include "base/base.h"
-#include "checker/steps.h"
+#include "checker/accesses.h"
 
 #include <stdlib.h>
 
@@ -36,7 +36,7 @@ static void mark_high_water(history *h)
     high_water *marks = h->marks = ct_alloc(h->count, sizeof *marks);
     size_t count = 0;
     for (const ct_event *event = h->events; event < h->events + h->count; event++) {
-        if (ct_method_takes_now(event->op.method))
+        if (ct_is(event->op.method, CT_TAKES_NOW))
             marks[count++] = (high_water){event->start, event->op.now + event->op.drift};
     }
     qsort(marks, count, sizeof *marks, by_start);
@@ -62,15 +62,15 @@ static cache_time lapsed_by(const history *h, int64_t time)
 /* Failed reads and full writes say nothing of a row, and a failed prune explains nothing. */
 static bool belongs_to_a_key(const ct_op *op)
 {
-    if (!ct_method_may_return(op->method, op->result))
+    if (!ct_may_return(op->method, op->result))
         return true;
-    return op->method != CT_PRUNE && op->result != CACHE_FULL &&
-           (op->method != CT_GET || op->result != CACHE_ERROR);
+    return ct_is(op->method, CT_TAKES_KEY) && op->result != CACHE_FULL &&
+           (ct_is(op->method, CT_CHANGES) || op->result != CACHE_ERROR);
 }
 
 static size_t key_of(const ct_event *event)
 {
-    return event->op.method == CT_PRUNE ? 0 : event->key;
+    return ct_is(event->op.method, CT_TAKES_KEY) ? event->key : 0;
 }
 
 static void group_by_key(history *h)
@@ -94,37 +94,37 @@ static size_t key_begins(const history *h, size_t key)
     return key ? h->key_ends[key - 1] : 0;
 }
 
-static ct_step step_of(const history *h, size_t index)
+static ct_access access_of(const history *h, size_t index)
 {
     const ct_event *event = &h->events[index];
-    ct_step step = {.op = event->op,
+    ct_access access = {.op = event->op,
                     .start = event->start,
                     .end = CT_MAX(event->start, event->end),
                     .event = index};
-    if (step.op.result == CACHE_ERROR) {
-        step.op.result = CACHE_OK;
-        step.end = CT_NEVER_RETURNED;
-        step.optional = true;
+    if (access.op.result == CACHE_ERROR) {
+        access.op.result = CACHE_OK;
+        access.end = CT_NEVER_RETURNED;
+        access.optional = true;
     }
-    cache_time lapsed = lapsed_by(h, step.end);
-    step.op.lapsed_through = CT_MAX(step.op.lapsed_through, lapsed);
-    return step;
+    cache_time lapsed = lapsed_by(h, access.end);
+    access.op.lapsed_through = CT_MAX(access.op.lapsed_through, lapsed);
+    return access;
 }
 
 static ct_ruling judge_key(const history *h, size_t key, int64_t *budget, ct_witness *witness)
 {
-    ct_steps steps = {.capacity = h->key_ends[key] - key_begins(h, key)};
-    if (!steps.capacity)
+    ct_accesses accesses = {.capacity = h->key_ends[key] - key_begins(h, key)};
+    if (!accesses.capacity)
         return CT_LAWFUL;
-    steps.at = ct_resize(NULL, steps.capacity, sizeof *steps.at);
+    accesses.at = ct_resize(NULL, accesses.capacity, sizeof *accesses.at);
     for (size_t i = key_begins(h, key); i < h->key_ends[key]; i++)
-        ct_steps_add(&steps, step_of(h, h->by_key[i]));
+        ct_accesses_add(&accesses, access_of(h, h->by_key[i]));
     if (h->prunes)
-        ct_prunes_add(h->prunes, &steps, budget);
-    ct_steps_sort(&steps);
-    ct_link_finders(&steps);
-    ct_ruling ruling = ct_judge(&steps, h->events, budget, witness);
-    free(steps.at);
+        ct_prunes_add(h->prunes, &accesses, budget);
+    ct_accesses_sort(&accesses);
+    ct_link_finders(&accesses);
+    ct_ruling ruling = ct_judge_key(&accesses, h->events, budget, witness);
+    free(accesses.at);
     return ruling;
 }
 

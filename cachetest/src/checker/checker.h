@@ -2,7 +2,7 @@
 #ifndef CT_CHECKER_H
 #define CT_CHECKER_H
 
-#include "model/model.h"
+#include "contract/model.h"
 
 #define CT_NEVER_RETURNED INT64_MAX
 
@@ -33,7 +33,7 @@ typedef struct ct_witness {
     size_t events[CT_WITNESS_LIMIT];
     size_t count;
     size_t omitted; /* calls that are part of the proof, but past the limit */
-    size_t culprit; /* the index of the call whose answer no order allows; one of events */
+    size_t failing; /* the index of the call whose answer no order allows; one of events */
 } ct_witness;
 
 /*

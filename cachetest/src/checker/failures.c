@@ -4,36 +4,36 @@
  * the search small.
  */
 #include "base/base.h"
-#include "checker/steps.h"
+#include "checker/accesses.h"
 
 #include <stdlib.h>
 
 static int by_method_then_start(const void *left, const void *right)
 {
-    const ct_step *a = left;
-    const ct_step *b = right;
+    const ct_access *a = left;
+    const ct_access *b = right;
     if (a->op.method != b->op.method)
         return CT_COMPARE(a->op.method, b->op.method);
     return a->start != b->start ? CT_COMPARE(a->start, b->start) : CT_COMPARE(a->event, b->event);
 }
 
-bool ct_hasten_failures(ct_steps *hastened, const ct_steps *steps, const ct_event *events,
+bool ct_bound_open_writes(ct_accesses *bounded, const ct_accesses *accesses, const ct_event *events,
                         size_t patience)
 {
     size_t failed_count = 0;
-    for (size_t i = 0; i < steps->count; i++)
-        failed_count += steps->at[i].optional;
+    for (size_t i = 0; i < accesses->count; i++)
+        failed_count += accesses->at[i].optional;
     if (failed_count <= patience)
         return false;
 
-    hastened->count = 0;
+    bounded->count = 0;
     for (int optional = 0; optional < 2; optional++) {
-        for (size_t i = 0; i < steps->count; i++) {
-            if (steps->at[i].optional == optional)
-                ct_steps_add(hastened, steps->at[i]);
+        for (size_t i = 0; i < accesses->count; i++) {
+            if (accesses->at[i].optional == optional)
+                ct_accesses_add(bounded, accesses->at[i]);
         }
     }
-    ct_step *failed = hastened->at + (steps->count - failed_count);
+    ct_access *failed = bounded->at + (accesses->count - failed_count);
     qsort(failed, failed_count, sizeof *failed, by_method_then_start);
 
     bool any = false;
@@ -48,6 +48,6 @@ bool ct_hasten_failures(ct_steps *hastened, const ct_steps *steps, const ct_even
             failed[i].end = CT_MAX(failed[i].end, failed[i].first_finder_end);
         any = true;
     }
-    ct_steps_sort(hastened);
+    ct_accesses_sort(bounded);
     return any;
 }

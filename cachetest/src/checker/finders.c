@@ -1,14 +1,14 @@
 /* Links each write to the calls that found its value. This only steers the search. */
 #include "base/base.h"
-#include "checker/steps.h"
+#include "checker/accesses.h"
 
 #include <stdlib.h>
 
 /* For each value, its writes and then its finders. */
 static int by_value_then_end(const void *left, const void *right)
 {
-    const ct_step *a = *(ct_step *const *)left;
-    const ct_step *b = *(ct_step *const *)right;
+    const ct_access *a = *(ct_access *const *)left;
+    const ct_access *b = *(ct_access *const *)right;
     if (a->op.value != b->op.value)
         return CT_COMPARE(a->op.value, b->op.value);
     if (ct_op_finds(&a->op) != ct_op_finds(&b->op))
@@ -16,7 +16,7 @@ static int by_value_then_end(const void *left, const void *right)
     return CT_COMPARE(a->end, b->end);
 }
 
-static int64_t first_end_from(ct_step *const *finders, size_t count, int64_t time)
+static int64_t first_end_from(ct_access *const *finders, size_t count, int64_t time)
 {
     size_t low = 0;
     for (size_t high = count; low < high;) {
@@ -29,7 +29,7 @@ static int64_t first_end_from(ct_step *const *finders, size_t count, int64_t tim
     return low < count ? finders[low]->end : time;
 }
 
-static void link_one_value(ct_step *const *calls, size_t count)
+static void link_one_value(ct_access *const *calls, size_t count)
 {
     size_t writes = 0;
     int64_t last_start = INT64_MIN;
@@ -47,15 +47,15 @@ static void link_one_value(ct_step *const *calls, size_t count)
     }
 }
 
-void ct_link_finders(ct_steps *steps)
+void ct_link_finders(ct_accesses *accesses)
 {
-    ct_step **calls = ct_alloc(steps->count, sizeof(ct_step *));
+    ct_access **calls = ct_alloc(accesses->count, sizeof(ct_access *));
     size_t count = 0;
-    for (ct_step *step = steps->at; step < steps->at + steps->count; step++) {
-        if (ct_op_stores(&step->op) || (ct_op_finds(&step->op) && !step->optional))
-            calls[count++] = step;
+    for (ct_access *access = accesses->at; access < accesses->at + accesses->count; access++) {
+        if (ct_op_stores(&access->op) || (ct_op_finds(&access->op) && !access->optional))
+            calls[count++] = access;
     }
-    qsort(calls, count, sizeof(ct_step *), by_value_then_end);
+    qsort(calls, count, sizeof(ct_access *), by_value_then_end);
     for (size_t first = 0, next = 0; first < count; first = next) {
         while (next < count && calls[next]->op.value == calls[first]->op.value)
             next++;

@@ -90,7 +90,7 @@ static void explain_waiting_calls(ct_orders *o, size_t mover)
 
 static void keep(ct_orders *o, ct_states *states, const ct_state *state)
 {
-    size_t room = o->width * (state->regrets > o->fewest_regrets ? 1 : DETOURS_PER_STATE);
+    size_t room = o->width * (state->cost > o->fewest_cost ? 1 : DETOURS_PER_STATE);
     if (states->count < room && states->count * ct_state_size(states) < STATE_BYTES)
         ct_states_add(states, state, &o->budget);
     else
@@ -104,7 +104,7 @@ static void file_state(ct_orders *o, bool arrives)
     if (unused)
         keep(o, &o->detours, o->to);
     if (arrives) {
-        o->to->regrets += unused && o->slots[o->returning]->awaited;
+        o->to->cost += unused && o->slots[o->returning]->awaited;
         put(explained(o->to), o->returning, false);
         put(usable(o, o->to), o->returning, false);
         keep(o, &o->arrived, o->to);
@@ -114,11 +114,11 @@ static void file_state(ct_orders *o, bool arrives)
 /* Lets one call take effect in o->from. */
 static void move(ct_orders *o, size_t slot)
 {
-    const ct_step *step = o->slots[slot];
+    const ct_access *access = o->slots[slot];
     ct_state *from = o->from;
     ct_row row = from->row;
     bool was_explained = has(explained(from), slot);
-    bool writes = ct_op_writes(&step->op);
+    bool writes = ct_op_writes(&access->op);
     if (!writes && was_explained && row.expires <= o->lapsed)
         return;
     if (!try_step(o, &row, slot) || (!writes && ct_same_row(&row, &from->row)))
@@ -126,11 +126,11 @@ static void move(ct_orders *o, size_t slot)
 
     ct_state *to = memcpy(o->to, from, ct_state_size(&o->current));
     to->row = row;
-    to->regrets += from->needed && from->needed->last_finder_start > o->slots[o->returning]->end;
-    to->needed = step->awaited ? step : NULL;
-    to->idle = (was_explained || has(o->blind, slot)) && !step->reusable;
+    to->cost += from->needed && from->needed->last_finder_start > o->slots[o->returning]->end;
+    to->needed = access->awaited ? access : NULL;
+    to->idle = (was_explained || has(o->blind, slot)) && !access->reusable;
     put(explained(to), slot, true);
-    put(usable(o, to), slot, step->reusable);
+    put(usable(o, to), slot, access->reusable);
     explain_waiting_calls(o, slot);
     bool news = has(explained(to), o->returning) && !has(explained(from), o->returning);
     file_state(o, news || slot == o->returning);
@@ -154,20 +154,19 @@ static void explore(ct_orders *o)
         move(o, first_delete);
 }
 
-size_t ct_orders_start(ct_orders *o, const ct_step *step)
+size_t ct_orders_start(ct_orders *o, const ct_access *access)
 {
     size_t slot = 0;
     while (o->slots[slot])
         slot++;
     o->budget -= (int64_t)(slot / 8);
-    o->slots[slot] = step;
-    bool blind = step->op.method == CT_SET || step->op.method == CT_DELETE;
-    put(o->blind, slot, blind && ct_op_writes(&step->op));
+    o->slots[slot] = access;
+    put(o->blind, slot, ct_is(access->op.method, CT_BLIND) && ct_op_writes(&access->op));
     for (size_t i = 0; i < o->current.count; i++) {
         ct_state *state = ct_state_at(&o->current, i);
-        put(explained(state), slot, step->optional);
+        put(explained(state), slot, access->optional);
         put(usable(o, state), slot, true);
-        if (!step->optional)
+        if (!access->optional)
             explain_in_place(o, state, slot);
     }
     return slot;
@@ -189,7 +188,7 @@ static void advance_to_return(ct_orders *o, size_t slot)
 {
     size_t size = ct_state_size(&o->current);
     o->returning = slot;
-    o->fewest_regrets = ct_states_fewest_regrets(&o->current);
+    o->fewest_cost = ct_states_fewest_cost(&o->current);
     ct_states_clear(&o->detours);
     ct_states_clear(&o->arrived);
     for (size_t i = 0; i < o->current.count && o->budget >= 0; i++) {
@@ -222,7 +221,7 @@ void ct_orders_end(ct_orders *o, size_t slot)
 void ct_orders_open(ct_orders *o, const ct_problem *problem, size_t slot_count, size_t width)
 {
     *o = (ct_orders){.width = width, .slot_count = slot_count, .words = slot_count / 64 + 1};
-    o->slots = ct_alloc(slot_count, sizeof(const ct_step *));
+    o->slots = ct_alloc(slot_count, sizeof(const ct_access *));
     o->blind = ct_alloc(o->words, sizeof *o->blind);
     o->current.words = o->detours.words = o->arrived.words = 2 * o->words;
     o->from = ct_alloc(1, ct_state_size(&o->current));
@@ -248,7 +247,7 @@ void ct_orders_close(ct_orders *o)
 
 void ct_orders_copy(ct_orders *to, const ct_orders *from)
 {
-    memcpy(to->slots, from->slots, from->slot_count * sizeof(const ct_step *));
+    memcpy(to->slots, from->slots, from->slot_count * sizeof(const ct_access *));
     memcpy(to->blind, from->blind, from->words * sizeof *from->blind);
     ct_states_take_best(&to->current, &from->current, SIZE_MAX);
     to->losses = from->losses;

@@ -13,14 +13,14 @@ typedef struct ct_orders {
     ct_states current; /* empty once no order is left */
     size_t losses;     /* how often states were dropped for want of room */
 
-    const ct_step **slots; /* the calls in progress, or NULL */
+    const ct_access **slots; /* the calls in progress, or NULL */
     size_t slot_count;
     size_t words;    /* for a bit per slot */
     uint64_t *blind; /* the slots of sets and deletes */
 
     /* While a call returns. */
     size_t returning;
-    uint32_t fewest_regrets;
+    uint32_t fewest_cost;
     ct_states detours; /* on the way to it */
     ct_states arrived;
     ct_state *from;
@@ -34,8 +34,8 @@ void ct_orders_close(ct_orders *o);
 /* Both must have been opened alike. Leaves what the caller sets alone. */
 void ct_orders_copy(ct_orders *to, const ct_orders *from);
 
-/* Returns the call's slot. Steps must lie in one array, in the order in which they end. */
-size_t ct_orders_start(ct_orders *o, const ct_step *step);
+/* Returns the call's slot. Accesses must lie in one array, in the order in which they end. */
+size_t ct_orders_start(ct_orders *o, const ct_access *access);
 void ct_orders_end(ct_orders *o, size_t slot);
 
 #endif

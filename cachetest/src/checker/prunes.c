@@ -4,7 +4,7 @@
  * others would. A tree finds it, so that the work does not grow as keys times prunes.
  */
 #include "base/base.h"
-#include "checker/steps.h"
+#include "checker/accesses.h"
 
 #include <stdlib.h>
 
@@ -31,7 +31,7 @@ typedef struct gap {
 
 static bool counts(const ct_event *event)
 {
-    return event->op.method == CT_PRUNE && event->op.result == CACHE_OK;
+    return ct_is(event->op.method, CT_EVERY_KEY) && event->op.result == CACHE_OK;
 }
 
 static const ct_event *stronger(const ct_event *a, const ct_event *b)
@@ -80,18 +80,18 @@ void ct_prunes_free(ct_prunes *prunes)
     free(prunes);
 }
 
-static void add_step(const ct_prunes *prunes, ct_steps *steps, const ct_event *prune)
+static void add_step(const ct_prunes *prunes, ct_accesses *accesses, const ct_event *prune)
 {
-    ct_step step = {.op = prune->op,
+    ct_access access = {.op = prune->op,
                     .start = prune->start,
                     .end = prune->end,
                     .event = (size_t)(prune - prunes->events)};
-    step.op.lapsed_through = INT64_MAX; /* a prune's step does not depend on it */
-    ct_steps_add(steps, step);
+    access.op.lapsed_through = INT64_MAX; /* a prune's access does not depend on it */
+    ct_accesses_add(accesses, access);
 }
 
 /* Of the prunes that start in the gap or as it closes, adds those that outlast it. */
-static void visit(const ct_prunes *prunes, size_t node, gap *within, ct_steps *steps,
+static void visit(const ct_prunes *prunes, size_t node, gap *within, ct_accesses *accesses,
                   int64_t *budget)
 {
     const summary *all = &prunes->tree[node];
@@ -100,10 +100,10 @@ static void visit(const ct_prunes *prunes, size_t node, gap *within, ct_steps *s
     if (all->first_start > within->after && all->last_end < within->before) {
         within->strongest = stronger(within->strongest, all->strongest);
     } else if (node < prunes->count) {
-        visit(prunes, 2 * node, within, steps, budget);
-        visit(prunes, 2 * node + 1, within, steps, budget);
+        visit(prunes, 2 * node, within, accesses, budget);
+        visit(prunes, 2 * node + 1, within, accesses, budget);
     } else if (all->last_end < within->last_call_end) {
-        add_step(prunes, steps, all->strongest);
+        add_step(prunes, accesses, all->strongest);
     }
 }
 
@@ -112,23 +112,23 @@ static int by_time(const void *a, const void *b)
     return CT_COMPARE(*(const int64_t *)a, *(const int64_t *)b);
 }
 
-void ct_prunes_add(const ct_prunes *prunes, ct_steps *steps, int64_t *budget)
+void ct_prunes_add(const ct_prunes *prunes, ct_accesses *accesses, int64_t *budget)
 {
-    size_t count = 2 * steps->count;
+    size_t count = 2 * accesses->count;
     int64_t *times = ct_alloc(count, sizeof *times);
     int64_t last_end = INT64_MIN;
-    for (size_t i = 0; i < steps->count; i++) {
-        times[2 * i] = steps->at[i].start;
-        times[2 * i + 1] = steps->at[i].end;
-        if (!steps->at[i].optional)
-            last_end = CT_MAX(last_end, steps->at[i].end);
+    for (size_t i = 0; i < accesses->count; i++) {
+        times[2 * i] = accesses->at[i].start;
+        times[2 * i + 1] = accesses->at[i].end;
+        if (!accesses->at[i].optional)
+            last_end = CT_MAX(last_end, accesses->at[i].end);
     }
     qsort(times, count, sizeof *times, by_time);
     for (size_t i = 0; i + 1 < count && times[i] < last_end; i++) {
         gap within = {times[i], times[i + 1], last_end, NULL};
-        visit(prunes, 1, &within, steps, budget);
+        visit(prunes, 1, &within, accesses, budget);
         if (within.strongest)
-            add_step(prunes, steps, within.strongest);
+            add_step(prunes, accesses, within.strongest);
     }
     free(times);
 }

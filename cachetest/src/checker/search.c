@@ -14,12 +14,12 @@ enum {
 
 typedef struct moment {
     int64_t time;
-    size_t step;
+    size_t access;
 } moment;
 
 typedef struct note {
     size_t slot;
-    cache_time lapsed; /* for this step, and for all that end after it */
+    cache_time lapsed; /* for this access, and for all that end after it */
 } note;
 
 typedef struct place {
@@ -29,7 +29,7 @@ typedef struct place {
 } place;
 
 typedef struct search {
-    const ct_steps *steps;
+    const ct_accesses *accesses;
     moment *starts;
     note *notes;
     size_t owed; /* it is over once this many have returned */
@@ -43,23 +43,23 @@ static int by_time(const void *left, const void *right)
 {
     const moment *a = left;
     const moment *b = right;
-    return a->time != b->time ? CT_COMPARE(a->time, b->time) : CT_COMPARE(a->step, b->step);
+    return a->time != b->time ? CT_COMPARE(a->time, b->time) : CT_COMPARE(a->access, b->access);
 }
 
-static moment *starts_in_order(const ct_steps *steps)
+static moment *starts_in_order(const ct_accesses *accesses)
 {
-    moment *starts = ct_resize(NULL, steps->count, sizeof *starts);
-    for (size_t i = 0; i < steps->count; i++)
-        starts[i] = (moment){steps->at[i].start, i};
-    qsort(starts, steps->count, sizeof *starts, by_time);
+    moment *starts = ct_resize(NULL, accesses->count, sizeof *starts);
+    for (size_t i = 0; i < accesses->count; i++)
+        starts[i] = (moment){accesses->at[i].start, i};
+    qsort(starts, accesses->count, sizeof *starts, by_time);
     return starts;
 }
 
-static size_t most_at_once(const ct_steps *steps, const moment *starts)
+static size_t most_at_once(const ct_accesses *accesses, const moment *starts)
 {
     size_t most = 0;
-    for (size_t started = 0, ended = 0; started < steps->count; started++) {
-        while (steps->at[ended].end < starts[started].time)
+    for (size_t started = 0, ended = 0; started < accesses->count; started++) {
+        while (accesses->at[ended].end < starts[started].time)
             ended++;
         most = CT_MAX(most, started + 1 - ended);
     }
@@ -68,12 +68,12 @@ static size_t most_at_once(const ct_steps *steps, const moment *starts)
 
 static void take_notes(search *s)
 {
-    const ct_steps *steps = s->steps;
-    s->notes = ct_alloc(steps->count, sizeof *s->notes);
+    const ct_accesses *accesses = s->accesses;
+    s->notes = ct_alloc(accesses->count, sizeof *s->notes);
     cache_time lapsed = INT64_MAX;
-    for (size_t i = steps->count; i-- > 0;) {
-        s->notes[i].lapsed = lapsed = CT_MIN(lapsed, steps->at[i].op.lapsed_through);
-        if (!s->owed && !steps->at[i].optional)
+    for (size_t i = accesses->count; i-- > 0;) {
+        s->notes[i].lapsed = lapsed = CT_MIN(lapsed, accesses->at[i].op.lapsed_through);
+        if (!s->owed && !accesses->at[i].optional)
             s->owed = i + 1;
     }
 }
@@ -83,11 +83,11 @@ static void pass_one_return(search *s)
     place *here = &s->here;
     ct_orders *orders = &here->orders;
     orders->lapsed = s->notes[here->ended].lapsed;
-    for (; here->started < s->steps->count && orders->budget >= 0; here->started++) {
+    for (; here->started < s->accesses->count && orders->budget >= 0; here->started++) {
         const moment *start = &s->starts[here->started];
-        if (start->time > s->steps->at[here->ended].end)
+        if (start->time > s->accesses->at[here->ended].end)
             break;
-        s->notes[start->step].slot = ct_orders_start(orders, &s->steps->at[start->step]);
+        s->notes[start->access].slot = ct_orders_start(orders, &s->accesses->at[start->access]);
     }
     if (orders->budget >= 0)
         ct_orders_end(orders, s->notes[here->ended].slot);
@@ -125,35 +125,35 @@ static bool go_back(search *s)
     return true;
 }
 
-static ct_finding sweep(search *s)
+static ct_order_result sweep(search *s)
 {
     const ct_orders *orders = &s->here.orders;
     while (s->here.ended < s->owed) {
         pass_one_return(s);
         if (orders->budget < 0)
-            return (ct_finding){.outcome = CT_OUT_OF_BUDGET};
+            return (ct_order_result){.outcome = CT_EXHAUSTED};
         if (orders->current.count)
             move_on(s);
         else if (!go_back(s))
-            return (ct_finding){CT_STUCK, s->here.ended - 1, orders->losses > 0};
+            return (ct_order_result){CT_STUCK, s->here.ended - 1, orders->losses > 0};
     }
-    return (ct_finding){.outcome = CT_EXPLAINED};
+    return (ct_order_result){.outcome = CT_EXPLAINED};
 }
 
-ct_finding ct_search(const ct_problem *problem, size_t width, int64_t *budget)
+ct_order_result ct_find_order(const ct_problem *problem, size_t width, int64_t *budget)
 {
-    const ct_steps *steps = &problem->steps;
-    search s = {.steps = steps, .starts = starts_in_order(steps), .usual_width = width};
+    const ct_accesses *accesses = &problem->accesses;
+    search s = {.accesses = accesses, .starts = starts_in_order(accesses), .usual_width = width};
     take_notes(&s);
-    size_t slot_count = most_at_once(steps, s.starts);
+    size_t slot_count = most_at_once(accesses, s.starts);
     ct_orders_open(&s.here.orders, problem, slot_count, width);
-    s.here.orders.budget += *budget - (int64_t)steps->count;
+    s.here.orders.budget += *budget - (int64_t)accesses->count;
     if (s.owed > BOOKMARK_SPACING)
         s.bookmarks = ct_alloc(2, sizeof *s.bookmarks);
     for (size_t i = 0; i < 2 && s.bookmarks; i++)
         ct_orders_open(&s.bookmarks[i].orders, problem, slot_count, width);
 
-    ct_finding finding = sweep(&s);
+    ct_order_result finding = sweep(&s);
 
     *budget = s.here.orders.budget;
     for (size_t i = 0; i < 2 && s.bookmarks; i++)

@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum {
-    COMPARISONS_PER_STEP = 2 /* about what costs as much as a step of the model */
+    COMPARISONS_PER_STEP = 2 /* about what costs as much as an access of the model */
 };
 
 void ct_states_clear(ct_states *states)
@@ -59,11 +59,11 @@ void ct_states_add(ct_states *states, const ct_state *state, int64_t *budget)
     }
 }
 
-uint32_t ct_states_fewest_regrets(const ct_states *states)
+uint32_t ct_states_fewest_cost(const ct_states *states)
 {
     uint32_t fewest = UINT32_MAX;
     for (size_t i = 0; i < states->count; i++)
-        fewest = CT_MIN(fewest, ct_state_at(states, i)->regrets);
+        fewest = CT_MIN(fewest, ct_state_at(states, i)->cost);
     return fewest;
 }
 
@@ -72,7 +72,7 @@ static uint64_t promise(const ct_states *states, const ct_state *state)
 {
     if (state->outdone)
         return 0;
-    uint64_t score = (uint64_t)(UINT32_MAX - state->regrets) << 32;
+    uint64_t score = (uint64_t)(UINT32_MAX - state->cost) << 32;
     for (size_t i = 0; i < states->words; i++)
         score += (uint64_t)__builtin_popcountll(state->bits[i]);
     return score;

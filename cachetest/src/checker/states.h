@@ -2,7 +2,7 @@
 #ifndef CT_STATES_H
 #define CT_STATES_H
 
-#include "checker/steps.h"
+#include "checker/accesses.h"
 
 enum {
     CT_STATE_BUCKETS = 64
@@ -15,8 +15,8 @@ enum {
  */
 typedef struct ct_state {
     ct_row row;
-    const ct_step *needed; /* the row's write, if that is awaited */
-    uint32_t regrets;      /* awaited writes that were lost too soon; it only ranks the states */
+    const ct_access *needed; /* the row's write, if that is awaited */
+    uint32_t cost;      /* awaited writes that were lost too soon; it only ranks the states */
     uint32_t next;         /* in its bucket, counting from 1 */
     bool outdone;
     bool idle; /* the write that led here explained nothing that any other write would not */
@@ -53,7 +53,7 @@ void ct_states_clear(ct_states *states);
 /* Adds a copy unless a state there outdoes it, and marks those that it outdoes. */
 void ct_states_add(ct_states *states, const ct_state *state, int64_t *budget);
 
-uint32_t ct_states_fewest_regrets(const ct_states *states);
+uint32_t ct_states_fewest_cost(const ct_states *states);
 
 /* Copies the most promising, for reading and changing in place. Returns whether all fitted. */
 bool ct_states_take_best(ct_states *best, const ct_states *states, size_t limit);

@@ -4,33 +4,29 @@
  * apart by value are merged into one that can explain all that any of them could.
  */
 #include "base/base.h"
-#include "checker/steps.h"
+#include "checker/accesses.h"
 
 #include <stdlib.h>
 
-enum {
-    WRITE_METHODS = CT_DELETE_IF - CT_SET + 1
-};
-
 /* What is known of one value, or of all the values that the window never names. */
-typedef struct legacy {
+typedef struct prefix_summary {
     ct_value_id value;
     ct_row row;
-    ct_step failed[WRITE_METHODS];
-} legacy;
+    ct_access failed[CT_METHOD_COUNT];
+} prefix_summary;
 
-typedef struct legacies {
-    legacy *named; /* by value */
+typedef struct prefix_summaries {
+    prefix_summary *named; /* by value */
     size_t count;
-    legacy unnamed; /* takes the value of the first of them */
-} legacies;
+    prefix_summary unnamed; /* takes the value of the first of them */
+} prefix_summaries;
 
 static int by_value(const void *a, const void *b)
 {
     return CT_COMPARE(*(const ct_value_id *)a, *(const ct_value_id *)b);
 }
 
-static legacies name_values(const ct_steps *window)
+static prefix_summaries name_values(const ct_accesses *window)
 {
     ct_value_id *values = ct_alloc(window->count, sizeof *values);
     for (size_t i = 0; i < window->count; i++)
@@ -41,23 +37,23 @@ static legacies name_values(const ct_steps *window)
         if (values[i] && (!count || values[i] != values[count - 1]))
             values[count++] = values[i];
     }
-    legacies all = {.named = ct_alloc(count, sizeof *all.named), .count = count};
+    prefix_summaries all = {.named = ct_alloc(count, sizeof *all.named), .count = count};
     for (size_t i = 0; i < count; i++)
         all.named[i].value = values[i];
     free(values);
     return all;
 }
 
-static legacy *legacy_of(legacies *all, ct_value_id value)
+static prefix_summary *prefix_summary_of(prefix_summaries *all, ct_value_id value)
 {
-    legacy *named = bsearch(&value, all->named, all->count, sizeof *named, by_value);
+    prefix_summary *named = bsearch(&value, all->named, all->count, sizeof *named, by_value);
     if (!named && !all->unnamed.value)
         all->unnamed.value = value;
     return named ? named : &all->unnamed;
 }
 
 /* A row that lapses sooner and stays in sight longer allows every answer that another does. */
-static void merge_row(legacy *into, const ct_op *op)
+static void merge_row(prefix_summary *into, const ct_op *op)
 {
     ct_row *row = &into->row;
     cache_time dead_by = op->expires + op->grace;
@@ -67,80 +63,80 @@ static void merge_row(legacy *into, const ct_op *op)
     row->dead_by = CT_MAX(row->dead_by, dead_by);
 }
 
-static void merge_failed(legacy *into, const ct_step *step)
+static void merge_failed(prefix_summary *into, const ct_access *access)
 {
-    ct_step *merged = &into->failed[step->op.method - CT_SET];
+    ct_access *merged = &into->failed[access->op.method];
     ct_op *op = &merged->op;
     if (!merged->optional) {
-        *merged = *step;
+        *merged = *access;
         op->value = op->value ? into->value : 0;
         return;
     }
-    cache_time dead_by = CT_MAX(op->expires + op->grace, step->op.expires + step->op.grace);
-    op->expires = CT_MIN(op->expires, step->op.expires);
+    cache_time dead_by = CT_MAX(op->expires + op->grace, access->op.expires + access->op.grace);
+    op->expires = CT_MIN(op->expires, access->op.expires);
     op->grace = dead_by - op->expires;
-    op->now = CT_MAX(op->now, step->op.now);
-    op->drift = CT_MAX(op->drift, step->op.drift);
-    op->lapsed_through = CT_MAX(op->lapsed_through, step->op.lapsed_through);
+    op->now = CT_MAX(op->now, access->op.now);
+    op->drift = CT_MAX(op->drift, access->op.drift);
+    op->lapsed_through = CT_MAX(op->lapsed_through, access->op.lapsed_through);
     merged->reusable = true;
 }
 
-static void bequeath(const legacy *from, ct_problem *problem)
+static void add_summary(const prefix_summary *from, ct_problem *problem)
 {
     if (from->row.value)
         problem->first_rows[problem->first_row_count++] = from->row;
-    for (size_t i = 0; i < WRITE_METHODS; i++) {
+    for (size_t i = 0; i < CT_METHOD_COUNT; i++) {
         if (from->failed[i].optional)
-            ct_steps_add(&problem->steps, from->failed[i]);
+            ct_accesses_add(&problem->accesses, from->failed[i]);
     }
 }
 
-static bool comes_before(const ct_step *step, int64_t opens)
+static bool comes_before(const ct_access *access, int64_t opens)
 {
-    return (step->optional ? step->start : step->end) < opens;
+    return (access->optional ? access->start : access->end) < opens;
 }
 
-static void add_the_past(ct_problem *problem, const ct_steps *steps, int64_t opens)
+static void add_the_past(ct_problem *problem, const ct_accesses *accesses, int64_t opens)
 {
-    legacies all = name_values(&problem->steps);
-    for (const ct_step *step = steps->at; step < steps->at + steps->count; step++) {
-        if (!comes_before(step, opens))
+    prefix_summaries all = name_values(&problem->accesses);
+    for (const ct_access *access = accesses->at; access < accesses->at + accesses->count; access++) {
+        if (!comes_before(access, opens))
             continue;
-        if (step->optional)
-            merge_failed(legacy_of(&all, step->op.value), step);
-        else if (ct_op_stores(&step->op))
-            merge_row(legacy_of(&all, step->op.value), &step->op);
+        if (access->optional)
+            merge_failed(prefix_summary_of(&all, access->op.value), access);
+        else if (ct_op_stores(&access->op))
+            merge_row(prefix_summary_of(&all, access->op.value), &access->op);
     }
     problem->first_rows = ct_alloc(all.count + 1, sizeof(ct_row));
     for (size_t i = 0; i < all.count; i++)
-        bequeath(&all.named[i], problem);
-    bequeath(&all.unnamed, problem);
+        add_summary(&all.named[i], problem);
+    add_summary(&all.unnamed, problem);
     free(all.named);
 }
 
-ct_problem ct_window(const ct_steps *steps, size_t last, size_t size)
+ct_problem ct_window(const ct_accesses *accesses, size_t last, size_t size)
 {
     size_t first = size > last ? 0 : last + 1 - size;
     int64_t opens = first ? INT64_MAX : INT64_MIN;
     for (size_t i = first; i <= last; i++)
-        opens = CT_MIN(opens, steps->at[i].start);
+        opens = CT_MIN(opens, accesses->at[i].start);
 
     ct_problem problem = {0};
-    for (size_t i = 0; i < steps->count; i++) {
-        ct_step step = steps->at[i];
-        if (comes_before(&step, opens) || step.start > steps->at[last].end)
+    for (size_t i = 0; i < accesses->count; i++) {
+        ct_access access = accesses->at[i];
+        if (comes_before(&access, opens) || access.start > accesses->at[last].end)
             continue;
-        step.optional |= i < first || i > last;
-        if (!step.optional || ct_op_writes(&step.op) || ct_op_may_discard(&step.op))
-            ct_steps_add(&problem.steps, step);
+        access.optional |= i < first || i > last;
+        if (!access.optional || ct_op_writes(&access.op) || ct_op_may_discard(&access.op))
+            ct_accesses_add(&problem.accesses, access);
     }
     if (first)
-        add_the_past(&problem, steps, opens);
+        add_the_past(&problem, accesses, opens);
     return problem;
 }
 
 void ct_problem_free(ct_problem *problem)
 {
-    free(problem->steps.at);
+    free(problem->accesses.at);
     free(problem->first_rows);
 }

@@ -13,7 +13,7 @@ static int64_t below(ct_random *random, int64_t bound)
     return (int64_t)ct_random_below(random, (uint64_t)bound);
 }
 
-static bool is_write(ct_method method)
+static bool is_write(ct_operation method)
 {
     return method != CT_GET && method != CT_PRUNE;
 }
@@ -40,7 +40,7 @@ typedef struct style {
 
 static ct_event random_call(ct_random *random, const style *how, int64_t instant)
 {
-    static const ct_method methods[] = {CT_GET,       CT_GET,       CT_GET,  CT_SET,
+    static const ct_operation methods[] = {CT_GET,       CT_GET,       CT_GET,  CT_SET,
                                         CT_SET,       CT_ADD,       CT_ADD,  CT_DELETE,
                                         CT_DELETE_IF, CT_DELETE_IF, CT_PRUNE};
     ct_event event = {.op.method = methods[below(random, CT_COUNT(methods))],
@@ -50,13 +50,13 @@ static ct_event random_call(ct_random *random, const style *how, int64_t instant
     cache_time now = 10 + instant / 3 + below(random, 3);
     if (op->method != CT_PRUNE)
         event.key = (uint32_t)below(random, how->keys);
-    if (ct_method_takes_now(op->method)) {
+    if (ct_is(op->method, CT_TAKES_NOW)) {
         op->now = now;
         op->drift = how->own_clock ? below(random, 2) : 0;
     }
-    if (ct_method_takes_value(op->method))
+    if (ct_is(op->method, CT_TAKES_VALUE))
         op->value = 1 + (ct_value_id)below(random, how->values);
-    if (ct_method_takes_expiry(op->method)) {
+    if (ct_is(op->method, CT_TAKES_EXPIRY)) {
         op->expires = now + (below(random, 3) ? below(random, 4) + (op->method == CT_ADD) : 100);
         op->grace = how->own_clock ? below(random, 2) : 0;
     }
@@ -89,11 +89,11 @@ static void spoil_one(ct_random *random, const style *how, ct_op *op)
 {
     if (op->result == CACHE_ERROR)
         return;
-    if (ct_method_takes_now(op->method) && !below(random, 4))
+    if (ct_is(op->method, CT_TAKES_NOW) && !below(random, 4))
         op->now += below(random, 7) - 3;
-    else if (ct_method_may_return(op->method, CACHE_NO) && below(random, 4))
+    else if (ct_may_return(op->method, CACHE_NO) && below(random, 4))
         op->result = op->result == CACHE_OK ? CACHE_NO : CACHE_OK;
-    else if (ct_method_takes_expiry(op->method) && below(random, 2))
+    else if (ct_is(op->method, CT_TAKES_EXPIRY) && below(random, 2))
         op->result = CACHE_FULL;
     if (op->method == CT_GET)
         op->value = op->result == CACHE_OK ? 1 + (ct_value_id)below(random, how->values) : 0;
@@ -250,7 +250,7 @@ void print_history(const history *h)
     for (const ct_event *e = h->events; e < h->events + h->count; e++) {
         printf("%2td [%" PRId64 ", %" PRId64 "] %s k%" PRIu32 " v%" PRIu64 " expires %" PRId64
                "+%" PRId64 " now %" PRId64 "+%" PRId64 "%s -> %s\n",
-               e - h->events, e->start, e->end, ct_method_name(e->op.method), e->key, e->op.value,
+               e - h->events, e->start, e->end, ct_operation_name(e->op.method), e->key, e->op.value,
                e->op.expires, e->op.grace, e->op.now, e->op.drift,
                e->op.lapsed_through ? " evicts" : "", ct_result_name(e->op.result));
     }

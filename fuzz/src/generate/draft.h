@@ -39,14 +39,22 @@ typedef struct fuzz_style {
     bool patient;
 } fuzz_style;
 
+typedef enum fuzz_route {
+    FUZZ_FIRST_HANDLE,
+    FUZZ_SECOND_HANDLE,
+    FUZZ_OTHER_SPACE,
+    FUZZ_ROUTE_COUNT
+} fuzz_route;
+
 typedef struct fuzz_draft {
     const uint8_t *next;
     const uint8_t *end;
     const fuzz_terms *terms;
     fuzz_style style;
-    fuzz_program *program;
+    ct_program *program;
     uint32_t calls_left;
     uint32_t bytes_left;
+    unsigned kills;
 
     fuzz_slot slots[FUZZ_SLOTS];
     fuzz_route route;
@@ -98,13 +106,22 @@ int64_t ct_draw_expiry(fuzz_draft *d, const fuzz_slot *slot);
 /* A value that a careless comparison would take for this one. */
 ct_value ct_draw_look_alike(fuzz_draft *d, ct_value value);
 
-/* Adds a step at the current time, unless the store lacks its method or the budget is spent. */
-bool ct_draft_add(fuzz_draft *d, fuzz_step step);
+/*
+ * Adds a step at the current time, unless the store lacks its method or the budget is spent. One
+ * that names no client goes by the current route.
+ */
+bool ct_fuzz_add(fuzz_draft *d, ct_step step);
+
+ct_operation ct_draw_method(fuzz_draft *d);
+ct_step ct_draw_call(fuzz_draft *d, ct_operation method, const fuzz_slot *slot);
+
+/* Adds calls by other clients, with a schedule and injections. */
+void ct_fuzz_overlap(fuzz_draft *d);
 
 /* Moves the clock, and returns true, unless that is out of this program's reach. */
-bool ct_draft_move_to(fuzz_draft *d, int64_t time);
+bool ct_fuzz_move_to(fuzz_draft *d, int64_t time);
 
 /* Adds the next few steps. */
-void ct_draft_make_a_move(fuzz_draft *d);
+void ct_fuzz_make_a_move(fuzz_draft *d);
 
 #endif

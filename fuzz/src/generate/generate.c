@@ -1,10 +1,11 @@
 #include "generate/draft.h"
-#include "run/clock.h"
+#include "execute/clock.h"
 
 enum {
     LONGEST_INPUT = 8 * CT_KIB,
     HUGE_EVERY = 499,                    /* a prime, so that workers take turns */
-    MOST_STEPS = FUZZ_STEP_LIMIT / 2 - 1 /* so that two programs can be joined */
+    MOST_STEPS = 2047,
+    CALLS_AMONG_OVERLAPS = 400 /* the checker judges most of them */
 };
 
 fuzz_terms ct_fuzz_terms_of(const ct_case *t)
@@ -17,12 +18,12 @@ fuzz_terms ct_fuzz_terms_of(const ct_case *t)
         .clock = !ct_claims(t, CACHE_OWN_CLOCK) ? FUZZ_INJECTED
                  : ct_clock_jumps(t)            ? FUZZ_DRIVEN
                                                 : FUZZ_AWAITED,
-        .origin = t->stage->origin,
+        .origin = t->history->origin,
         .calls = 200,
         .bytes = 80 * CT_KIB,
         .wait_ms = 20,
     };
-    for (int method = 0; method < CT_METHOD_COUNT; method++)
+    for (ct_operation method = 0; method < CT_METHOD_COUNT; method++)
         terms.has[method] = ct_has(t, method);
     return terms;
 }
@@ -32,6 +33,8 @@ static fuzz_theme draw_theme(fuzz_draft *d)
     unsigned byte = draw_byte(d);
     if (d->terms->bytes >= FUZZ_HUGE_BUDGET)
         return FUZZ_LARGE_VALUES;
+    if (d->terms->overlaps && byte < (d->terms->flags & (CACHE_SHARED | CACHE_DURABLE) ? 48 : 16))
+        return FUZZ_OVERLAPS;
     return byte < 190   ? FUZZ_EVERYDAY
            : byte < 230 ? FUZZ_FAR_TIMES
            : byte < 245 ? FUZZ_TWO_SPACES
@@ -55,23 +58,29 @@ static fuzz_style draw_style(fuzz_draft *d)
     return style;
 }
 
-bool ct_draft_add(fuzz_draft *d, fuzz_step step)
+bool ct_fuzz_add(fuzz_draft *d, ct_step step)
 {
-    step.calls = CT_MIN(CT_MAX(step.calls, 1), d->calls_left);
-    if (step.calls > 1 && step.value.size > 0)
-        step.calls = CT_MIN(step.calls, d->bytes_left / step.value.size);
-    if (step.calls == 0 || step.value.size > d->bytes_left || d->program->count == MOST_STEPS ||
-        (fuzz_step_is_call(&step) && !d->terms->has[step.action]))
+    static const uint8_t handles[FUZZ_ROUTE_COUNT] = {0, CT_SECOND_HANDLE, CT_OTHER_SPACE_HANDLE};
+    bool is_method = ct_is(step.op, CT_METHOD);
+    uint32_t calls = CT_MIN(step.again + 1, d->calls_left);
+    if (calls > 1 && step.value.size > 0)
+        calls = CT_MIN(calls, d->bytes_left / step.value.size);
+    if (calls == 0 || step.value.size > d->bytes_left || d->program->count == MOST_STEPS ||
+        (is_method && !d->terms->has[step.op]))
         return false;
 
-    d->calls_left -= step.calls;
-    d->bytes_left -= step.calls * step.value.size;
-    d->is_open[d->route] = fuzz_step_is_call(&step);
-    step.route = (uint8_t)d->route;
+    d->calls_left -= calls;
+    d->bytes_left -= calls * step.value.size;
+    if (!step.client) {
+        d->is_open[d->route] = step.op != CT_CLOSE;
+        step.handle = handles[d->route];
+    }
+    step.again = calls - 1;
+    step.spread &= calls > 1;
     step.at = d->now;
-    step.tight = d->style.tight && fuzz_step_is_call(&step);
-    step.patient = d->style.patient && fuzz_step_is_call(&step);
-    d->program->steps[d->program->count++] = step;
+    step.tight = d->style.tight && is_method;
+    step.patient = d->style.patient && is_method;
+    ct_program_add(d->program, step);
     return true;
 }
 
@@ -88,7 +97,7 @@ static int64_t horizon(const fuzz_draft *d)
     }
 }
 
-bool ct_draft_move_to(fuzz_draft *d, int64_t time)
+bool ct_fuzz_move_to(fuzz_draft *d, int64_t time)
 {
     /* Rows that expire before the latest now have lapsed, and little can be asked of them. */
     int64_t earliest = d->now - (d->terms->clock == FUZZ_INJECTED ? 2 * CT_SECOND : 0);
@@ -99,7 +108,7 @@ bool ct_draft_move_to(fuzz_draft *d, int64_t time)
 }
 
 void ct_fuzz_decode(const fuzz_terms *terms, const uint8_t *bytes, size_t size,
-                    fuzz_program *program)
+                    ct_program *program)
 {
     fuzz_draft d = {
         .next = bytes,
@@ -108,20 +117,23 @@ void ct_fuzz_decode(const fuzz_terms *terms, const uint8_t *bytes, size_t size,
         .program = program,
         .calls_left = terms->calls,
         .bytes_left = terms->bytes,
-        .is_open = {[FUZZ_FIRST_HANDLE] = true},
     };
     d.style = draw_style(&d);
     for (unsigned i = 0; i < d.style.slot_count; i++)
         d.slots[i] = (fuzz_slot){.key = ct_plain_key(i), .value = ct_bytes("a", 1)};
 
-    program->count = 0;
+    program->origin = program->count = 0;
+    if (d.style.theme == FUZZ_TWO_SPACES) /* for a store that cuts names short */
+        ct_program_add(program, (ct_step){CT_NAME_SPACES, .value = ct_text(CT_NAMES_ALIKE)});
+    if (d.style.theme == FUZZ_OVERLAPS)
+        d.calls_left = CT_MIN(d.calls_left, CALLS_AMONG_OVERLAPS);
     while (d.next < d.end && d.calls_left > FUZZ_SLOTS && program->count < MOST_STEPS - FUZZ_SLOTS)
-        ct_draft_make_a_move(&d);
+        ct_fuzz_make_a_move(&d);
     for (unsigned i = 0; i < d.style.slot_count; i++)
-        ct_draft_add(&d, (fuzz_step){CT_GET, .key = d.slots[i].key});
+        ct_fuzz_add(&d, (ct_step){CT_GET, .key = d.slots[i].key});
 }
 
-void ct_fuzz_generate(fuzz_terms terms, uint64_t seed, uint64_t number, fuzz_program *program)
+void ct_fuzz_generate(fuzz_terms terms, uint64_t seed, uint64_t number, ct_program *program)
 {
     ct_random random = {ct_hash((uint64_t[]){seed, number}, 2 * sizeof seed)};
     uint64_t growth = CT_MIN(number, 700);

@@ -3,7 +3,7 @@
 #define FUZZ_GENERATE_H
 
 #include "program/program.h"
-#include "run/case.h"
+#include "execute/case.h"
 
 typedef enum fuzz_clock {
     FUZZ_INJECTED,
@@ -25,15 +25,22 @@ typedef struct fuzz_terms {
     uint32_t bytes;  /* in all its values */
     int64_t wait_ms; /* for a clock that has to be awaited */
     bool overlaps;
+    bool processes;
+    bool instructions;
+    unsigned thread_faults; /* the actions that a thread's calls can be given, as by CT_ONLY */
+    unsigned process_faults;
 } fuzz_terms;
 
 /* The store's terms, with a budget that suits an engine which goes by coverage. */
 fuzz_terms ct_fuzz_terms_of(const ct_case *t);
 
+/* Adds the overlaps and injections that this store and this machine allow. */
+void ct_fuzz_allow_overlaps(ct_case *t, fuzz_terms *terms);
+
 void ct_fuzz_decode(const fuzz_terms *terms, const uint8_t *bytes, size_t size,
-                    fuzz_program *program);
+                    ct_program *program);
 
 /* The seed's program of that number. Later ones get a larger budget, so a slow store meets few. */
-void ct_fuzz_generate(fuzz_terms terms, uint64_t seed, uint64_t number, fuzz_program *program);
+void ct_fuzz_generate(fuzz_terms terms, uint64_t seed, uint64_t number, ct_program *program);
 
 #endif

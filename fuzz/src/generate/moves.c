@@ -1,23 +1,22 @@
 /* The moves that programs are made of. Each adds a step, or a few that belong together. */
 #include "generate/draft.h"
-#include "race/schedule.h"
 
-static fuzz_step draw_write(fuzz_draft *d, ct_method method, const fuzz_slot *slot)
+static ct_step draw_write(fuzz_draft *d, ct_operation method, const fuzz_slot *slot)
 {
-    fuzz_step step = {(uint8_t)method, .key = slot->key, .value = ct_draw_value(d, slot)};
+    ct_step step = {(uint8_t)method, .key = slot->key, .value = ct_draw_value(d, slot)};
     step.expires = ct_draw_expiry(d, slot);
     if (method == CT_ADD && step.expires <= d->now)
         step.expires = d->now + CT_SECOND;
     return step;
 }
 
-static fuzz_step draw_call(fuzz_draft *d, ct_method method, const fuzz_slot *slot)
+ct_step ct_draw_call(fuzz_draft *d, ct_operation method, const fuzz_slot *slot)
 {
-    if (ct_method_takes_expiry(method))
+    if (ct_is(method, CT_TAKES_EXPIRY))
         return draw_write(d, method, slot);
     if (method == CT_PRUNE)
-        return (fuzz_step){CT_PRUNE};
-    fuzz_step step = {(uint8_t)method, .key = slot->key};
+        return (ct_step){CT_PRUNE};
+    ct_step step = {(uint8_t)method, .key = slot->key};
     if (method == CT_DELETE_IF) {
         unsigned kind = draw_below(d, 4);
         step.value = kind == 0   ? slot->value
@@ -27,37 +26,42 @@ static fuzz_step draw_call(fuzz_draft *d, ct_method method, const fuzz_slot *slo
     return step;
 }
 
-static bool make(fuzz_draft *d, fuzz_step step, fuzz_slot *slot)
+static void repeat(ct_step *step, uint32_t calls)
 {
-    if (!ct_draft_add(d, step))
+    step->again = CT_MAX(calls, 1) - 1;
+}
+
+static bool make(fuzz_draft *d, ct_step step, fuzz_slot *slot)
+{
+    if (!ct_fuzz_add(d, step))
         return false;
-    if (fuzz_step_writes(&step)) {
-        bool wins = (step.action == CT_SET || slot->expires <= d->now) &&
+    if (ct_is(step.op, CT_TAKES_EXPIRY)) {
+        bool wins = (step.op == CT_SET || slot->expires <= d->now) &&
                     step.value.size <= d->terms->max_value;
         slot->rival_expires = wins ? slot->expires : step.expires;
         if (wins) {
             slot->value = step.value;
             slot->expires = step.expires;
         }
-    } else if (step.action == CT_DELETE ||
-               (step.action == CT_DELETE_IF && ct_fuzz_same_value(&step.value, &slot->value))) {
+    } else if (step.op == CT_DELETE ||
+               (step.op == CT_DELETE_IF && ct_same_value(&step.value, &slot->value))) {
         slot->rival_expires = slot->expires;
         slot->expires = d->now;
     }
     return true;
 }
 
-static void call_on(fuzz_draft *d, ct_method method, fuzz_slot *slot)
+static void call_on(fuzz_draft *d, ct_operation method, fuzz_slot *slot)
 {
     /* A prune visits every row, in the model too, so crowds get few but their own. */
     if (method == CT_PRUNE && d->style.theme == FUZZ_CROWDS && draw_below(d, 16) != 0)
         return;
-    make(d, draw_call(d, method, slot), slot);
+    make(d, ct_draw_call(d, method, slot), slot);
 }
 
-static ct_method draw_method(fuzz_draft *d)
+ct_operation ct_draw_method(fuzz_draft *d)
 {
-    static const ct_method methods[] = {CT_GET, CT_SET, CT_ADD,    CT_DELETE_IF,
+    static const ct_operation methods[] = {CT_GET, CT_SET, CT_ADD,    CT_DELETE_IF,
                                         CT_GET, CT_SET, CT_DELETE, CT_ADD};
     return DRAW_FROM(d, methods);
 }
@@ -108,30 +112,30 @@ static void read_all(fuzz_draft *d)
 static void tick(fuzz_draft *d)
 {
     static const int64_t lengths[] = {1, 1, 2, 10, 100, 999, CT_SECOND, CT_MINUTE, -1, -CT_SECOND};
-    ct_draft_move_to(d, d->now + DRAW_FROM(d, lengths));
+    ct_fuzz_move_to(d, d->now + DRAW_FROM(d, lengths));
 }
 
 /* Calls at a row's last moment and at its end. A clock that runs on needs time for the call. */
 static void probe_an_expiry(fuzz_draft *d)
 {
-    static const ct_method probes[] = {CT_GET, CT_GET, CT_ADD, CT_PRUNE};
+    static const ct_operation probes[] = {CT_GET, CT_GET, CT_ADD, CT_PRUNE};
     bool injected = d->terms->clock == FUZZ_INJECTED;
     fuzz_slot *slot = draw_slot(d);
     unsigned choice = draw_byte(d);
     int64_t expires = choice % 4 == 3 ? slot->rival_expires : slot->expires;
-    if (choice / 4 % 4 != 0 && ct_draft_move_to(d, expires - (injected ? 1 : 3)))
+    if (choice / 4 % 4 != 0 && ct_fuzz_move_to(d, expires - (injected ? 1 : 3)))
         call_on(d, DRAW_FROM(d, probes), slot);
-    if (choice / 16 % 4 != 0 && ct_draft_move_to(d, expires + (injected ? 0 : d->terms->grain + 3)))
+    if (choice / 16 % 4 != 0 && ct_fuzz_move_to(d, expires + (injected ? 0 : d->terms->grain + 3)))
         call_on(d, DRAW_FROM(d, probes), slot);
 }
 
 /* Only a look back in time can tell a row that is gone from one that has merely expired. */
-static void add_in_the_past(fuzz_draft *d, fuzz_step step, int64_t time)
+static void add_in_the_past(fuzz_draft *d, ct_step step, int64_t time)
 {
     int64_t now = d->now;
     if (d->terms->clock == FUZZ_INJECTED && time > now - 2 * CT_HOUR)
         d->now = CT_MIN(time, now);
-    ct_draft_add(d, step);
+    ct_fuzz_add(d, step);
     d->now = now;
 }
 
@@ -139,21 +143,21 @@ static void look_back(fuzz_draft *d)
 {
     const fuzz_slot *slot = draw_slot(d);
     int64_t expires = draw_below(d, 2) ? slot->rival_expires : slot->expires;
-    add_in_the_past(d, (fuzz_step){CT_GET, .key = slot->key}, expires - 1);
+    add_in_the_past(d, (ct_step){CT_GET, .key = slot->key}, expires - 1);
 }
 
 static void change_a_key(fuzz_draft *d)
 {
     fuzz_slot *slot = draw_slot(d);
     slot->key = ct_draw_key(d);
-    call_on(d, draw_method(d), slot);
+    call_on(d, ct_draw_method(d), slot);
 }
 
 static void insist(fuzz_draft *d)
 {
     fuzz_slot *slot = draw_slot(d);
-    fuzz_step step = draw_call(d, draw_method(d), slot);
-    step.calls = (uint32_t)draw_near_a_power(d, step.value.size > CT_SMALL_VALUE ? 1 : 5);
+    ct_step step = ct_draw_call(d, ct_draw_method(d), slot);
+    repeat(&step, (uint32_t)draw_near_a_power(d, step.value.size > CT_SMALL_VALUE ? 1 : 5));
     make(d, step, slot);
 }
 
@@ -169,7 +173,7 @@ static void close_a_handle(fuzz_draft *d)
     /* Opening is slow. */
     if (draw_below(d, 4) == 0 && d->is_open[d->route] &&
         (d->terms->flags & CACHE_DURABLE || twin_is_open))
-        ct_draft_add(d, (fuzz_step){CT_CLOSE});
+        ct_fuzz_add(d, (ct_step){CT_CLOSE});
 }
 
 static void change_spaces(fuzz_draft *d)
@@ -196,19 +200,20 @@ static uint32_t draw_crowd_size(fuzz_draft *d)
 }
 
 /* One call on each of many keys, and then often a look at them all. */
-static void call_on_a_crowd(fuzz_draft *d, fuzz_step step, fuzz_slot *slot)
+static void call_on_a_crowd(fuzz_draft *d, ct_step step, fuzz_slot *slot)
 {
     step.spread = true;
     if (!make(d, step, slot))
         return;
-    fuzz_step sequel = {CT_DELETE, .spread = true, .calls = step.calls / 8 * 7, .key = slot->key};
+    ct_step sequel = {CT_DELETE, .spread = true, .key = slot->key};
+    repeat(&sequel, (step.again + 1) / 8 * 7);
     unsigned choice = draw_below(d, 4);
     if (choice == 1)
-        ct_draft_add(d, sequel);
-    if (choice == 2 && ct_draft_move_to(d, slot->expires))
-        ct_draft_add(d, (fuzz_step){CT_PRUNE});
-    sequel.action = CT_GET;
-    sequel.calls = step.calls;
+        ct_fuzz_add(d, sequel);
+    if (choice == 2 && ct_fuzz_move_to(d, slot->expires))
+        ct_fuzz_add(d, (ct_step){CT_PRUNE});
+    sequel.op = CT_GET;
+    sequel.again = step.again;
     if (choice != 0)
         add_in_the_past(d, sequel, slot->expires - 1);
 }
@@ -216,12 +221,12 @@ static void call_on_a_crowd(fuzz_draft *d, fuzz_step step, fuzz_slot *slot)
 static void call_on_many_keys(fuzz_draft *d)
 {
     fuzz_slot *slot = draw_slot(d);
-    fuzz_step step = draw_call(d, draw_below(d, 2) ? draw_method(d) : CT_SET, slot);
+    ct_step step = ct_draw_call(d, draw_below(d, 2) ? ct_draw_method(d) : CT_SET, slot);
     if (step.value.size > CT_SMALL_VALUE)
         step.value = ct_text("a");
-    if (fuzz_step_writes(&step) && step.expires <= d->now && draw_below(d, 4) != 0)
+    if (ct_is(step.op, CT_TAKES_EXPIRY) && step.expires <= d->now && draw_below(d, 4) != 0)
         step.expires = d->now + CT_MINUTE;
-    step.calls = draw_crowd_size(d);
+    repeat(&step, draw_crowd_size(d));
     call_on_a_crowd(d, step, slot);
 }
 
@@ -229,11 +234,11 @@ static void call_on_many_keys(fuzz_draft *d)
 static void write_a_large_value(fuzz_draft *d)
 {
     fuzz_slot *slot = draw_slot(d);
-    fuzz_step step = {draw_below(d, 4) ? CT_SET : CT_ADD, .expires = d->now + CT_MINUTE,
+    ct_step step = {draw_below(d, 4) ? CT_SET : CT_ADD, .expires = d->now + CT_MINUTE,
                       .key = slot->key, .value = ct_draw_large_value(d)};
     if (d->bytes_left >= FUZZ_HUGE_BUDGET && step.value.size > 32 * CT_KIB &&
         step.value.size < CT_MIB) {
-        step.calls = FUZZ_HUGE_BUDGET / step.value.size;
+        repeat(&step, FUZZ_HUGE_BUDGET / step.value.size);
         if (d->terms->capacity == UINT64_MAX || draw_below(d, 2)) {
             call_on_a_crowd(d, step, slot);
             return;
@@ -249,30 +254,11 @@ static void write_a_large_value(fuzz_draft *d)
     if (draw_below(d, 2))
         make(
             d,
-            (fuzz_step){CT_DELETE_IF, .key = slot->key, .value = ct_draw_look_alike(d, step.value)},
+            (ct_step){CT_DELETE_IF, .key = slot->key, .value = ct_draw_look_alike(d, step.value)},
             slot);
     call_on(d, CT_GET, slot);
     if (step.value.size > 64 * CT_KIB)
-        make(d, (fuzz_step){CT_SET, .expires = step.expires, .key = slot->key}, slot);
-}
-
-/* Most races are over one row, and many over one that has just expired. */
-static void race(fuzz_draft *d)
-{
-    fuzz_slot *slot = draw_slot(d);
-    if (draw_below(d, 2))
-        ct_draft_move_to(d, slot->expires + d->terms->grain);
-    d->route = FUZZ_FIRST_HANDLE;
-    bool joins = false;
-    for (unsigned left = 2 + draw_below(d, CT_RIVAL_LIMIT - 1); left > 0; left--) {
-        unsigned choice = draw_below(d, 8);
-        fuzz_step step = draw_call(d, choice == 0 ? CT_PRUNE : draw_method(d),
-                                   choice == 1 ? draw_slot(d) : slot);
-        step.joins = joins;
-        step.pause = joins ? 0 : (uint16_t)draw_near_a_power(d, 2);
-        joins |= ct_draft_add(d, step);
-    }
-    slot->expires = d->now; /* a race ends with its keys deleted */
+        make(d, (ct_step){CT_SET, .expires = step.expires, .key = slot->key}, slot);
 }
 
 static void play_the_theme(fuzz_draft *d)
@@ -290,7 +276,7 @@ static void play_the_theme(fuzz_draft *d)
         break;
     case FUZZ_OVERLAPS:
         if (d->terms->overlaps)
-            race(d);
+            ct_fuzz_overlap(d);
         break;
     default:
         if (is_soon_full && draw_below(d, 8) == 0)
@@ -300,7 +286,7 @@ static void play_the_theme(fuzz_draft *d)
     }
 }
 
-void ct_draft_make_a_move(fuzz_draft *d)
+void ct_fuzz_make_a_move(fuzz_draft *d)
 {
     /* The style may mute any of the first sixteen. */
     static void (*const moves[])(fuzz_draft *) = {

@@ -1,5 +1,5 @@
 /* Values that a store may take for text, for nothing, or for one another; and awkward sizes. */
-#include "cases/cases.h"
+#include "suite/cases.h"
 #include "generate/draft.h"
 
 #include <string.h>

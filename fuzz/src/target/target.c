@@ -1,13 +1,15 @@
 #include "target/target.h"
 
-#include "run/chores.h"
-#include "run/service.h"
-#include "search/jobs.h"
+#include "suite/setup.h"
+#include "execute/service.h"
+#include "jobs/jobs.h"
+#include "search/budget.h"
+#include "search/reproduce.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static ct_host host = {.stage_fd = -1,
+static ct_host host = {.site.shared_fd = -1,
                        .no_lock_hooks = "a sanitizer has the lock functions",
                        .no_stepping = "the store is instrumented"};
 
@@ -19,8 +21,8 @@ static noreturn void refuse(const char *cause)
 
 static const ct_case_def *find_job(const char *id)
 {
-    static const ct_case_def *const jobs[] = {&ct_chore_meet_store, &ct_chore_drop_spaces,
-                                              &ct_fuzz_search_job, &ct_fuzz_replay_job,
+    static const ct_case_def *const jobs[] = {&ct_meet_store_job, &ct_drop_spaces_job,
+                                              &ct_fuzz_search_job, &ct_reproduce_job, &ct_reproduce_concurrent_job, &ct_observe_medium_job,
                                               &ct_fuzz_input_job};
     for (size_t i = 0; i < CT_COUNT(jobs); i++) {
         if (strcmp(jobs[i]->id, id) == 0)
@@ -31,8 +33,8 @@ static const ct_case_def *find_job(const char *id)
 
 static noreturn void serve(const char *version)
 {
-    host.stage = strcmp(version, CACHETEST_VERSION) == 0 ? ct_join_session() : NULL;
-    if (!host.stage)
+    host.site.shared = strcmp(version, CACHETEST_VERSION) == 0 ? ct_join_session() : NULL;
+    if (!host.site.shared)
         refuse("it was built with another version of cachetest; build it again");
     if (ct_await_job())
         ct_run_jobs(&host, find_job);
@@ -55,32 +57,32 @@ static void take_settings(ct_settings *settings)
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
     char text[160];
-    host.store.driver = cache_store_driver();
-    const char *flaw = ct_driver_flaw(host.store.driver, text, sizeof text);
+    host.site.store.driver = cache_store_driver();
+    const char *flaw = ct_driver_flaw(host.site.store.driver, text, sizeof text);
     if (flaw)
         refuse(flaw);
     if (*argc == 3 && strcmp((*argv)[1], "serve") == 0)
         serve((*argv)[2]);
 
-    static ct_stage stage;
-    host.stage = &stage;
-    take_settings(&stage.settings);
+    static ct_shared shared;
+    host.site.shared = &shared;
+    take_settings(&shared.settings);
     ct_host_start(&host);
     return 0;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-    ct_fuzz_task_take_input((fuzz_task *)host.stage->payload, bytes, size);
+    ct_fuzz_task_take_input((fuzz_task *)host.site.shared->payload, bytes, size);
     ct_run_case(&host, &ct_fuzz_input_job);
 
-    const ct_outcome *outcome = &host.stage->outcome;
+    const ct_outcome *outcome = &host.site.shared->outcome;
     if (outcome->status == CT_PASS)
         return 0;
     if (outcome->status != CT_FAIL)
-        refuse(outcome->message);
-    fprintf(stderr, "FAIL %s\n", outcome->message);
-    ct_exhibit_print(stderr, &outcome->exhibit, false);
+        refuse(outcome->failure.message);
+    fprintf(stderr, "FAIL %s\n", outcome->failure.message);
+    ct_counterexample_print(stderr, &outcome->failure.counterexample, false);
     fputs("To shrink it: cachetest fuzz TARGET --input FILE\n", stderr);
     abort();
 }

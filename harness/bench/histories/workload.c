@@ -44,9 +44,9 @@ static bool chance(simulation *s, double share)
     return (double)between(s, 0, 999999) < share * 1e6;
 }
 
-static ct_method pick_method(simulation *s)
+static ct_operation pick_method(simulation *s)
 {
-    static const ct_method mix[] = {CT_ADD, CT_ADD, CT_ADD, CT_DELETE_IF, CT_DELETE_IF, CT_GET,
+    static const ct_operation mix[] = {CT_ADD, CT_ADD, CT_ADD, CT_DELETE_IF, CT_DELETE_IF, CT_GET,
                                     CT_GET, CT_GET, CT_GET, CT_SET,       CT_DELETE};
     if (chance(s, s->shape->prunes))
         return CT_PRUNE;
@@ -66,9 +66,9 @@ static effect plan(simulation *s, ct_event *events, size_t call)
 
     cache_time now = EPOCH + event->start / 1000 - (int64_t)(call % shape->clients % 3);
     op->method = pick_method(s);
-    op->now = ct_method_takes_now(op->method) ? now : 0;
+    op->now = ct_is(op->method, CT_TAKES_NOW) ? now : 0;
     op->result = chance(s, shape->errors) ? CACHE_ERROR : CACHE_OK;
-    if (ct_method_takes_expiry(op->method)) {
+    if (ct_is(op->method, CT_TAKES_EXPIRY)) {
         op->value = 2 + (shape->values ? ct_random_below(&s->random, shape->values) : call);
         op->expires = now + lifetimes[between(s, 0, CT_COUNT(lifetimes) - 1)];
     }
@@ -109,7 +109,7 @@ static void serve(simulation *s, ct_event *event, size_t client)
         s->prunes[s->prune_count++] = op->now;
     else if (op->method == CT_GET)
         op->value = op->result == CACHE_OK ? row->value : 0;
-    else if (yes && ct_method_takes_expiry(op->method))
+    else if (yes && ct_is(op->method, CT_TAKES_EXPIRY))
         *row = (ct_row){*held = op->value, op->expires, op->expires};
     else if (yes)
         *row = (ct_row){0};
@@ -118,7 +118,7 @@ static void serve(simulation *s, ct_event *event, size_t client)
 static bool stored(const ct_event *event, uint32_t key)
 {
     return event->key == key && event->op.result == CACHE_OK &&
-           ct_method_takes_expiry(event->op.method);
+           ct_is(event->op.method, CT_TAKES_EXPIRY);
 }
 
 /* The stale value is one that has not expired, so only the order of the calls gives it away. */
@@ -180,7 +180,7 @@ void workload_write(FILE *out, const workload *shape, const ct_event *events)
     for (size_t i = 0; i < shape->calls; i++) {
         const ct_op *op = &events[i].op;
         fprintf(out, "{\"client\":%zu,\"op\":\"%s\"", i % shape->clients,
-                ct_method_name(op->method));
+                ct_operation_name(op->method));
         if (op->method != CT_PRUNE)
             fprintf(out, ",\"key\":\"k%" PRIu32 "\"", events[i].key);
         if (op->value)

@@ -1,6 +1,6 @@
 /* Feeds libFuzzer's inputs to the parser that $PARSER names. Each must explain what it refuses. */
 #include "exec/reply.h"
-#include "history/history.h"
+#include "jsonl/history.h"
 #include "program/replay.h"
 #include "report/patterns.h"
 #include "target/target.h"
@@ -11,16 +11,16 @@
 
 static void parse_replay(const char *text, size_t size)
 {
-    static fuzz_program program;
+    static ct_program program;
     char problem[256] = "";
-    if (!ct_fuzz_replay_parse(text, size, &program, problem, sizeof problem)) {
+    if (!ct_replay_parse(text, size, &program, problem, sizeof problem)) {
         assert(g_str_has_prefix(problem, "line ") && g_str_is_ascii(problem));
         return;
     }
-    g_autofree char *written = ct_fuzz_replay_text(&program, NULL);
+    g_autofree char *written = ct_replay_text(&program, NULL);
     bool reads_back =
-        ct_fuzz_replay_parse(written, strlen(written), &program, problem, sizeof problem);
-    g_autofree char *rewritten = ct_fuzz_replay_text(&program, NULL);
+        ct_replay_parse(written, strlen(written), &program, problem, sizeof problem);
+    g_autofree char *rewritten = ct_replay_text(&program, NULL);
     assert(reads_back && g_str_equal(written, rewritten));
 }
 
@@ -30,11 +30,11 @@ static void parse_history(const char *text, size_t size)
     g_autoptr(history) calls = history_parse(text, size, &error);
     assert(!calls != !error);
     ct_witness witness;
-    static ct_exhibit exhibit;
+    static ct_counterexample counterexample;
     if (calls && ct_check_history((ct_event *)calls->events->data, calls->events->len, 100000,
                                   &witness) == CT_UNLAWFUL) {
-        history_exhibit(calls, &witness, &exhibit);
-        assert(exhibit.count > 0);
+        history_counterexample(calls, &witness, &counterexample);
+        assert(counterexample.count > 0);
     }
 }
 

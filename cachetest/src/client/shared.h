@@ -1,0 +1,101 @@
+/*
+ * Everything about a running case that has to outlive its process, or be seen from another. It
+ * holds no pointers. The command maps it into a worker and its peers, and reads it after a crash.
+ */
+#ifndef CT_SHARED_H
+#define CT_SHARED_H
+
+#include "finding/outcome.h"
+#include "history/history.h"
+#include "inject/mailbox.h"
+
+#include <limits.h>
+
+enum {
+    CT_SPACE_NAME_LIMIT = 32
+};
+
+/* What a store's calls are seen to do. This, and never their speed, decides how many are made. */
+typedef enum ct_medium {
+    CT_UNOBSERVED,
+    CT_IN_MEMORY,
+    CT_ON_FILES,
+    CT_OVER_SOCKETS,
+    CT_WAITS, /* for the disk at every write, or for a timer */
+    CT_THROUGH_A_BRIDGE,
+    CT_MEDIUM_COUNT
+} ct_medium;
+
+typedef enum ct_depth {
+    CT_QUICK,
+    CT_STANDARD,
+    CT_DEEP
+} ct_depth;
+
+typedef struct ct_settings {
+    bool has_target;
+    char target[4096];
+    char scratch[PATH_MAX - 64]; /* an existing folder, for the spaces' own folders */
+    uint64_t seed;
+    ct_depth depth;
+    uint32_t shard; /* from 0 */
+    uint32_t shards; /* 0 for no split */
+    bool partial;
+    bool out_of_process; /* the driver only relays calls to a child process, which is the store */
+    bool audit;  /* also fail a case that expects something other than the model demands */
+
+    bool traits_known;
+    cache_traits traits;
+    ct_medium medium;
+
+    char faketime[PATH_MAX];   /* libfaketime's path; empty if it cannot be used */
+    char clock_file[PATH_MAX]; /* if not empty, this file moves the clock of every client */
+} ct_settings;
+
+typedef struct ct_slot {
+    _Alignas(128) _Atomic uint64_t beats; /* moves while the client makes progress */
+    _Atomic uint32_t calling;             /* 1 + the history's index of the call under way, or 0 */
+    cache_traits described;
+    ct_mailbox mailbox;
+} ct_slot;
+
+typedef struct ct_barrier {
+    _Atomic uint32_t arrivals;
+    _Atomic bool abandoned;
+} ct_barrier;
+
+typedef struct ct_shared {
+    ct_settings settings;
+    char job[64];                                    /* the id of the case to run */
+    char spaces[CT_SPACES][CT_SPACE_NAME_LIMIT + 1]; /* those that exist, to be dropped */
+    bool tainted;                                    /* this process should run no other case */
+    bool finished;     /* the case ran to its end, and cleared up after itself */
+    bool peer_died;    /* a client's process ended unasked */
+    bool watches_heap; /* so each client evens out malloc after a batch */
+    uint32_t steps_begun; /* of the program under way */
+    ct_outcome outcome;
+    ct_slot clients[CT_CLIENTS];
+    _Alignas(128) ct_barrier barrier;
+    _Alignas(128) ct_history history;
+
+    /* For jobs that take or give more than a case does. */
+    _Alignas(16) uint8_t payload[sizeof(ct_program) + 4 * CT_KIB];
+} ct_shared;
+
+/* The call that a client is in the middle of, or NULL. */
+const ct_call *ct_call_under_way(const ct_shared *shared);
+
+/*
+ * Fails the case for a process that cannot: it "crashed with SIGSEGV", say. A failure that the
+ * case had already found stays. The store may have written anything over the shared state.
+ */
+void ct_explain_interruption(ct_shared *shared, ct_violation violation, const char *what_happened);
+
+/* Tells the watchdog that the client is alive. Only the client's own thread calls it. */
+static inline void ct_beat(ct_slot *client)
+{
+    uint64_t beats = atomic_load_explicit(&client->beats, memory_order_relaxed);
+    atomic_store_explicit(&client->beats, beats + 1, memory_order_relaxed);
+}
+
+#endif

@@ -1,0 +1,31 @@
+#include "contract/driver.h"
+
+#include <string.h>
+
+bool ct_driver_has(const cache_driver *driver, ct_operation operation)
+{
+    void (*function)(void);
+    memcpy(&function, (const char *)driver + ct_operations[operation].function, sizeof function);
+    return !ct_is_call(operation) || function;
+}
+
+const char *ct_driver_flaw(const cache_driver *driver, char *text, size_t capacity)
+{
+    if (!driver)
+        return "its driver is NULL";
+    if (driver->abi == 0)
+        return "its driver's abi is 0: set .abi = CACHE_STORE_ABI";
+    if (driver->abi > CACHE_STORE_ABI) {
+        ct_format(text, capacity, "it was built for the newer ABI %u, and this cachetest knows %d",
+                  driver->abi, CACHE_STORE_ABI);
+        return text;
+    }
+    for (ct_operation op = 0; op < CT_OPERATION_COUNT; op++) {
+        if (ct_is(op, CT_REQUIRED) && !ct_driver_has(driver, op)) {
+            ct_format(text, capacity, "its driver has no %s, which every store needs",
+                      op == CT_DELETE ? "delete_key" : ct_operation_name(op));
+            return text;
+        }
+    }
+    return NULL;
+}

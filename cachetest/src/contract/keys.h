@@ -1,0 +1,19 @@
+/* Numbers keys in order of first use. */
+#ifndef CT_KEYS_H
+#define CT_KEYS_H
+
+#include "contract/value.h"
+
+/* All zeros is an empty table. */
+typedef struct ct_keys {
+    cache_key *at;
+    size_t count;
+    size_t capacity;
+    uint32_t *slots; /* twice as many: 1 + a key's number, or 0 */
+} ct_keys;
+
+/* From 0. A new key gets the next. */
+size_t ct_key_number(ct_keys *keys, const cache_key *key);
+void ct_keys_free(ct_keys *keys);
+
+#endif

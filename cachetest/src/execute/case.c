@@ -1,0 +1,217 @@
+#include "execute/case.h"
+
+#include "execute/clock.h"
+#include "execute/plan.h"
+#include "execute/spaces.h"
+#include "finding/verdict.h"
+#include "inject/background.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct ct_block {
+    struct ct_block *next;
+    max_align_t bytes[];
+};
+
+void ct_host_start(ct_host *host)
+{
+    host->overlap = ct_resize(NULL, CT_OVERLAP_LIMIT, sizeof *host->overlap);
+    host->pool.site = &host->site;
+    if (!ct_caller_init(&host->caller, &host->site.store, host->site.shared, 0))
+        ct_out_of_memory();
+}
+
+void ct_host_stop(ct_host *host)
+{
+    ct_pool_stop(&host->pool);
+    ct_caller_destroy(&host->caller);
+    free(host->overlap);
+}
+
+static ct_status try_part(ct_case *t, void (*part)(ct_case *, void *), void *argument)
+{
+    jmp_buf here;
+    jmp_buf *outer = t->exit;
+    t->exit = &here;
+    volatile ct_status status = CT_PASS;
+    if (setjmp(here) == 0)
+        part(t, argument);
+    else
+        status = t->shared->outcome.status;
+    t->exit = outer;
+    return status;
+}
+
+static void clean_up(ct_case *t, void *unused)
+{
+    (void)unused;
+    ct_release_background_thread();
+    ct_pool_settle(&t->host->pool);
+    ct_remove_spaces(t);
+}
+
+static void forget_failure(ct_outcome *outcome)
+{
+    ct_failure *failure = &outcome->failure;
+    outcome->status = CT_RUNNING;
+    failure->violation = CT_NO_VIOLATION;
+    failure->op = CT_NOTE;
+    failure->needs_locks = false;
+    failure->message[0] = failure->hint[0] = failure->counterexample.legend[0] = '\0';
+    failure->counterexample.count = failure->shown.count = 0;
+}
+
+ct_status ct_attempt(ct_case *t, void (*part)(ct_case *, void *), void *argument)
+{
+    forget_failure(&t->shared->outcome);
+    t->manner = (ct_step){0};
+    ct_history_clear(t->history, ct_clock_reset(t, 0));
+
+    ct_status status = try_part(t, part, argument);
+    if (status == CT_PASS)
+        return try_part(t, clean_up, NULL);
+
+    /* The first failure is the one to tell, whatever the store does while it is cleared away. */
+    ct_outcome *first = ct_alloc(1, sizeof *first);
+    *first = t->shared->outcome;
+    while (try_part(t, clean_up, NULL) != CT_PASS)
+        t->shared->outcome = *first;
+    free(first);
+    return status;
+}
+
+static void run_body(ct_case *t, void *unused)
+{
+    (void)unused;
+    if (!t->shared->settings.traits_known)
+        ct_learn_traits(t);
+    if (t->def->needs & CT_PLANS || !t->def->claim) {
+        t->def->run(t);
+        return;
+    }
+    EACH_PROGRAM (t, only, 1)
+        t->def->run(t);
+}
+
+void ct_run_case(ct_host *host, const ct_case_def *def)
+{
+    ct_shared *shared = host->site.shared;
+    ct_case t = {
+        .def = def,
+        .host = host,
+        .shared = shared,
+        .history = &shared->history,
+        .traits = &shared->settings.traits,
+        .oracle = {&shared->settings.traits, &shared->history},
+    };
+    memset(&shared->outcome, 0, sizeof shared->outcome);
+    shared->finished = shared->peer_died = shared->watches_heap = false;
+    ct_plan_begin(&t);
+    ct_status status = ct_attempt(&t, run_body, NULL);
+    if (status == CT_PASS)
+        forget_failure(&shared->outcome);
+    if (status == CT_SKIP)
+        shared->outcome.programs = (ct_coverage){.cut_short = shared->outcome.programs.cut_short};
+    ct_pool_stop_special(&host->pool);
+    ct_caller_trim(&host->caller);
+    ct_folders_clear(&t.folders);
+    shared->outcome.status = status;
+    shared->finished = true;
+
+    while (t.scratch) {
+        struct ct_block *next = t.scratch->next;
+        free(t.scratch);
+        t.scratch = next;
+    }
+}
+
+void ct_conclude(ct_case *t, ct_status status)
+{
+    t->shared->outcome.status = status;
+    longjmp(*t->exit, 1);
+}
+
+void ct_conclude_saying(ct_case *t, ct_status status, const char *format, ...)
+{
+    ct_failure *failure = &t->shared->outcome.failure;
+    va_list args;
+    va_start(args, format);
+    vsnprintf(failure->message, sizeof failure->message, format, args);
+    va_end(args);
+    ct_conclude(t, status);
+}
+
+void ct_uphold(ct_case *t, ct_verdict verdict)
+{
+    if (!verdict.violation)
+        return;
+    const ct_caller *caller = &t->host->caller;
+    bool at_hand = verdict.call->step.client == 0 && verdict.call->result == CACHE_OK;
+    ct_explain_verdict(&t->shared->outcome.failure, &t->oracle, verdict,
+                       (ct_delivery){at_hand ? caller->taken : NULL, caller->taken_size},
+                       t->def->hint);
+    ct_conclude(t, CT_FAIL);
+}
+
+void ct_settle(ct_case *t)
+{
+    ct_failure *failure = &t->shared->outcome.failure;
+    ct_refutation proof;
+    ct_ruling ruling = ct_oracle_settle(&t->oracle, &proof);
+    if (ruling == CT_UNDECIDED)
+        ct_conclude_saying(t, CT_NO_VERDICT, "the history checker ran out of its budget");
+    if (ruling == CT_LAWFUL)
+        return;
+    ct_explain_refutation(failure, t->history, &proof);
+    ct_refutation_free(&proof);
+    if (t->def->needs & CT_ANY_METHOD)
+        ct_hint_by_method(failure, t->history);
+    ct_conclude(t, CT_FAIL);
+}
+
+void ct_scene(ct_case *t)
+{
+    t->history->scene = t->history->count;
+}
+
+void ct_need(ct_case *t, bool condition, const char *otherwise)
+{
+    if (!condition)
+        ct_skip(t, "%s", otherwise);
+}
+
+void ct_need_method(ct_case *t, ct_operation method)
+{
+    if (!ct_has(t, method))
+        ct_skip(t, "the store has no %s", ct_operation_name(method));
+}
+
+void ct_need_claim(ct_case *t, uint32_t flag)
+{
+    if (!ct_claims(t, flag))
+        ct_skip(t, "the store does not claim %s",
+                flag == CACHE_SHARED    ? "CACHE_SHARED"
+                : flag == CACHE_DURABLE ? "CACHE_DURABLE"
+                : flag == CACHE_EVICTS  ? "CACHE_EVICTS"
+                                        : "CACHE_OWN_CLOCK");
+}
+
+void *ct_scratch(ct_case *t, size_t count, size_t size)
+{
+    struct ct_block *block = ct_alloc(1, sizeof *block + count * size);
+    block->next = t->scratch;
+    t->scratch = block;
+    return block->bytes;
+}
+
+void ct_technique_used(ct_case *t, ct_technique technique)
+{
+    t->shared->outcome.techniques[technique].used = true;
+}
+
+void ct_technique_barred(ct_case *t, ct_technique technique, const char *obstacle)
+{
+    CT_FORMAT(t->shared->outcome.techniques[technique].obstacle, "%s", obstacle);
+}

@@ -1,0 +1,71 @@
+/* How a case ended. It holds no pointers, so it can cross from the store's process. */
+#ifndef CT_OUTCOME_H
+#define CT_OUTCOME_H
+
+#include "contract/violation.h"
+#include "finding/counterexample.h"
+
+/* Ways of searching. A report says which were in force, and why any was not. */
+typedef enum ct_technique {
+    CT_AT_LOCKS,
+    CT_AT_SYSCALLS,
+    CT_IN_SINK,
+    CT_BY_INSTRUCTION,
+    CT_STRESS,
+    CT_PROCESSES,
+    CT_KILLS,
+    CT_FAILING_IO,
+    CT_FAKE_CLOCK,
+    CT_HEAP_WATCH,
+    CT_TECHNIQUE_COUNT
+} ct_technique;
+
+typedef struct ct_technique_use {
+    bool used;
+    char obstacle[120];
+} ct_technique_use;
+
+typedef enum ct_status {
+    CT_RUNNING,
+    CT_PASS,
+    CT_FAIL,
+    CT_SKIP,
+    CT_NO_VERDICT
+} ct_status;
+
+/* A choice of calls, by their places in the history. */
+typedef struct ct_selection {
+    uint32_t calls[CT_LINE_LIMIT];
+    size_t count;
+} ct_selection;
+
+typedef struct ct_failure {
+    ct_violation violation;
+    uint8_t op;        /* of the failing call; CT_NOTE if no one call is at fault */
+    bool needs_locks;  /* it takes an add or a delete_if to show */
+    char message[640]; /* one line: what went wrong, or why the case was skipped */
+    char hint[240];    /* the usual cause, where the failure says more than its case does */
+    ct_selection shown;
+    uint32_t failing; /* that call's place in the history */
+    char remark[160]; /* what stands beside it */
+    ct_counterexample counterexample;
+} ct_failure;
+
+/* How much of its plan a case got through. */
+typedef struct ct_coverage {
+    uint64_t planned;
+    uint64_t ran;
+    bool is_split;  /* other shards have some of its programs */
+    bool cut_short; /* by the cap on its time */
+} ct_coverage;
+
+typedef struct ct_outcome {
+    ct_status status;
+    ct_failure failure;
+    ct_coverage programs;
+    ct_technique_use techniques[CT_TECHNIQUE_COUNT];
+} ct_outcome;
+
+const char *ct_technique_name(ct_technique technique);
+
+#endif

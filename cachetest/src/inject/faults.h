@@ -1,0 +1,27 @@
+/* Makes a system call fail in a way that it really can. */
+#ifndef CT_FAULTS_H
+#define CT_FAULTS_H
+
+#include "inject/syscalls.h"
+
+/* A request that is being held back, as a slow network would. All zeros is none. */
+typedef struct ct_held {
+    bool active;
+    int socket;
+    ino_t inode;
+    uint8_t *bytes;
+    size_t size;
+} ct_held;
+
+/*
+ * Answers the call with the fault. Returns false, having let the call go on, if the fault turns
+ * out not to apply. CT_TEAR does its part of the write and leaves the call unanswered.
+ */
+bool ct_fault_inject(const ct_syscall *call, ct_action fault, ct_held *held);
+
+/* Answers a later call of the same store call: the disk is still full, the network still slow. */
+void ct_fault_follow(const ct_syscall *call, ct_action fault, ct_held *held);
+
+void ct_held_deliver(ct_held *held);
+
+#endif

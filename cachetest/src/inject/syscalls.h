@@ -1,0 +1,51 @@
+/* The system calls that an interceptor sees, and what each one that it sees is doing. */
+#ifndef CT_SYSCALLS_H
+#define CT_SYSCALLS_H
+
+#include "inject/mailbox.h"
+
+#include <linux/seccomp.h>
+#include <stddef.h>
+#include <sys/types.h>
+
+/* Where a call that moves bytes keeps them. */
+typedef enum ct_buffers {
+    CT_NO_BUFFER,
+    CT_ONE_BUFFER,
+    CT_IOVEC,
+    CT_MSGHDR
+} ct_buffers;
+
+/* A call that is waiting for the interceptor's answer. */
+typedef struct ct_syscall {
+    struct seccomp_notif request;
+    int listener;
+    const char *name;
+    ct_io_kind io;
+    ct_buffers buffers;
+    bool positioned; /* its fourth argument is an offset in the file */
+    bool acquires;
+    bool on_socket;
+} ct_syscall;
+
+/* Filters the calling thread, and returns a descriptor that its calls arrive on; or -1. */
+int ct_syscalls_listen(void);
+
+/* Fills in the rest from the request. False for what is none of the store's I/O, such as a log. */
+bool ct_syscall_classify(ct_syscall *call);
+
+/* Each answers the call: it goes on, or returns the result (-errno to fail) without being run. */
+void ct_syscall_continue(const ct_syscall *call);
+void ct_syscall_return(const ct_syscall *call, int64_t result);
+
+/* Copy from and to the caller's memory. */
+bool ct_syscall_peek(const ct_syscall *call, uint64_t address, void *bytes, size_t size);
+bool ct_syscall_poke(const ct_syscall *call, uint64_t address, void *bytes, size_t size);
+
+/* Our own descriptor for the file or socket that is the call's first argument; or -1. */
+int ct_syscall_borrow(const ct_syscall *call);
+
+/* The bytes that the call is writing, in a block to be freed; NULL if they cannot be read. */
+uint8_t *ct_syscall_payload(const ct_syscall *call, size_t *size);
+
+#endif

@@ -1,0 +1,235 @@
+/* The incremental judge. */
+#include "contract/driver.h"
+#include "oracle/leeway.h"
+#include "oracle/oracle.h"
+
+static ct_space *space_of(ct_oracle *o, const ct_call *call)
+{
+    return &o->spaces[ct_space_of(call->step.handle)];
+}
+
+static bool was_made(const ct_call *call)
+{
+    return ct_is(call->step.op, CT_METHOD) && call->progress != CT_PLANNED;
+}
+
+static bool takes_a_place(const ct_entry *entry, cache_time now)
+{
+    return entry->unsure || now < (entry->contested ? entry->live_until : entry->row.dead_by);
+}
+
+/* now is the earliest that the store may be going by. */
+static ct_room room_for(ct_oracle *o, const ct_call *call, const ct_entry *own, cache_time now)
+{
+    const ct_space *space = space_of(o, call);
+    bool large = call->step.value.size > CT_SMALL_VALUE;
+    uint64_t capacity = ct_claimed_capacity(o->traits);
+    if (capacity == UINT64_MAX || !ct_is(call->step.op, CT_TAKES_EXPIRY) ||
+        (space->rows.keys.count <= capacity && !large && !space->had_large_value))
+        return CT_ROOMY;
+
+    uint64_t others = 0;
+    for (size_t i = 0; i < space->rows.keys.count; i++) {
+        const ct_entry *entry = &space->rows.entries[i];
+        if (entry != own && takes_a_place(entry, now)) {
+            others++;
+            large |= entry->value.size > CT_SMALL_VALUE;
+        }
+    }
+    if (large && others > 0)
+        return CT_OUT_OF_BYTES;
+    return others >= capacity ? CT_OUT_OF_ROWS : CT_ROOMY;
+}
+
+/* A handle that was given an earlier now than the others may be going by that one. */
+static cache_time now_known_to(ct_oracle *o, const ct_call *call)
+{
+    if (o->traits->flags & CACHE_OWN_CLOCK)
+        return call->clock;
+    if (ct_is(call->step.op, CT_TAKES_NOW))
+        return call->now;
+    return CT_MIN(space_of(o, call)->latest_now, o->latest_now[call->step.handle]);
+}
+
+static void note_its_time(ct_oracle *o, const ct_call *call, cache_time earliest_now)
+{
+    ct_space *space = space_of(o, call);
+    ct_op op = ct_call_op(call, o->traits);
+    if (ct_is(op.method, CT_TAKES_NOW))
+        space->latest_now = o->latest_now[call->step.handle] = CT_MIN(op.now, earliest_now);
+    space->lapsed_through = CT_MAX(space->lapsed_through, CT_MAX(op.now, op.lapsed_through));
+    if (op.result == CACHE_OK)
+        o->longest_grace = CT_MAX(o->longest_grace, op.grace);
+}
+
+/* To the model, a row that may have been evicted is one that has lapsed. */
+static cache_time lapsed_for(const ct_space *space, const ct_entry *entry)
+{
+    return entry && entry->written < space->evictable_before ? INT64_MAX : space->lapsed_through;
+}
+
+static ct_leeway grant_leeway(ct_oracle *o, const ct_call *call, const ct_entry *entry,
+                              cache_time now, bool is_known)
+{
+    ct_op op = ct_call_op(call, o->traits);
+    bool has_live_row =
+        is_known && entry->row.value && !entry->unsure && !ct_row_lapsed(&entry->row, &op);
+    ct_leeway leeway = ct_leeway_of(call, o->traits, room_for(o, call, entry, now), has_live_row);
+    ct_space *space = space_of(o, call);
+    if (leeway.may_evict) /* a write that is in doubt may yet evict this one's row too */
+        space->evictable_before = space->writes + 1 + space->has_doubts;
+    return leeway;
+}
+
+static ct_violation police(const ct_oracle *o, const ct_call *call, ct_leeway leeway)
+{
+    if (!ct_call_ended(call) || call->abuse)
+        return ct_call_ended(call) ? call->abuse : CT_NO_VIOLATION;
+    if (call->result == CACHE_FULL && !leeway.may_be_full)
+        return CT_NEEDLESS_FULL;
+    if (call->result != CACHE_ERROR || leeway.may_fail)
+        return CT_NO_VIOLATION;
+    bool is_retry = call->implied && call > o->history->calls && call[-1].may_fail &&
+                    call[-1].result == CACHE_ERROR;
+    return is_retry && ct_is(call->step.op, CT_METHOD) ? CT_NO_RECOVERY : CT_NEEDLESS_ERROR;
+}
+
+ct_violation ct_violation_of_answer(const ct_history *history, const ct_call *call)
+{
+    bool yes = call->result == CACHE_OK;
+    if (yes != ct_is(call->step.op, CT_FINDS))
+        return CT_MISSING_ROW;
+    if (!ct_is(call->step.op, CT_DELIVERS))
+        return CT_PHANTOM_ROW;
+    for (const ct_call *write = history->calls; write < history->calls + history->count; write++) {
+        if (ct_is(write->step.op, CT_TAKES_EXPIRY) && write->seen.id == call->seen.id)
+            return CT_PHANTOM_ROW;
+    }
+    return CT_GARBLED_VALUE;
+}
+
+bool ct_oracle_learn(ct_oracle *o, ct_entry *entry, const ct_call *call)
+{
+    ct_op op = ct_call_op(call, o->traits);
+    bool changed = op.result == CACHE_OK && ct_is(op.method, CT_CHANGES);
+    if (entry->unsure && (!changed || entry->in_doubt))
+        return true;
+    if (entry->unsure)
+        entry->row = (ct_row){.value = ct_is(op.method, CT_FINDS) ? op.value : 0};
+    if (!ct_model_step(&entry->row, &op))
+        return false;
+    entry->unsure = false;
+    if (changed)
+        entry->written = ++space_of(o, call)->writes;
+    if (changed && ct_is(op.method, CT_TAKES_EXPIRY))
+        entry->value = call->step.value;
+    return true;
+}
+
+static void prune_known_rows(ct_oracle *o, const ct_call *call)
+{
+    ct_rows *rows = &space_of(o, call)->rows;
+    ct_op op = ct_call_op(call, o->traits);
+    for (size_t i = 0; i < rows->keys.count; i++) {
+        if (!rows->entries[i].contested)
+            ct_model_step(&rows->entries[i].row, &op);
+    }
+}
+
+static ct_verdict judge_alone(ct_oracle *o, ct_call *call, ct_entry *entry)
+{
+    ct_space *space = space_of(o, call);
+    cache_time now = now_known_to(o, call);
+    note_its_time(o, call, INT64_MAX);
+    call->lapsed_through = lapsed_for(space, entry);
+    ct_leeway leeway = grant_leeway(o, call, entry, now, true);
+    ct_verdict verdict = {police(o, call, leeway), call, entry};
+    if (verdict.violation)
+        return verdict;
+
+    space->had_large_value |= call->step.value.size > CT_SMALL_VALUE;
+    if (call->result == CACHE_ERROR)
+        entry->unsure |= !leeway.failure_is_clean;
+    else if (!ct_oracle_learn(o, entry, call))
+        verdict.violation = ct_violation_of_answer(o->history, call);
+    return verdict;
+}
+
+static void contest(ct_oracle *o, const ct_call *call, bool alone)
+{
+    ct_space *space = space_of(o, call);
+    ct_entry *entry = ct_oracle_entry(o, &call->step);
+    ct_op op = ct_call_op(call, o->traits);
+    if (!entry->contested)
+        entry->live_until = entry->row.dead_by;
+    entry->contested = true;
+    if (!ct_is(op.method, CT_CHANGES) || op.result == CACHE_NO || op.result == CACHE_FULL)
+        return;
+
+    space->writes++;
+    space->has_doubts |= entry->in_doubt |= op.result == CACHE_ERROR;
+    space->had_large_value |= call->step.value.size > CT_SMALL_VALUE;
+    if (alone && !entry->in_doubt)
+        entry->live_until = 0;
+    entry->live_until = CT_MAX(entry->live_until, op.expires + op.grace);
+    if (call->step.value.size > CT_SMALL_VALUE)
+        entry->value = call->step.value;
+}
+
+static ct_entry *entry_of(ct_oracle *o, const ct_call *call)
+{
+    return ct_is(call->step.op, CT_TAKES_KEY) ? ct_oracle_entry(o, &call->step) : NULL;
+}
+
+/* Each of the calls may have gone first or last, so each is judged by the worst of both. */
+static ct_verdict defer(ct_oracle *o, ct_call *calls, size_t count)
+{
+    ct_call *end = calls + count;
+    const ct_entry *sole = count == 1 ? entry_of(o, calls) : NULL;
+    bool is_known = sole && !sole->contested;
+    cache_time earliest_now = INT64_MAX;
+    for (ct_call *call = calls; call < end; call++) {
+        if (was_made(call) && ct_is(call->step.op, CT_TAKES_KEY))
+            contest(o, call, count == 1);
+        if (was_made(call) && ct_is(call->step.op, CT_TAKES_NOW))
+            earliest_now = CT_MIN(earliest_now, call->now);
+    }
+
+    for (ct_call *call = calls; call < end; call++) {
+        const ct_entry *entry = was_made(call) ? entry_of(o, call) : NULL;
+        call->lapsed_through = lapsed_for(space_of(o, call), entry);
+        cache_time now = CT_MIN(now_known_to(o, call), earliest_now);
+        ct_leeway leeway = grant_leeway(o, call, entry, now, is_known && entry);
+        ct_violation violation = police(o, call, leeway);
+        if (violation)
+            return (ct_verdict){violation, call};
+        bool refused = call->result == CACHE_ERROR && leeway.failure_is_clean;
+        call->deferred = was_made(call) && !refused && !leeway.may_do_less;
+    }
+
+    for (ct_call *call = calls; call < end; call++) {
+        if (call->deferred)
+            call->lapsed_through = lapsed_for(space_of(o, call), entry_of(o, call));
+        if (call->deferred && ct_is(call->step.op, CT_EVERY_KEY))
+            prune_known_rows(o, call);
+    }
+    for (const ct_call *call = calls; call < end; call++) {
+        if (was_made(call))
+            note_its_time(o, call, earliest_now);
+    }
+    return (ct_verdict){0};
+}
+
+ct_verdict ct_oracle_judge(ct_oracle *o, ct_call *calls, size_t count)
+{
+    bool is_clear = count == 1 && ct_call_ended(calls) && !calls->injected &&
+                    !(calls->may_fail && calls->result == CACHE_ERROR);
+    ct_entry *entry = is_clear ? entry_of(o, calls) : NULL;
+    if (entry && !entry->contested)
+        return judge_alone(o, calls, entry);
+
+    ct_verdict verdict = defer(o, calls, count);
+    if (!o->first_deferred && !is_clear)
+        o->first_deferred = calls;
+    return verdict;
+}

@@ -1,0 +1,29 @@
+/* What the model believes that each key of a space holds. */
+#ifndef CT_ROWS_H
+#define CT_ROWS_H
+
+#include "contract/keys.h"
+
+typedef struct ct_entry {
+    ct_row row;
+    ct_value value;   /* the row's, to show what was expected */
+    uint64_t written; /* which write of the space last changed it */
+    bool unsure;      /* the row is unknown until it is replaced */
+    bool in_doubt;    /* for good, since a write that failed may land at any time */
+
+    /* Calls on it have overlapped or failed, so they go to the checker, which starts from row. */
+    bool contested;
+    cache_time live_until; /* meanwhile, the longest that it may take a place */
+} ct_entry;
+
+/* All zeros is an empty table. */
+typedef struct ct_rows {
+    ct_keys keys;
+    ct_entry *entries; /* by the key's number */
+} ct_rows;
+
+/* Finds or makes the key's entry, which stays where it is until another is made. */
+ct_entry *ct_rows_at(ct_rows *rows, const cache_key *key);
+void ct_rows_free(ct_rows *rows);
+
+#endif

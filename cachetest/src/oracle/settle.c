@@ -1,0 +1,136 @@
+/* Hands the deferred calls to the checker, a space at a time. */
+#include "oracle/oracle.h"
+
+#include <stdlib.h>
+
+static const ct_call *end_of(const ct_history *history)
+{
+    return history->calls + history->count;
+}
+
+static void add_event(ct_refutation *r, ct_event event, uint32_t source)
+{
+    r->sources[r->count] = source;
+    r->events[r->count++] = event;
+}
+
+/* A failed write may land at any time, but once its value has been read it has landed. */
+static int64_t grace_of_failed_write(const ct_oracle *o, const ct_call *write)
+{
+    for (const ct_call *call = write + 1; call < end_of(o->history); call++) {
+        if (call->seen.id != write->seen.id || !ct_same_row(call, write))
+            continue;
+        if (!ct_is(call->step.op, CT_DELIVERS) || call->start < write->start)
+            break;
+        return o->traits->clock_grain_ms + call->clock + call->drift - write->clock;
+    }
+    return CT_LAST_TIME;
+}
+
+static ct_event event_of(const ct_oracle *o, const ct_call *call)
+{
+    const ct_space *space = &o->spaces[ct_space_of(call->step.handle)];
+    ct_event event = {ct_call_op(call, o->traits), 0, call->start,
+                      ct_call_ended(call) ? call->end : CT_NEVER_RETURNED};
+    if (event.op.result != CACHE_ERROR)
+        return event;
+    event.op.lapsed_through = space->evictable_before ? INT64_MAX : space->lapsed_through;
+    if (event.op.grace)
+        event.op.grace = grace_of_failed_write(o, call);
+    return event;
+}
+
+static void add_call(ct_oracle *o, ct_refutation *r, ct_keys *keys, const ct_call *call)
+{
+    ct_event event = event_of(o, call);
+    const ct_entry *entry =
+        ct_is(call->step.op, CT_TAKES_KEY) ? ct_oracle_entry(o, &call->step) : NULL;
+    if (!call->deferred || (entry && entry->unsure)) {
+        /* Only its now counts, which may lapse other rows. A prune that failed says no more. */
+        if (!ct_is(event.op.method, CT_TAKES_NOW))
+            return;
+        event.op.method = CT_PRUNE;
+        event.op.result = CACHE_ERROR;
+    } else if (entry) {
+        size_t known = keys->count;
+        event.key = (uint32_t)ct_key_number(keys, &call->step.key);
+        ct_row row = entry->row;
+        ct_op write = {CT_SET, CACHE_OK, row.value, row.expires, .grace = row.dead_by - row.expires};
+        if (keys->count > known && row.value)
+            add_event(r, (ct_event){write, event.key}, CT_NO_CALL);
+    }
+    add_event(r, event, (uint32_t)(call - o->history->calls));
+}
+
+/* A key's starting row was there before the first of its calls began, whichever that was. */
+static void place_starting_rows(ct_refutation *r, size_t key_count)
+{
+    int64_t *first_starts = ct_alloc(key_count, sizeof *first_starts);
+    for (size_t i = r->count; i-- > 0;) {
+        ct_event *event = &r->events[i];
+        int64_t *first = &first_starts[event->key];
+        if (r->sources[i] == CT_NO_CALL)
+            event->start = event->end = *first - 1;
+        else if (ct_is(event->op.method, CT_TAKES_KEY) && (!*first || event->start < *first))
+            *first = event->start;
+    }
+    free(first_starts);
+}
+
+static ct_ruling check_space(ct_oracle *o, unsigned space, ct_refutation *r)
+{
+    ct_keys keys = {0};
+    r->count = 0;
+    for (const ct_call *call = o->first_deferred; call < end_of(o->history); call++) {
+        if (call->progress != CT_PLANNED && ct_space_of(call->step.handle) == space)
+            add_call(o, r, &keys, call);
+    }
+    place_starting_rows(r, keys.count);
+    ct_keys_free(&keys);
+    return ct_check_history(r->events, r->count, 0, &r->witness);
+}
+
+/* A row is known again once it has been replaced by a call that ran alone. */
+static void end_contests(ct_oracle *o)
+{
+    const ct_call *end = end_of(o->history);
+    for (const ct_call *call = o->first_deferred; call < end; call++) {
+        if (!ct_is(call->step.op, CT_TAKES_KEY) || call->progress == CT_PLANNED)
+            continue;
+        ct_entry *entry = ct_oracle_entry(o, &call->step);
+        bool overlapped = call->step.joins || (call + 1 < end && call[1].step.joins);
+        entry->unsure |= entry->contested || (call->deferred && overlapped);
+        entry->contested = false;
+        uint64_t written = entry->written; /* it may have been evicted since */
+        if (call->deferred && !overlapped && !ct_oracle_learn(o, entry, call))
+            entry->unsure = true;
+        entry->written = written;
+    }
+    o->first_deferred = NULL;
+}
+
+ct_ruling ct_oracle_settle(ct_oracle *o, ct_refutation *r)
+{
+    if (!o->first_deferred)
+        return CT_LAWFUL;
+    size_t most = 2 * (size_t)(end_of(o->history) - o->first_deferred);
+    *r = (ct_refutation){.first = (uint32_t)(o->first_deferred - o->history->calls),
+                         .events = ct_resize(NULL, most, sizeof *r->events),
+                         .sources = ct_resize(NULL, most, sizeof *r->sources)};
+    ct_ruling ruling = CT_LAWFUL;
+    for (unsigned space = 0; space < CT_SPACES && ruling == CT_LAWFUL; space++)
+        ruling = check_space(o, space, r);
+    end_contests(o);
+    if (ruling == CT_UNLAWFUL)
+        r->violation =
+            ct_violation_of_answer(o->history, &o->history->calls[r->sources[r->witness.failing]]);
+    else
+        ct_refutation_free(r);
+    return ruling;
+}
+
+void ct_refutation_free(ct_refutation *refutation)
+{
+    free(refutation->events);
+    free(refutation->sources);
+}

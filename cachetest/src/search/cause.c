@@ -1,0 +1,182 @@
+#include "search/cause.h"
+
+#include "contract/driver.h"
+
+enum {
+    RACE = 1 << 0,
+    GAP = 1 << 1, /* its pause is between two holds of a lock that works */
+    FAULT = 1 << 2,
+    KILL = 1 << 3,
+    OTHER_SPACE = 1 << 4,
+    OTHER_HANDLE = 1 << 5,
+    MACHINE_CLOCK = 1 << 6,
+    CROWD = 1 << 7,
+    SEVERAL_KEYS = 1 << 8,
+    ODD_KEY = 1 << 9,
+    ODD_VALUE = 1 << 10,
+    TIME_MOVES = 1 << 11,
+    REWRITE = 1 << 12,
+    INTERRUPTION = FAULT | KILL,
+    MANY_STEPS = 12
+};
+
+#define OP(op) (1U << (op))
+
+static bool is_usual(const cache_key *key)
+{
+    for (size_t i = 0; i < 64; i++) {
+        cache_key usual = ct_plain_key(i);
+        if (ct_same_key(key, &usual))
+            return true;
+    }
+    return false;
+}
+
+static unsigned needs_of_step(const ct_step *step, const ct_step *first_keyed)
+{
+    const ct_point *point = &step->injection.point;
+    ct_effect effect = ct_effect_of(&step->injection);
+    bool is_gap = effect == CT_DELAYS && !step->injection.hold_ms &&
+                  (point->kind == CT_AFTER_UNLOCK || point->kind == CT_BEFORE_LOCK);
+    uint8_t letter = step->value.head[0];
+    bool is_odd = step->tight || step->value.size != 1 || letter < 'a' || letter > 'z';
+    bool has_key = ct_is(step->op, CT_TAKES_KEY);
+    return (step->joins && step->client != step[-1].client ? RACE : 0) | (is_gap ? GAP : 0) |
+           (effect == CT_FAILS_IT ? FAULT : 0) | (ct_step_kills(step) ? KILL : 0) |
+           (ct_space_of(step->handle) || step->op == CT_DROP ? OTHER_SPACE : 0) |
+           (step->op == CT_SET_CLOCK || step->op == CT_SET_ZONE ? MACHINE_CLOCK : 0) |
+           (step->spread ? CROWD : 0) | (step->at ? TIME_MOVES : 0) |
+           (has_key && !ct_same_key(&step->key, &first_keyed->key) ? SEVERAL_KEYS : 0) |
+           (has_key && !step->spread && !is_usual(&step->key) ? ODD_KEY : 0) |
+           (ct_is(step->op, CT_TAKES_VALUE) && is_odd ? ODD_VALUE : 0);
+}
+
+static const char *promise_of_a_method(const ct_cause *c)
+{
+    if (c->made & OP(CT_DELETE_IF))
+        return "owner";
+    if (c->made & OP(CT_DELETE))
+        return "delete";
+    if (c->needs & ODD_VALUE)
+        return "value";
+    if (c->made & OP(CT_ADD))
+        return "add";
+    if (c->needs & REWRITE)
+        return "set";
+    return c->violation == CT_GARBLED_VALUE || ct_abuse_text(c->violation) ? "value" : "expiry";
+}
+
+static const char *promise_of(const ct_cause *c, const cache_traits *traits, size_t steps)
+{
+    bool bounded = ct_claimed_capacity(traits) != UINT64_MAX;
+    if (c->violation == CT_LEAK)
+        return "tidy";
+    if (c->needs & FAULT)
+        return "honest";
+    if (c->needs & KILL)
+        return traits->flags & CACHE_DURABLE ? "durable" : "shared";
+    if (c->needs & OTHER_SPACE)
+        return "space";
+    if (c->needs & MACHINE_CLOCK)
+        return "clock";
+    if (c->needs & (RACE | OTHER_HANDLE))
+        return c->needs & OTHER_HANDLE ? "shared" : "atomic";
+    if (c->failing_op == CT_NOTE || c->failing_op == CT_CLOSE)
+        return "tidy";
+    if (c->made & OP(CT_CLOSE))
+        return "durable";
+    if (c->made & OP(CT_PRUNE) && !bounded)
+        return "prune";
+    if (c->needs & ODD_KEY && !(c->needs & CROWD) && steps <= 3)
+        return "key";
+    if (c->violation == CT_NEEDLESS_FULL || (bounded && c->needs & (CROWD | SEVERAL_KEYS)))
+        return "capacity";
+    if ((c->violation == CT_NEEDLESS_ERROR || c->violation == CT_SILENT_ERROR) &&
+        !(c->needs & ODD_VALUE))
+        return "honest";
+    if (c->needs & CROWD)
+        return "retain";
+    return traits->flags & CACHE_OWN_CLOCK && c->needs & TIME_MOVES ? "clock"
+                                                                    : promise_of_a_method(c);
+}
+
+ct_cause ct_cause_of(const ct_program *program, const cache_traits *traits,
+                     const ct_failure *failure)
+{
+    ct_cause c = {failure->violation, failure->op};
+    const ct_step *first_keyed = NULL;
+    unsigned handles = 0;
+    EACH_STEP (program, step) {
+        first_keyed = first_keyed || !ct_is(step->op, CT_TAKES_KEY) ? first_keyed : step;
+        c.needs |= needs_of_step(step, first_keyed);
+        c.needs |= step->op == CT_SET && c.made & OP(CT_SET) ? REWRITE : 0;
+        c.made |= OP(step->op);
+        c.raced |= step->joins ? OP(step->op) | OP(step[-1].op) : 0;
+        c.injected |= step->injection.action ? OP(step->op) : 0;
+        handles |= ct_space_of(step->handle) || step->op == CT_DROP ? 0 : 1U << step->handle;
+    }
+    c.needs |= handles & (handles - 1) ? OTHER_HANDLE : 0;
+    c.needs |= c.needs & SEVERAL_KEYS && program->count > MANY_STEPS && !c.injected ? CROWD : 0;
+    c.promise = promise_of(&c, traits, program->count);
+    return c;
+}
+
+/* What it takes beside plain calls. Faults of different families are seldom one. */
+static unsigned family_of(const ct_cause *c)
+{
+    return c->violation == CT_LEAK ? 0 : c->needs & INTERRUPTION ? INTERRUPTION : c->needs & RACE;
+}
+
+bool ct_same_symptom(const ct_cause *a, const ct_cause *b)
+{
+    const unsigned telling = RACE | INTERRUPTION | OTHER_HANDLE | OTHER_SPACE | MACHINE_CLOCK;
+    return a->violation == b->violation && a->failing_op == b->failing_op &&
+           a->injected == b->injected && (a->needs & telling) == (b->needs & telling);
+}
+
+/* Two methods that each let go of a working lock are two faults. Any other race may be the lock. */
+static bool same_race(const ct_cause *a, const ct_cause *b)
+{
+    bool are_gaps = a->needs & b->needs & GAP && !((a->needs | b->needs) & OTHER_HANDLE) &&
+                    __builtin_popcount(a->injected) == 1 && __builtin_popcount(b->injected) == 1;
+    return !are_gaps || a->injected & b->raced || b->injected & a->raced;
+}
+
+/* A method stands for the plainer ones too, since it is mostly made of the same parts. */
+static unsigned with_plainer(unsigned operations)
+{
+    for (ct_operation op = CT_METHOD_COUNT; op-- > 0;)
+        operations |= operations & OP(op) ? OP(ct_operations[op].plainer) : 0;
+    return operations | OP(CT_GET);
+}
+
+static bool includes(const ct_cause *whole, const ct_cause *part)
+{
+    const unsigned conditions = OTHER_SPACE | OTHER_HANDLE | MACHINE_CLOCK | CROWD | ODD_KEY |
+                                ODD_VALUE | TIME_MOVES;
+    return !(part->needs & ~whole->needs & conditions) &&
+           !(part->made & ~OP(CT_OPEN) & ~with_plainer(whole->made));
+}
+
+bool ct_same_cause(const ct_cause *a, const ct_cause *b)
+{
+    if (a->violation == CT_MISSING_METHOD || b->violation == CT_MISSING_METHOD ||
+        a->violation == CT_LEAK || b->violation == CT_LEAK)
+        return a->violation == b->violation;
+    if (family_of(a) != family_of(b))
+        return false;
+    if (family_of(a))
+        return family_of(a) == INTERRUPTION || same_race(a, b);
+    return strcmp(a->promise, b->promise) == 0 || includes(a, b) || includes(b, a);
+}
+
+int ct_likeness(const ct_cause *unshrunk, const ct_cause *known)
+{
+    if (known->violation == CT_MISSING_METHOD || unshrunk->violation == CT_MISSING_METHOD ||
+        known->violation == CT_LEAK || unshrunk->violation == CT_LEAK)
+        return known->violation == unshrunk->violation;
+    if (family_of(known) && family_of(known) != family_of(unshrunk))
+        return family_of(known) == RACE && unshrunk->needs & RACE;
+    return 1 + 2 * (family_of(known) == family_of(unshrunk)) +
+           (known->violation == unshrunk->violation);
+}

@@ -1,0 +1,321 @@
+#include "search/sketch.h"
+
+#include "execute/clock.h"
+
+enum {
+    LARGE_SIZE = 70000,
+    MANY_KEYS = 25,
+    NEIGHBOUR = MANY_KEYS + 1,
+    BRIEF_STEP_MS = 30,
+    TOLERABLE_GRAIN_MS = 4
+};
+
+typedef struct draft {
+    const ct_case *t;
+    const ct_sketch *sketch;
+    ct_arrangement arrangement;
+    ct_program *program;
+    size_t key_count; /* but for the neighbour */
+    bool has_neighbour, two_spaces;
+    int64_t now;
+    int64_t began; /* when the moves are made */
+} draft;
+
+static bool own_clock(const ct_case *t)
+{
+    return ct_claims(t, CACHE_OWN_CLOCK);
+}
+
+static bool has_effect(const ct_sketch *sketch, ct_effect effect)
+{
+    bool any = false;
+    for (size_t i = 0; i < sketch->count; i++)
+        any |= ct_actions[sketch->moves[i].action].effect == effect;
+    for (size_t i = 0; i < sketch->sequel_count; i++)
+        any |= ct_actions[sketch->sequel[i].action].effect == effect ||
+               (effect == CT_KILLS_IT && sketch->sequel[i].op == CT_KILL_PROCESS);
+    return any;
+}
+
+static bool aims_at(const ct_sketch *sketch, ct_target target)
+{
+    bool any = false;
+    for (size_t i = 0; i < sketch->count; i++)
+        any |= sketch->moves[i].target == target;
+    return any;
+}
+
+static size_t keys_of(const ct_sketch *sketch)
+{
+    size_t others = aims_at(sketch, CT_MANY_KEYS)
+                        ? MANY_KEYS
+                        : aims_at(sketch, CT_OTHER_KEY) || aims_at(sketch, CT_OTHER_SPACE);
+    return 1 + CT_MAX(others, sketch->setup.spares);
+}
+
+static bool has_room_for(const ct_case *t, const ct_setup *setup, size_t keys)
+{
+    bool large = setup->sizing == CT_LARGE && ct_max_value(t) > CT_SMALL_VALUE;
+    size_t rows = setup->rows + keys;
+    return large ? rows == 1 || ct_capacity(t) == UINT64_MAX : rows <= ct_capacity(t);
+}
+
+bool ct_sketch_fits(const ct_case *t, const ct_sketch *sketch)
+{
+    for (size_t i = 0; i < sketch->count; i++) {
+        if (!ct_has(t, sketch->moves[i].op))
+            return false;
+    }
+    size_t keys = keys_of(sketch) - (aims_at(sketch, CT_OTHER_SPACE) || sketch->setup.spares);
+    return has_room_for(t, &sketch->setup, keys);
+}
+
+ct_value ct_sketch_value(const ct_case *t, ct_sizing sizing, char letter)
+{
+    static const size_t uneven[] = {40, 9, 200, 90}; /* 'o' has the last */
+    size_t size = sizing == CT_SMALL   ? 3
+                  : sizing == CT_LARGE ? LARGE_SIZE
+                                       : uneven[CT_MIN((size_t)(letter - 'a'), 3)];
+    ct_value piece = letter == CT_OLD_VALUE ? ct_text("old") : ct_bytes(&letter, 1);
+    size = CT_MIN(size, ct_max_value(t));
+    return sizing == CT_LARGE ? ct_with_noise(piece, size) : ct_repeated(piece, size);
+}
+
+ct_step ct_step_by(ct_arrangement arrangement, size_t nth)
+{
+    bool process = arrangement == CT_IN_PROCESSES || (arrangement == CT_MIXED && nth == 2);
+    uint8_t client = (uint8_t)((process ? CT_FIRST_PROCESS : CT_FIRST_THREAD) + nth);
+    return (ct_step){.client = client, .handle = arrangement == CT_ON_ONE_HANDLE ? 0 : client};
+}
+
+ct_program *ct_blank_program(ct_case *t)
+{
+    ct_program *program = (ct_program *)t->shared->payload;
+    program->origin = program->count = 0;
+    return program;
+}
+
+/* Tables that hash only one end of a key put these side by side. */
+static cache_key nth_key(size_t nth)
+{
+    cache_key key = ct_plain_key(0);
+    uint8_t *letter = &key.bytes[nth == NEIGHBOUR ? 18 : 17];
+    *letter = (uint8_t)('a' + (*letter - 'a' + (nth == NEIGHBOUR ? 1 : nth)) % 26);
+    return key;
+}
+
+/* The old row's is the first, and each move's is a step later. */
+static int64_t nth_expiry(const draft *d, size_t nth)
+{
+    int64_t step = !own_clock(d->t) ? CT_SECOND : d->sketch->brief ? BRIEF_STEP_MS : CT_HOUR;
+    return d->began + (int64_t)(nth + 1) * step;
+}
+
+static int64_t long_past(const draft *d)
+{
+    return d->now - 2 * CT_SECOND - d->t->traits->clock_grain_ms;
+}
+
+static ct_step *add(draft *d, ct_step by, ct_operation op, size_t key, ct_value value,
+                    int64_t expires)
+{
+    by.at = d->now;
+    by.key = nth_key(key);
+    by.value = value;
+    by.expires = expires;
+    if (d->two_spaces && key == 1 && ct_is(op, CT_TAKES_KEY))
+        by.handle = CT_OTHER_SPACE_HANDLE;
+    ct_step_become(&by, op);
+    return ct_program_add(d->program, by);
+}
+
+static ct_step *add_plain(draft *d, ct_step by, ct_operation op, size_t key, char letter)
+{
+    return add(d, by, op, key, ct_sketch_value(d->t, CT_SMALL, letter), d->now + CT_DAY);
+}
+
+static void add_for_each_key(draft *d, ct_step by, ct_operation op, char letter)
+{
+    for (size_t key = 0; key < d->key_count; key++)
+        add_plain(d, by, op, key, letter);
+    if (d->has_neighbour)
+        add_plain(d, by, op, NEIGHBOUR, letter);
+}
+
+static void add_for_each_row(draft *d, ct_step by, ct_operation op)
+{
+    const ct_setup *setup = &d->sketch->setup;
+    if (setup->rows == 0)
+        return;
+    ct_step *step = add(d, by, op, 0, ct_sketch_value(d->t, setup->sizing, 'r'), CT_DAY);
+    step->key = ct_plain_key(1);
+    step->again = setup->rows - 1;
+    step->spread = step->again;
+}
+
+static void set_up(draft *d, ct_step writer)
+{
+    const ct_case *t = d->t;
+    const ct_setup *setup = &d->sketch->setup;
+    add_for_each_row(d, writer, CT_SET);
+    if (d->has_neighbour)
+        add_plain(d, writer, CT_SET, NEIGHBOUR, 'n');
+    if (setup->reopened)
+        add_plain(d, writer, CT_CLOSE, 0, 'n');
+
+    /* A row that was live is the harder case, but a coarse clock is too slow to wait for. */
+    bool can_wait = !own_clock(t) || t->traits->clock_grain_ms <= TOLERABLE_GRAIN_MS;
+    int64_t short_life = can_wait ? ct_shortest_life(t) : long_past(d);
+    for (size_t key = 0; key < d->key_count; key++) {
+        ct_start start = key > 0 && setup->spares ? CT_EXPIRED : setup->start;
+        if (start == CT_ABSENT || (setup->spares && key > setup->spares))
+            continue;
+        add(d, writer, CT_SET, key, ct_sketch_value(t, setup->sizing, key ? 'n' : CT_OLD_VALUE),
+            start == CT_EXPIRED ? short_life : nth_expiry(d, 0))
+            ->again = key ? 0 : setup->rewrites;
+    }
+    if (can_wait && (setup->start == CT_EXPIRED || setup->spares))
+        d->now = d->began = short_life + (own_clock(t) ? t->traits->clock_grain_ms : 0);
+}
+
+/* Returns its first step. */
+static ct_step *add_move(draft *d, const ct_move *move, size_t nth, ct_step by)
+{
+    static const size_t first_keys[] = {
+        [CT_OTHER_KEY] = 1, [CT_MANY_KEYS] = 1, [CT_OTHER_SPACE] = 1, [CT_NEIGHBOUR] = NEIGHBOUR};
+    char letter = (char)(move->value ? move->value : 'a' + (int)nth);
+    if (letter == CT_OLD_VALUE && move->target != CT_THE_KEY)
+        letter = 'n';
+    bool is_sequel = nth >= d->sketch->count;
+    ct_value value = ct_sketch_value(d->t, is_sequel ? CT_SMALL : d->sketch->setup.sizing, letter);
+    int64_t expires = move->past ? long_past(d) : is_sequel ? CT_DAY : nth_expiry(d, nth + 1);
+
+    ct_step *first = &d->program->steps[d->program->count];
+    if (move->opens)
+        add_plain(d, by, CT_OPEN, 0, letter);
+    for (size_t i = 0; i < (move->target == CT_MANY_KEYS ? MANY_KEYS : 1); i++)
+        add(d, by, move->op, first_keys[move->target] + i, value, expires)->again = move->again;
+    if (move->closes)
+        add_plain(d, by, CT_CLOSE, 0, letter);
+    first->injection.action = (uint8_t)move->action;
+    return first;
+}
+
+static void add_overlap(draft *d)
+{
+    const ct_sketch *sketch = d->sketch;
+    ct_step *first = &d->program->steps[d->program->count];
+    for (size_t i = 0; i < sketch->count; i++) {
+        ct_step by = ct_step_by(d->arrangement, i);
+        /* A store may wait for a lock in quite another way when it has no limit. */
+        by.patient = d->t->program % 2 && !has_effect(sketch, CT_KILLS_IT) &&
+                     !has_effect(sketch, CT_FAILS_IT);
+        by.restless = d->t->program % 3 == 0 && i > 0;
+        by.joins = true;
+        add_move(d, &sketch->moves[i], i, by);
+    }
+    first->joins = false;
+    CT_FORMAT(first->schedule, "%s", sketch->schedule ? sketch->schedule : "");
+}
+
+/* Only a look back in time can tell a pruned row from one that has merely expired. */
+static void look_back(draft *d, ct_step reader)
+{
+    bool prunes = false;
+    for (size_t i = 0; i < d->sketch->count; i++)
+        prunes |= d->sketch->moves[i].op == CT_PRUNE;
+    if (!prunes || d->began == 0 || own_clock(d->t))
+        return;
+    d->now = d->began - 1;
+    add_for_each_key(d, reader, CT_GET, 'a');
+    d->now = d->began;
+}
+
+/* A value may have been left with another's expiry. */
+static void read_at_each_expiry(draft *d, ct_step reader)
+{
+    const ct_sketch *sketch = d->sketch;
+    for (size_t nth = 0; nth <= sketch->count && (!own_clock(d->t) || sketch->brief); nth++) {
+        if (nth ? !ct_is(sketch->moves[nth - 1].op, CT_TAKES_EXPIRY) : sketch->setup.start != CT_LIVE)
+            continue;
+        d->now = nth_expiry(d, nth) + (own_clock(d->t) ? d->t->traits->clock_grain_ms : 0);
+        for (size_t key = 0; key < d->key_count; key++)
+            add_plain(d, reader, CT_GET, key, 'a');
+    }
+}
+
+/* What was left half done may spoil only later writes, and show only at the next open. */
+static void write_again(draft *d, ct_step survivor, bool reopens)
+{
+    /* Each method may have a statement or a script of its own to make ready again. */
+    ct_operation op = d->sketch->moves[0].op;
+    if (ct_is(op, CT_METHOD))
+        add_plain(d, survivor, op, 0, 'y');
+    add_for_each_key(d, survivor, CT_SET, 'z');
+    if (reopens)
+        add_plain(d, survivor, CT_CLOSE, 0, 'z');
+    add_for_each_key(d, survivor, CT_GET, 'z');
+}
+
+static void read_back(draft *d)
+{
+    const ct_sketch *sketch = d->sketch;
+    const ct_step mover = ct_step_by(d->arrangement, 0);
+    bool failed = has_effect(sketch, CT_FAILS_IT);
+    bool killed = has_effect(sketch, CT_KILLS_IT) || (failed && sketch->moves[0].op == CT_CLOSE);
+    const ct_step reader = sketch->setup.alone && sketch->count == 1 && !killed ? mover : (ct_step){0};
+
+    look_back(d, reader);
+    /* The reader goes first, since the handle that failed would get past a lock that it kept. */
+    if (failed && d->has_neighbour && reader.handle != mover.handle)
+        add_plain(d, reader, CT_SET, NEIGHBOUR, 'w');
+    /* Whoever was paused may have kept a copy that has gone stale. */
+    for (size_t i = 0; i < sketch->count && reader.client != mover.client; i++) {
+        const ct_move *move = &sketch->moves[i];
+        ct_effect effect = ct_actions[move->action].effect;
+        bool is_gone = move->closes || move->op == CT_CLOSE || effect == CT_KILLS_IT ||
+                       (i == 0 && sketch->sequel_count);
+        if (effect && !is_gone)
+            add_for_each_key(d, ct_step_by(d->arrangement, i), CT_GET, 'a');
+    }
+    add_for_each_key(d, reader, CT_GET, 'a');
+    read_at_each_expiry(d, reader);
+
+    if (killed || failed)
+        write_again(d, killed ? reader : mover, killed && sketch->setup.alone && ct_claims(d->t, CACHE_DURABLE));
+    /* The race may have cost a full store a place. */
+    for (size_t key = 0; key < sketch->setup.spares; key++)
+        add_plain(d, reader, CT_SET, key, 'z');
+    add_for_each_row(d, reader, CT_GET);
+    add_for_each_key(d, reader, CT_DELETE, 'a');
+}
+
+ct_program *ct_draft(ct_case *t, const ct_sketch *sketch, ct_arrangement arrangement)
+{
+    const ct_setup *setup = &sketch->setup;
+    draft d = {t, sketch, arrangement, ct_blank_program(t), keys_of(sketch)};
+    bool is_first_open = sketch->moves[0].opens && setup->start == CT_ABSENT;
+    bool may_do_damage = setup->rewrites || setup->reopened || has_effect(sketch, CT_KILLS_IT) ||
+                         has_effect(sketch, CT_FAILS_IT);
+    d.two_spaces = aims_at(sketch, CT_OTHER_SPACE);
+    d.has_neighbour =
+        may_do_damage && !is_first_open && !setup->rows && has_room_for(t, setup, d.key_count + 1);
+
+    if (setup->new_space)
+        ct_program_add(d.program, (ct_step){CT_DROP});
+    if (!setup->alone && !is_first_open)
+        add_plain(&d, (ct_step){0}, CT_OPEN, 0, 'a');
+    /* As they would be in a space that earlier executions have used. */
+    for (size_t i = 0; i < sketch->count && !setup->new_space && arrangement != CT_ON_ONE_HANDLE; i++) {
+        if (!sketch->moves[i].opens)
+            add_plain(&d, ct_step_by(arrangement, i), CT_OPEN, 0, 'a');
+    }
+    set_up(&d, setup->alone ? ct_step_by(arrangement, 0) : (ct_step){0});
+    add_overlap(&d);
+    for (size_t i = 0; i < sketch->sequel_count; i++) {
+        if (sketch->sequel[i].target != CT_NEIGHBOUR || d.has_neighbour)
+            add_move(&d, &sketch->sequel[i], sketch->count + i, ct_step_by(arrangement, 0));
+    }
+    read_back(&d);
+    return d.program;
+}

@@ -1,0 +1,89 @@
+/*
+ * A sketch is the heart of a program: what the space holds, and the few calls that then overlap
+ * or are interrupted. Drafting spells out the set-up, and adds the reads that would show any harm.
+ */
+#ifndef CT_SKETCH_H
+#define CT_SKETCH_H
+
+#include "execute/case.h"
+
+typedef enum ct_start {
+    CT_ABSENT,
+    CT_EXPIRED,
+    CT_LIVE,
+    CT_START_COUNT
+} ct_start;
+
+typedef enum ct_sizing {
+    CT_SMALL,
+    CT_UNEVEN, /* each value has another size */
+    CT_LARGE
+} ct_sizing;
+
+typedef struct ct_setup {
+    ct_start start; /* of each key that a move is on */
+    ct_sizing sizing;
+    bool new_space;
+    bool alone;        /* the first move's client writes it all, and no other handle stands by */
+    uint32_t rows;     /* so many live rows are written first, */
+    uint32_t spares;   /* and so many on the other keys, which expire, in place of start */
+    uint32_t rewrites; /* of the first key's row */
+    bool reopened;     /* before that row is written */
+} ct_setup;
+
+typedef enum ct_target {
+    CT_THE_KEY,
+    CT_OTHER_KEY,
+    CT_MANY_KEYS, /* some of which collide */
+    CT_OTHER_SPACE,
+    CT_NEIGHBOUR /* a live row that only damage would change */
+} ct_target;
+
+#define CT_OLD_VALUE 'o'
+
+/* What one client does. */
+typedef struct ct_move {
+    ct_operation op;
+    char value; /* 0 for one of its own; CT_OLD_VALUE; or 'a', 'b'... for that move's */
+    ct_target target;
+    uint8_t again;
+    bool past;        /* its expiry has passed */
+    bool opens;       /* its handle, first */
+    bool closes;      /* its handle, afterwards */
+    ct_action action; /* on its first call, at a point that a sweep will choose */
+} ct_move;
+
+/* Who makes the moves. */
+typedef enum ct_arrangement {
+    CT_ON_ONE_HANDLE,
+    CT_ON_OWN_HANDLES,
+    CT_IN_PROCESSES,
+    CT_MIXED /* two handles in this process, and then another process */
+} ct_arrangement;
+
+typedef struct ct_sketch {
+    ct_setup setup;
+    size_t count;
+    ct_move moves[CT_SCHEDULED_CLIENTS];
+    const char *schedule; /* or NULL, for the others to overtake the first */
+    size_t sequel_count;
+    ct_move sequel[4]; /* made one by one afterwards, by the first move's client */
+    bool brief;        /* with a store's own clock: expiries near enough to wait for */
+} ct_sketch;
+
+/* Whether the store has the methods and the room. */
+bool ct_sketch_fits(const ct_case *t, const ct_sketch *sketch);
+
+/* The case's one working program, emptied. */
+ct_program *ct_blank_program(ct_case *t);
+
+/* Fills that program in. */
+ct_program *ct_draft(ct_case *t, const ct_sketch *sketch, ct_arrangement arrangement);
+
+/* A step by the arrangement's nth client, from 0. */
+ct_step ct_step_by(ct_arrangement arrangement, size_t nth);
+
+/* The value of the move with this letter. */
+ct_value ct_sketch_value(const ct_case *t, ct_sizing sizing, char letter);
+
+#endif

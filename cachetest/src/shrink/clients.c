@@ -1,0 +1,117 @@
+/* Takes out the injections, overlaps and clients that a failure can do without. */
+#include "shrink/passes.h"
+
+static bool is_joined(const ct_program *program, const ct_step *step)
+{
+    return step->joins || ct_overlap_size(program, step) > 1;
+}
+
+static void drop_injection(const ct_program *program, ct_step *step)
+{
+    (void)program;
+    step->injection = (ct_injection){0};
+}
+
+static void run_alone(const ct_program *program, ct_step *step)
+{
+    (void)program;
+    step->joins = step->restless = false;
+    memset(step->schedule, 0, sizeof step->schedule);
+    if (step->injection.action == CT_PAUSE)
+        step->injection = (ct_injection){0};
+}
+
+static void run_plainly(const ct_program *program, ct_step *step)
+{
+    run_alone(program, step);
+    drop_injection(program, step);
+}
+
+static void drop_schedule(const ct_program *program, ct_step *step)
+{
+    (void)program;
+    memset(step->schedule, 0, sizeof step->schedule);
+}
+
+static void soften(const ct_program *program, ct_step *step)
+{
+    (void)program;
+    step->restless = false;
+    step->injection.hold_ms = 0;
+    if (step->injection.action == CT_TEAR)
+        step->injection.action = CT_KILL;
+}
+
+static void leave_to_a_thread(const ct_program *program, ct_step *step)
+{
+    (void)program;
+    if (ct_is_process(step->client))
+        step->client = step->handle = step->client - CT_FIRST_PROCESS + CT_FIRST_THREAD;
+}
+
+static void take_the_first_handle(const ct_program *program, ct_step *step)
+{
+    leave_to_a_thread(program, step);
+    step->handle = 0;
+}
+
+static void leave_to_the_runner(const ct_program *program, ct_step *step)
+{
+    if (step->injection.action || is_joined(program, step))
+        return;
+    step->handle = step->client && step->handle == step->client ? CT_SECOND_HANDLE : step->handle;
+    step->client = 0;
+}
+
+/* The order that a paused call really took effect in may be the last. */
+static void try_first_client_last(ct_shrinker *s)
+{
+    ct_program *candidate = s->candidate;
+    for (size_t first = 0, size; first < candidate->count; first += size) {
+        ct_step *steps = &candidate->steps[first];
+        size = ct_overlap_size(candidate, steps);
+        uint8_t client = steps->client;
+        for (size_t moved = 0; moved < size && steps->client == client; moved++) {
+            const ct_step step = *steps;
+            memmove(steps, steps + 1, (size - 1) * sizeof step);
+            steps[size - 1] = step;
+        }
+    }
+    EACH_STEP (candidate, step)
+        run_plainly(candidate, step);
+    ct_shrink_offer(s);
+}
+
+/* A kill within a call may do as well once it has returned, and then a close may too. */
+static void kill_between_calls(ct_shrinker *s)
+{
+    for (size_t i = 0; i < s->best->count && s->best->count < CT_STEP_LIMIT; i++) {
+        ct_program *candidate = s->candidate;
+        ct_step *step = &candidate->steps[i];
+        if (ct_effect_of(&step->injection) != CT_KILLS_IT || is_joined(candidate, step))
+            continue;
+        memmove(step + 1, step, (candidate->count++ - i) * sizeof *step);
+        step->injection = (ct_injection){0};
+        step[1] = (ct_step){CT_KILL_PROCESS, step->client, step->handle, .at = step->at};
+        ct_shrink_offer(s);
+    }
+}
+
+void ct_shrink_to_a_sequence(ct_shrinker *s)
+{
+    if (ct_program_is_concurrent(s->best) && !ct_shrink_every_step(s, run_plainly))
+        try_first_client_last(s);
+}
+
+void ct_shrink_clients(ct_shrinker *s)
+{
+    static ct_edit *const for_all[] = {run_alone, take_the_first_handle, leave_to_a_thread};
+    static ct_edit *const for_each[] = {drop_injection, drop_schedule, soften,
+                                        take_the_first_handle, leave_to_the_runner};
+    ct_shrink_to_a_sequence(s);
+    kill_between_calls(s);
+    for (size_t i = 0; i < CT_COUNT(for_all); i++)
+        ct_shrink_every_step(s, for_all[i]);
+    for (size_t i = 0; i < CT_COUNT(for_each); i++)
+        ct_shrink_each_step(s, for_each[i]);
+}

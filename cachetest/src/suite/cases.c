@@ -1,0 +1,194 @@
+#include "suite/cases.h"
+
+#include <stdarg.h>
+
+const ct_value ct_awkward_values[] = {
+    BYTES("a\0b\xff"),
+    BYTES("\0"),
+    BYTES("\0a"),
+    BYTES("a\0"),
+    BYTES("\0\0\0\0\0\0\0\0"),
+    BYTES("\xff\xff\xff\xff\xff\xff\xff\xff"),
+    BYTES(" "),
+    BYTES(" a "),
+    BYTES("\ta\t"),
+    BYTES("a\n"),
+    BYTES("\na"),
+    BYTES("a\r\nb\r\n"),
+    BYTES("MiXeD"),
+    BYTES("0"),
+    BYTES("007"),
+    BYTES("-0"),
+    BYTES("+1"),
+    BYTES("1.50"),
+    BYTES("1e3"),
+    BYTES("0x10"),
+    BYTES("9007199254740993"),
+    BYTES("99999999999999999999"),
+    BYTES("NaN"),
+    BYTES("null"),
+    BYTES("NULL"),
+    BYTES("nil"),
+    BYTES("None"),
+    BYTES("undefined"),
+    BYTES("false"),
+    BYTES("true"),
+    BYTES("b:0;"),
+    BYTES("N;"),
+    BYTES("\"\""),
+    BYTES("\"a\""),
+    BYTES("[]"),
+    BYTES("{ \"b\": 1, \"a\": 2.0 }"),
+    BYTES(":base64:YQ=="),
+    BYTES("YQ=="),
+    BYTES("it's"),
+    BYTES("'; --"),
+    BYTES("\\"),
+    BYTES("\\x41\\0\\n"),
+    BYTES("%s%n%41"),
+    BYTES("&amp;<a>"),
+    BYTES("a,b;c|d:e=f"),
+    BYTES("1234567890123:a"),
+    BYTES("\r\nEND\r\n"),
+    BYTES("$-1\r\n"),
+    BYTES("-ERR a\r\n"),
+    BYTES("\x1a\x04\x1b\x7f"),
+    BYTES("\x80"),
+    BYTES("\xc3\x28"),
+    BYTES("\xed\xa0\x80"),
+    BYTES("\xef\xbb\xbf\x61"),
+    BYTES("\xf0\x9f\x94\x92"),
+    BYTES("e\xcc\x81"),
+    BYTES("\x1f\x8b\x08\0"),
+    BYTES("\x78\x9c\x03\0"),
+    BYTES("\x80\x04N."),
+    BYTES("\xde\xad\xbe\xef"),
+    BYTES("__deleted__"),
+};
+const size_t ct_awkward_value_count = CT_COUNT(ct_awkward_values);
+
+static ct_step step_of(ct_case *t, ct_operation op, const cache_key *key, const ct_value *value,
+                       cache_time expires)
+{
+    ct_step step = t->manner;
+    step.at = op == CT_ADD ? CT_MIN(ct_now(t), expires - 1) : ct_now(t);
+    step.key = key ? *key : step.key;
+    step.value = value ? *value : step.value;
+    step.expires = expires;
+    ct_step_become(&step, op);
+    return step;
+}
+
+cache_result ct_judged_call(ct_case *t, ct_operation method, const cache_key *key,
+                            const ct_value *value, cache_time expires)
+{
+    const ct_step step = step_of(t, method, key, value, expires);
+    return ct_run_step(t, &step)->result;
+}
+
+void ct_expect(ct_case *t, ct_operation method, const cache_key *key, const ct_value *value,
+               cache_time expires, cache_result expected)
+{
+    const ct_step step = step_of(t, method, key, value, expires);
+    bool audits = t->shared->settings.audit;
+    const ct_row before = audits ? ct_oracle_entry(&t->oracle, &step)->row : (ct_row){0};
+    const ct_call *call = ct_run_step(t, &step);
+    if (!audits)
+        return;
+    ct_op op = ct_call_op(call, t->traits);
+    if (!ct_model_allows(before, op, expected) ||
+        ct_model_allows(before, op, expected == CACHE_OK ? CACHE_NO : CACHE_OK) ||
+        (value && ct_digest_of(value).id != call->seen.id))
+        ct_fail(t, CT_NO_VIOLATION, "the case expects of %s something other than the model demands",
+                ct_operation_name(method));
+}
+
+void ct_event_step(ct_case *t, ct_operation op, const char *text, cache_time time)
+{
+    const ct_value value = ct_text(text ? text : "");
+    const ct_step step = step_of(t, op, NULL, &value, time);
+    ct_run_step(t, &step);
+}
+
+void ct_note(ct_case *t, const char *format, ...)
+{
+    char text[CT_VALUE_HEAD + 1];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(text, sizeof text, format, args);
+    va_end(args);
+    ct_event_step(t, CT_NOTE, text, 0);
+}
+
+void ct_close_all(ct_case *t)
+{
+    for (unsigned handle = CT_HANDLES; handle-- > 0;)
+        ct_close(t, handle);
+}
+
+void ct_approach(ct_case *t, cache_time expires)
+{
+    /* A clock that runs on has to be given time for the call. */
+    int64_t margin = !ct_claims(t, CACHE_OWN_CLOCK) ? 1 : ct_clock_jumps(t) ? 3 : 10;
+    ct_move_to(t, CT_MAX(expires - margin, ct_now(t)));
+}
+
+void ct_expect_until(ct_case *t, cache_key key, ct_value value, cache_time expires)
+{
+    if (!ct_can_reach(t, ct_dead_by(t, expires))) {
+        expect_hit(t, key, value);
+        return;
+    }
+    /* On a busy machine, a clock that runs on may pass the expiry before the last look. */
+    if (ct_claims(t, CACHE_OWN_CLOCK)) {
+        ct_move_to(t, CT_MAX(expires - CT_SECOND, ct_now(t)));
+        expect_hit(t, key, value);
+    }
+    ct_approach(t, expires);
+    expect_hit(t, key, value);
+    outlive(t, expires);
+    expect_miss(t, key);
+}
+
+void ct_need_injected_clock(ct_case *t)
+{
+    ct_need(t, !ct_claims(t, CACHE_OWN_CLOCK), "the store keeps its own clock");
+}
+
+size_t ct_rows_up_to(const ct_case *t, size_t wanted)
+{
+    return (size_t)CT_MIN(wanted, ct_capacity(t));
+}
+
+void ct_bustle(ct_case *t)
+{
+    for (uint64_t i = 0; i < ct_calls(t, 3, 300, 300) && ct_in_time(t); i++) {
+        cache_key passer_by = ct_plain_key(1000 + i);
+        try_get(t, passer_by);
+        if (ct_capacity(t) > 2)
+            try_set(t, passer_by, "x", later(t));
+        expect_delete(t, passer_by);
+    }
+    if (ct_has(t, CT_PRUNE))
+        expect_prune(t);
+}
+
+void ct_wander(ct_case *t, size_t key_count)
+{
+    static const ct_operation mix[] = {CT_GET, CT_GET, CT_GET,    CT_SET,       CT_SET,
+                                    CT_ADD, CT_ADD, CT_DELETE, CT_DELETE_IF, CT_DELETE_IF};
+    ct_random *random = &t->random;
+    if (ct_clock_jumps(t) && ct_random_below(random, 4 * key_count) == 0)
+        ct_move_to(t, after(t, (int64_t)ct_random_below(random, 2 * CT_SECOND)));
+
+    ct_operation method = mix[ct_random_below(random, CT_COUNT(mix))];
+    if (ct_random_below(random, 16 * key_count) == 0)
+        method = CT_PRUNE;
+    if (!ct_has(t, method))
+        method = CT_GET;
+
+    cache_key key = ct_plain_key(ct_random_below(random, key_count));
+    ct_value value = ct_numbered_value(ct_random_below(random, 3));
+    cache_time expires = after(t, 1 + (int64_t)ct_random_below(random, 5 * CT_SECOND));
+    ct_judged_call(t, method, &key, &value, expires);
+}

@@ -1,0 +1,44 @@
+/* A store's own thread is overtaken: it has seen an expired row, and then the row is renewed. */
+#include "execute/calls.h"
+#include "suite/cases.h"
+#include "inject/background.h"
+
+/* Returns whether a thread was paused. */
+static bool renew_under_its_nose(ct_case *t, uint32_t round)
+{
+    ct_scene(t);
+    cache_time expires = after(t, ct_clock_jumps(t) ? CT_SECOND : 2);
+    expect_set(t, KEY, "old", expires);
+    outlive(t, expires);
+    ct_trap_background_thread(round / 2 % 3);
+    expect_miss(t, OTHER_KEY); /* tells it the time */
+    bool paused = ct_await_background_thread(ct_depth_of(t) == CT_DEEP ? 1100000 : 110000);
+    if (paused)
+        ct_note(t, "a thread of the store's is paused after an unlock");
+    expect(t, round % 2 && ct_has(t, CT_ADD) ? CT_ADD : CT_SET, KEY, ct_text("new"), later(t),
+           CACHE_OK);
+    ct_release_background_thread();
+    ct_sleep_us(500);
+    expect_hit(t, KEY, "new");
+    return paused;
+}
+
+static void its_own_thread_takes_no_live_row(ct_case *t)
+{
+    ct_need(t, !t->host->no_lock_hooks, "its locks cannot be seen");
+    ct_need_client(t, CT_FIRST_THREAD);
+    expect_set(t, KEY, "old", soon(t));
+    ct_need(t, ct_pool_has_background_threads(&t->host->pool, CT_FIRST_THREAD), "the store starts no thread");
+    /* A thread that is never seen to wake costs a long wait each round. */
+    size_t idle_rounds = ct_depth_of(t) == CT_QUICK ? 1 : 3;
+    for (uint32_t round = 0; round < ct_races(t, 1, 18, 60) && idle_rounds && ct_in_time(t); round++)
+        idle_rounds -= !renew_under_its_nose(t, round);
+}
+
+const ct_case_def ct_sweeper_cases[] = {
+    {"atomic/own-thread", its_own_thread_takes_no_live_row,
+     "a thread of the store's own harms no live row",
+     "a sweeper finds expired rows, lets go of the lock, and deletes them without looking again", 0,
+     CT_REAL_CLOCK},
+    {0},
+};

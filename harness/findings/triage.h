@@ -1,0 +1,21 @@
+/* Sorts the failures of a run by their causes. */
+#ifndef CT_FINDINGS_TRIAGE_H
+#define CT_FINDINGS_TRIAGE_H
+
+#include "findings/finding.h"
+
+/* One case's failure. */
+typedef struct casualty {
+    const ct_case_def *def;
+    finding *found; /* the caller's to free */
+    int64_t took_us;
+    struct casualty *leader; /* of those with the same cause, the one with the smallest program */
+} casualty;
+
+/*
+ * Shrinks one failure of each symptom, and gives each its leader. Leaders are then tried again in
+ * new processes. thorough allows it far longer, for findings that are to be saved.
+ */
+void triage(session *s, casualty *casualties, size_t count, bool thorough);
+
+#endif

@@ -1,0 +1,92 @@
+/* One failure or finding, as text. */
+#include "report/formats.h"
+
+void print_failure(FILE *out, const case_report *c, bool colour)
+{
+    ct_counterexample_print(out, &c->outcome.failure.counterexample, colour);
+    if (!ct_failing_line(&c->outcome.failure.counterexample))
+        fprintf(out, "  Found: %s\n", c->outcome.failure.message);
+
+    g_auto(GStrv) lines = g_strsplit(c->last_words ? c->last_words : "", "\n", -1);
+    for (char **line = lines; line[0] && line[1]; line++)
+        fprintf(out, "%s    | %s\n", line == lines ? "  It printed:\n" : "", *line);
+    if (case_hint(c))
+        fprintf(out, "  Often: %s.\n", case_hint(c));
+    if (c->again)
+        fprintf(out, "  Again: %s\n", c->again);
+}
+
+static char *printable_word(const char *path)
+{
+    g_autofree char *quoted = cli_shell_word(path);
+    return cli_printable(quoted);
+}
+
+static void print_recurrence(FILE *out, const finding *found)
+{
+    if (found->tries && found->program)
+        fprintf(out, "  Reproduced %u of %u times%s.\n", found->repeats, found->tries,
+                found->is_shrunk ? "" : "; there was no time to shrink it all the way");
+    else if (found->tries && found->failure.violation != CT_MISSING_METHOD)
+        fprintf(out, "  It has no schedule to replay. Its case failed again %u of %u times.\n",
+                found->repeats, found->tries);
+}
+
+void print_finding(FILE *out, const report *r, const case_report *leader, bool colour)
+{
+    const finding *found = leader->found;
+    const case_report view = finding_view(leader);
+    print_failure(out, &view, colour);
+    g_autofree char *words = subject_words(r->store);
+    g_autofree char *file = printable_word(found->path ? found->path : "");
+    if (found->path && found->program)
+        fprintf(out, "  Saved: cachetest replay %s %s\n", words, file);
+    else if (found->path)
+        fprintf(out, "  Saved: cachetest check %s\n", file);
+    print_recurrence(out, found);
+}
+
+static char *text_of(const report *r, const case_report *c)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    if (r)
+        print_finding(out, r, c, false);
+    else
+        print_failure(out, c, false);
+    fclose(out);
+    return text;
+}
+
+char *failure_text(const case_report *c)
+{
+    return text_of(NULL, c);
+}
+
+char *finding_text(const report *r, const case_report *leader)
+{
+    return text_of(r, leader);
+}
+
+void print_lone_finding(const finding *found, const subject *store)
+{
+    static const ct_case_def no_case;
+    g_autofree char *file = printable_word(found->path ? found->path : "");
+    g_autofree char *words = subject_words(store);
+    g_autofree char *again = g_strdup_printf("cachetest replay %s %s", words, file);
+    const case_report c = {.def = &no_case,
+                           .status = FAILED,
+                           .outcome.failure = found->failure,
+                           .last_words = found->last_words,
+                           .again = found->path && found->program ? again : NULL};
+
+    printf("%s %s   most likely promise \"%s\"\n", cli_fail_label(),
+           found->path ? file : "a program", found->cause.promise);
+    print_failure(stdout, &c, cli_wants_colour(stdout));
+    if (found->tries && !found->repeats)
+        puts("  It did not fail again in a new process, so it may take luck, or earlier calls.");
+    else
+        print_recurrence(stdout, found);
+    putchar('\n');
+}
