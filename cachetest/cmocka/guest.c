@@ -126,7 +126,8 @@ static void print_failure(const ct_guest *guest, const ct_case_def *def)
         fprintf(stderr, "  Found: %s\n", outcome->failure.message);
     /* The case's usual cause is no guide to a crash, or to a store that has never opened. */
     if (!guest->in_case && settings->traits_known)
-        fprintf(stderr, "  Often: %s.\n", outcome->failure.hint[0] ? outcome->failure.hint : def->hint);
+        fprintf(stderr, "  Often: %s.\n",
+                outcome->failure.hint[0] ? outcome->failure.hint : def->hint);
 
     static const char *const depth_fields[] = {[CT_QUICK] = ", .depth = CACHETEST_QUICK",
                                                [CT_STANDARD] = "",

@@ -1,4 +1,5 @@
-/* The suite inside somebody else's process: its shared state, its scratch folder and what it prints. */
+/* The suite inside somebody else's process: its shared state, its scratch folder and what it
+ * prints. */
 #ifndef CT_GUEST_H
 #define CT_GUEST_H
 

@@ -4,7 +4,8 @@
 
 #include <stdlib.h>
 
-static void expect_printed(const ct_counterexample *counterexample, bool colour, const char *expected)
+static void expect_printed(const ct_counterexample *counterexample, bool colour,
+                           const char *expected)
 {
     char *text = NULL;
     size_t size = 0;

@@ -7,7 +7,3 @@ foreach(template IN LISTS templates)
   cachetest_ship(${template} ${template})
 endforeach()
 cachetest_ship(${PROJECT_SOURCE_DIR}/cachetest/include/cachetest/store.h templates/c/store.h)
-
-if(CACHETEST_TESTS)
-  add_subdirectory(tests)
-endif()

@@ -66,7 +66,7 @@ static inline bool ct_op_may_discard(const ct_op *op)
 
 /* Every function that is given a budget takes its work out of it, and stops once it is negative. */
 ct_ruling ct_judge_key(const ct_accesses *accesses, const ct_event *events, int64_t *budget,
-                   ct_witness *witness);
+                       ct_witness *witness);
 
 /* search.c */
 
@@ -82,7 +82,7 @@ typedef struct ct_order_result {
         CT_STUCK,
         CT_EXHAUSTED
     } outcome;
-    size_t access;   /* if stuck: the first whose return no order that was tried explains */
+    size_t access; /* if stuck: the first whose return no order that was tried explains */
     bool narrowed; /* some orders were not tried, so being stuck proves nothing */
 } ct_order_result;
 
@@ -100,7 +100,7 @@ void ct_link_finders(ct_accesses *accesses);
  * `patience` more of its method have failed, whichever is later. Returns whether any got one.
  */
 bool ct_bound_open_writes(ct_accesses *bounded, const ct_accesses *accesses, const ct_event *events,
-                        size_t patience);
+                          size_t patience);
 
 /* prunes.c */
 

@@ -98,9 +98,9 @@ static ct_access access_of(const history *h, size_t index)
 {
     const ct_event *event = &h->events[index];
     ct_access access = {.op = event->op,
-                    .start = event->start,
-                    .end = CT_MAX(event->start, event->end),
-                    .event = index};
+                        .start = event->start,
+                        .end = CT_MAX(event->start, event->end),
+                        .event = index};
     if (access.op.result == CACHE_ERROR) {
         access.op.result = CACHE_OK;
         access.end = CT_NEVER_RETURNED;

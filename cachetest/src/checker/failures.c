@@ -18,7 +18,7 @@ static int by_method_then_start(const void *left, const void *right)
 }
 
 bool ct_bound_open_writes(ct_accesses *bounded, const ct_accesses *accesses, const ct_event *events,
-                        size_t patience)
+                          size_t patience)
 {
     size_t failed_count = 0;
     for (size_t i = 0; i < accesses->count; i++)

@@ -52,7 +52,7 @@ static bool try_to_refute(const ct_accesses *accesses, const attempt *stuck, siz
 }
 
 ct_ruling ct_judge_key(const ct_accesses *accesses, const ct_event *events, int64_t *budget,
-                   ct_witness *witness)
+                       ct_witness *witness)
 {
     size_t patience = 1;
     size_t furthest = 0;

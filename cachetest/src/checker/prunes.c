@@ -83,9 +83,9 @@ void ct_prunes_free(ct_prunes *prunes)
 static void add_step(const ct_prunes *prunes, ct_accesses *accesses, const ct_event *prune)
 {
     ct_access access = {.op = prune->op,
-                    .start = prune->start,
-                    .end = prune->end,
-                    .event = (size_t)(prune - prunes->events)};
+                        .start = prune->start,
+                        .end = prune->end,
+                        .event = (size_t)(prune - prunes->events)};
     access.op.lapsed_through = INT64_MAX; /* a prune's access does not depend on it */
     ct_accesses_add(accesses, access);
 }

@@ -16,8 +16,8 @@ enum {
 typedef struct ct_state {
     ct_row row;
     const ct_access *needed; /* the row's write, if that is awaited */
-    uint32_t cost;      /* awaited writes that were lost too soon; it only ranks the states */
-    uint32_t next;         /* in its bucket, counting from 1 */
+    uint32_t cost;           /* awaited writes that were lost too soon; it only ranks the states */
+    uint32_t next;           /* in its bucket, counting from 1 */
     bool outdone;
     bool idle; /* the write that led here explained nothing that any other write would not */
     uint64_t bits[];

@@ -99,7 +99,8 @@ static bool comes_before(const ct_access *access, int64_t opens)
 static void add_the_past(ct_problem *problem, const ct_accesses *accesses, int64_t opens)
 {
     prefix_summaries all = name_values(&problem->accesses);
-    for (const ct_access *access = accesses->at; access < accesses->at + accesses->count; access++) {
+    for (const ct_access *access = accesses->at; access < accesses->at + accesses->count;
+         access++) {
         if (!comes_before(access, opens))
             continue;
         if (access->optional)

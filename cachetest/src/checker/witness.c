@@ -81,7 +81,8 @@ static bool could_supply(const ct_access *write, const ct_access *reader)
 static const ct_access *latest_supplier(const ct_accesses *accesses, const ct_access *reader)
 {
     const ct_access *latest = NULL;
-    for (const ct_access *access = accesses->at; access < accesses->at + accesses->count; access++) {
+    for (const ct_access *access = accesses->at; access < accesses->at + accesses->count;
+         access++) {
         if (could_supply(access, reader) && (!latest || access->start > latest->start))
             latest = access;
     }
@@ -150,14 +151,15 @@ static ct_problem pair_window(const ct_accesses *accesses, size_t last)
 {
     size_t write = preceding_write(accesses, last);
     ct_problem window = ct_window(accesses, last, last + 1 - write);
-    for (ct_access *access = window.accesses.at; access < window.accesses.at + window.accesses.count; access++)
+    for (ct_access *access = window.accesses.at;
+         access < window.accesses.at + window.accesses.count; access++)
         access->optional |=
             access->event != accesses->at[write].event && access->event != accesses->at[last].event;
     return window;
 }
 
-static bool try_window(ct_problem window, const ct_accesses *accesses, size_t width, int64_t *budget,
-                       ct_witness *witness)
+static bool try_window(ct_problem window, const ct_accesses *accesses, size_t width,
+                       int64_t *budget, ct_witness *witness)
 {
     proof p = {.problem = window, .width = width};
     *budget -= (int64_t)accesses->count;

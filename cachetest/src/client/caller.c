@@ -69,10 +69,12 @@ cache_time ct_machine_time(void)
 
 static loan lend(ct_caller *caller, ct_call *call)
 {
-    size_t shift = (size_t)(call - caller->shared->history.calls) % 8; /* no alignment is promised */
+    size_t shift =
+        (size_t)(call - caller->shared->history.calls) % 8; /* no alignment is promised */
     size_t size = call->step.value.size;
     caller->largest = CT_MAX(caller->largest, size);
-    uint8_t *key = caller->pages + KEY_END - sizeof call->step.key - (call->step.tight ? 0 : 64 + shift);
+    uint8_t *key =
+        caller->pages + KEY_END - sizeof call->step.key - (call->step.tight ? 0 : 64 + shift);
     uint8_t *bytes = caller->pages + (call->step.tight ? VALUE_END - size : shift);
 
     memcpy(key, &call->step.key, sizeof call->step.key);
@@ -209,7 +211,7 @@ static void open_or_drop(ct_caller *caller, ct_call *call, cache_call *frame)
     void **handle = &caller->store->handles[call->step.handle];
     enter(caller);
     call->result = leave(caller, call->step.op == CT_OPEN ? driver->open(frame, &config, handle)
-                                                         : driver->drop(frame, &config));
+                                                          : driver->drop(frame, &config));
     memset(caller->pages, SCRIBBLE, (size_t)(next - (char *)caller->pages) - 1);
     if (call->result != CACHE_OK && call->result != CACHE_ERROR)
         call->abuse = CT_WRONG_RESULT;
@@ -248,7 +250,8 @@ void ct_perform(ct_caller *caller, ct_call *call)
         close_or_describe(caller, call);
 
     if (call->result == CACHE_ERROR) {
-        CT_FORMAT(caller->shared->history.errors[call->step.client], "%.*s", CACHE_ERROR_SIZE - 1, frame->error);
+        CT_FORMAT(caller->shared->history.errors[call->step.client], "%.*s", CACHE_ERROR_SIZE - 1,
+                  frame->error);
         if (!frame->error[0])
             call->abuse = CT_SILENT_ERROR;
         *frame = (cache_call){0};

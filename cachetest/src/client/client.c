@@ -1,8 +1,8 @@
 #include "client/client.h"
 
+#include "base/futex.h"
 #include "base/proc.h"
 #include "client/serve.h"
-#include "base/futex.h"
 #include "inject/faketime.h"
 
 #include <signal.h>
@@ -71,11 +71,13 @@ static void *run_client(void *argument)
     ct_client *client = argument;
     ct_shared *shared = client->site->shared;
 
-    /* A process inherits the interceptor from the thread that starts it, and passes it to its own. */
+    /* A process inherits the interceptor from the thread that starts it, and passes it to its own.
+     */
     if (shared->settings.out_of_process && !ct_is_process(client->number))
         client->obstacle = "the threads of a store in another language are out of reach";
     else
-        client->interceptor = ct_interceptor_install(ct_mailbox_of(client), shared->settings.out_of_process, &client->obstacle);
+        client->interceptor = ct_interceptor_install(
+            ct_mailbox_of(client), shared->settings.out_of_process, &client->obstacle);
 
     if (ct_is_process(client->number)) {
         run_process(client);
@@ -90,7 +92,8 @@ static void *run_client(void *argument)
 /* A store in another language is a child of the client's process, and shares its group. */
 static void end_group(const ct_client *client)
 {
-    if (!ct_is_process(client->number) || !client->site->shared->settings.out_of_process || client->pid <= 0)
+    if (!ct_is_process(client->number) || !client->site->shared->settings.out_of_process ||
+        client->pid <= 0)
         return;
     for (int tries = 0; tries < 10000 && kill(-client->pid, SIGKILL) == 0; tries++)
         ct_sleep_us(200);
@@ -162,7 +165,8 @@ bool ct_client_asleep(const ct_client *client)
     pid_t thread = atomic_load(&ct_mailbox_of(client)->thread_id);
     /* The client and its interceptor take turns to sleep, so each is looked at twice. */
     for (int looks = 0; looks < 2; looks++) {
-        if (!ct_thread_asleep(thread) || (client->interceptor && ct_interceptor_busy(client->interceptor)))
+        if (!ct_thread_asleep(thread) ||
+            (client->interceptor && ct_interceptor_busy(client->interceptor)))
             return false;
     }
     return true;

@@ -43,8 +43,9 @@ void ct_pool_linger(ct_pool *pool, int64_t length)
     }
 }
 
-#define EACH_RUNNING(pool, client)                                                       \
-    for (ct_client * (client) = (pool)->clients; (client) < (pool)->clients + CT_CLIENTS; (client)++) \
+#define EACH_RUNNING(pool, client)                                                        \
+    for (ct_client * (client) = (pool)->clients; (client) < (pool)->clients + CT_CLIENTS; \
+         (client)++)                                                                      \
         if ((client)->site)
 
 void ct_pool_settle(ct_pool *pool)
@@ -132,7 +133,8 @@ void ct_client_await_waking(ct_client *client)
 {
     ct_mailbox *mailbox = ct_mailbox_of(client);
     for (int naps = 0;
-         naps < 8 && atomic_load(&mailbox->state) == CT_BLOCKED && !ct_client_asleep(client); naps++)
+         naps < 8 && atomic_load(&mailbox->state) == CT_BLOCKED && !ct_client_asleep(client);
+         naps++)
         ct_futex_wait(&mailbox->state, CT_BLOCKED, 50);
 }
 

@@ -38,11 +38,11 @@ typedef struct ct_settings {
     char scratch[PATH_MAX - 64]; /* an existing folder, for the spaces' own folders */
     uint64_t seed;
     ct_depth depth;
-    uint32_t shard; /* from 0 */
+    uint32_t shard;  /* from 0 */
     uint32_t shards; /* 0 for no split */
     bool partial;
     bool out_of_process; /* the driver only relays calls to a child process, which is the store */
-    bool audit;  /* also fail a case that expects something other than the model demands */
+    bool audit;          /* also fail a case that expects something other than the model demands */
 
     bool traits_known;
     cache_traits traits;
@@ -69,9 +69,9 @@ typedef struct ct_shared {
     char job[64];                                    /* the id of the case to run */
     char spaces[CT_SPACES][CT_SPACE_NAME_LIMIT + 1]; /* those that exist, to be dropped */
     bool tainted;                                    /* this process should run no other case */
-    bool finished;     /* the case ran to its end, and cleared up after itself */
-    bool peer_died;    /* a client's process ended unasked */
-    bool watches_heap; /* so each client evens out malloc after a batch */
+    bool finished;        /* the case ran to its end, and cleared up after itself */
+    bool peer_died;       /* a client's process ended unasked */
+    bool watches_heap;    /* so each client evens out malloc after a batch */
     uint32_t steps_begun; /* of the program under way */
     ct_outcome outcome;
     ct_slot clients[CT_CLIENTS];

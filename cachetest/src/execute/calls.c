@@ -12,7 +12,8 @@ static void start_client(ct_case *t, unsigned client, char *const *variables)
         ct_skip(t, "other processes take the cachetest command");
     }
     int64_t began = ct_elapsed_us();
-    bool started = variables ? ct_pool_restart(pool, client, variables) : ct_pool_start(pool, client);
+    bool started =
+        variables ? ct_pool_restart(pool, client, variables) : ct_pool_start(pool, client);
     t->deadline_us += ct_elapsed_us() - began;
     if (started)
         return;

@@ -21,14 +21,14 @@ enum {
 
 /* What a case asks of whatever runs it. */
 enum {
-    CT_ALONE = 1 << 0,      /* no other case beside it, so that it has every processor */
-    CT_BUSY_WORK = 1 << 1,  /* it keeps a processor busy */
-    CT_ASLEEP = 1 << 2,     /* it mostly sleeps, so another case may have its processor */
-    CT_REAL_CLOCK = 1 << 3, /* no libfaketime: its locks, files and heap look like a store's */
-    CT_PLANS = 1 << 4,      /* it counts its own programs, with EACH_PROGRAM; any other is one */
-    CT_ANY_METHOD = 1 << 5, /* the hint for a race goes by the calls that were in it */
+    CT_ALONE = 1 << 0,       /* no other case beside it, so that it has every processor */
+    CT_BUSY_WORK = 1 << 1,   /* it keeps a processor busy */
+    CT_ASLEEP = 1 << 2,      /* it mostly sleeps, so another case may have its processor */
+    CT_REAL_CLOCK = 1 << 3,  /* no libfaketime: its locks, files and heap look like a store's */
+    CT_PLANS = 1 << 4,       /* it counts its own programs, with EACH_PROGRAM; any other is one */
+    CT_ANY_METHOD = 1 << 5,  /* the hint for a race goes by the calls that were in it */
     CT_ANY_PROMISE = 1 << 6, /* its programs may break any, whatever its id says */
-    CT_SHOWS_ALL = 1 << 7   /* its counterexample is its whole program */
+    CT_SHOWS_ALL = 1 << 7    /* its counterexample is its whole program */
 };
 
 typedef struct ct_case ct_case;
@@ -56,7 +56,7 @@ typedef struct ct_host {
 
 typedef struct ct_handle {
     bool open;
-    bool impaired; /* its open met a fault, so it need never work, though it may not lie */
+    bool impaired;      /* its open met a fault, so it need never work, though it may not lie */
     bool has_own_clock; /* its process is under libfaketime */
     uint8_t retries;    /* how many more calls may fail, after a fault */
 } ct_handle;
@@ -77,8 +77,8 @@ struct ct_case {
     cache_time now;  /* the injected clock */
     bool has_killed; /* in these spaces */
 
-    uint64_t program;    /* the index of the one under way */
-    unsigned warmed_up;  /* the operations that a search has made at least once, each a bit */
+    uint64_t program;   /* the index of the one under way */
+    unsigned warmed_up; /* the operations that a search has made at least once, each a bit */
     bool has_seen_a_wait;
     struct ct_known_path *known_paths;
     int64_t deadline_us;
@@ -95,7 +95,8 @@ void ct_run_case(ct_host *host, const ct_case_def *def);
 
 /*
  * Runs part of a case in a new space, removes the space, and returns how the part ended. The
- * details stay in the shared state's outcome until the next attempt, or until ct_conclude adopts them.
+ * details stay in the shared state's outcome until the next attempt, or until ct_conclude adopts
+ * them.
  */
 ct_status ct_attempt(ct_case *t, void (*part)(ct_case *t, void *argument), void *argument);
 

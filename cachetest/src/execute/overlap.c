@@ -45,7 +45,8 @@ static void prepare(ct_case *t, const ct_step *steps, size_t count, const outloo
     for (const ct_step *step = steps; step < end; step++) {
         ct_need_method(t, step->op);
         ct_need_client(t, step->client);
-        if (ct_actions[step->injection.action].fits && t->host->pool.clients[step->client].obstacle) {
+        if (ct_actions[step->injection.action].fits &&
+            t->host->pool.clients[step->client].obstacle) {
             ct_technique_barred(t, CT_FAILING_IO, t->host->pool.clients[step->client].obstacle);
             ct_skip(t, "its system calls cannot be seen");
         }
@@ -72,7 +73,8 @@ static void record(ct_case *t, const ct_step *step, const outlook *o)
     for (uint32_t nth = 0; nth <= step->again; nth++) {
         repeat.key = ct_step_key(step, nth);
         ct_call *call = ct_record(t, &repeat, nth > 0);
-        if (call->timeout_ms && (o->has_kill || o->held_ms + CT_SURVIVOR_TIMEOUT_MS > call->timeout_ms))
+        if (call->timeout_ms &&
+            (o->has_kill || o->held_ms + CT_SURVIVOR_TIMEOUT_MS > call->timeout_ms))
             call->timeout_ms = o->held_ms + CT_SURVIVOR_TIMEOUT_MS;
         if (repeat.injection.action == CT_FAULT_STALL && repeat.injection.point.nth)
             call->timeout_ms = CT_STALLED_TIMEOUT_MS;

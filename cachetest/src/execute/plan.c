@@ -1,5 +1,4 @@
 #include "execute/plan.h"
-#include <stdlib.h> //TRACE
 
 static uint64_t hash_of_id(const ct_case *t)
 {
@@ -39,7 +38,6 @@ size_t ct_next_program(ct_case *t, size_t from, size_t count)
     programs->cut_short |= programs->ran > 0 && ct_elapsed_us() > t->deadline_us;
     if (programs->cut_short)
         return count;
-    if (getenv("CT_TRACE")) { FILE *o=fopen("/tmp/scratch/me/trace","a"); fprintf(o,"%s %zu %ld %u\n", t->def->id, from, ct_elapsed_us()%100000000, (unsigned)t->history->made); fclose(o);} //TRACE
     programs->ran++;
     t->program = from;
     const uint64_t seeds[] = {t->shared->settings.seed, hash_of_id(t), from};

@@ -11,7 +11,7 @@
 void ct_plan_begin(ct_case *t);
 
 /* Goes through this shard's share of so many programs, seeding the case anew for each. */
-#define EACH_PROGRAM(t, index, count)                                                          \
+#define EACH_PROGRAM(t, index, count)                                                              \
     for (size_t index##_count = ct_plan(t, count), (index) = ct_next_program(t, 0, index##_count); \
          (index) < index##_count; (index) = ct_next_program(t, (index) + 1, index##_count))
 

@@ -72,8 +72,8 @@ static bool move_clock(run *r, const ct_step *steps, size_t count)
     if (!ct_is(steps->op, CT_WATCHABLE))
         return true;
 
-    cache_time time = own_clock ? keep_up_with_the_clock(r, steps, count)
-                                : localize(r, &steps[count - 1]).at;
+    cache_time time =
+        own_clock ? keep_up_with_the_clock(r, steps, count) : localize(r, &steps[count - 1]).at;
     r->latest_at = steps->at;
     int64_t wait_us = ct_clock_jumps(t) ? 0 : (time - ct_now(t)) * 1000;
     bool looks = r->how->deadline_us && (wait_us > 0 || t->shared->steps_begun % 16 == 0);

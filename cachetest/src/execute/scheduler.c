@@ -156,7 +156,8 @@ static void take_turn(scheduler *s, runner *turn)
     release(s, turn);
     bool any_left = false;
     EACH_RUNNER (s, r)
-        any_left |= !r->released && (!r->started || r->batch->injection.point.nth || r->batch->dry_run);
+        any_left |=
+            !r->released && (!r->started || r->batch->injection.point.nth || r->batch->dry_run);
     if (any_left && !turn->killed)
         let_settle(s, turn);
     EACH_RUNNER (s, r) {

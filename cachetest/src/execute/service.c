@@ -13,7 +13,8 @@ ct_shared *ct_join_session(void)
 {
     if (lseek(CT_SHARED_FD, 0, SEEK_END) != sizeof(ct_shared))
         return NULL;
-    void *shared = mmap(NULL, sizeof(ct_shared), PROT_READ | PROT_WRITE, MAP_SHARED, CT_SHARED_FD, 0);
+    void *shared =
+        mmap(NULL, sizeof(ct_shared), PROT_READ | PROT_WRITE, MAP_SHARED, CT_SHARED_FD, 0);
     if (shared == MAP_FAILED)
         return NULL;
 

@@ -4,13 +4,15 @@
 
 #include "execute/case.h"
 
-/* Where a worker finds its shared state, and the socket on which it is told to run the job there. */
+/* Where a worker finds its shared state, and the socket on which it is told to run the job there.
+ */
 enum {
     CT_SHARED_FD = 3,
     CT_CONTROL_FD = 4
 };
 
-/* Maps the shared state, and ties the process to the command. NULL if the command did not start it. */
+/* Maps the shared state, and ties the process to the command. NULL if the command did not start it.
+ */
 ct_shared *ct_join_session(void);
 
 /* Waits for a job, and returns false if there will be no more. */

@@ -55,7 +55,8 @@ static void set_clock(ct_case *t, const ct_step *step)
     const ct_settings *settings = &t->shared->settings;
     ct_need(t, !ct_claims(t, CACHE_OWN_CLOCK), "the store keeps its own clock");
     if (!settings->faketime[0]) {
-        ct_technique_barred(t, CT_FAKE_CLOCK, "libfaketime is not installed, or cannot be used here");
+        ct_technique_barred(t, CT_FAKE_CLOCK,
+                            "libfaketime is not installed, or cannot be used here");
         ct_skip(t, "the machine's clock cannot be moved");
     }
     char path[PATH_MAX];

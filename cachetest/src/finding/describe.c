@@ -131,7 +131,8 @@ static bool is_event(const ct_call *call)
     return !ct_is_call(call->step.op) || (call->step.op == CT_DROP && !call->implied);
 }
 
-static void describe_call(ct_line *line, const ct_history *history, const ct_call *call, cast *names)
+static void describe_call(ct_line *line, const ct_history *history, const ct_call *call,
+                          cast *names)
 {
     const ct_step *step = &call->step;
     line->start = call->start;
@@ -149,7 +150,9 @@ static void describe_call(ct_line *line, const ct_history *history, const ct_cal
     if (call->injected)
         describe_injection(line, &step->injection);
     else if (step->again)
-        CT_FORMAT(line->remark, step->spread ? "the first of %" PRIu32 " such keys" : "made %" PRIu32 " times", step->again + 1);
+        CT_FORMAT(line->remark,
+                  step->spread ? "the first of %" PRIu32 " such keys" : "made %" PRIu32 " times",
+                  step->again + 1);
 }
 
 static void describe_keys(ct_counterexample *counterexample, const cast *names)
@@ -164,8 +167,8 @@ static void describe_keys(ct_counterexample *counterexample, const cast *names)
         }
         const char *gap = counterexample->legend[0] ? "; " : "";
         if (differing == 1) {
-            CT_APPEND(counterexample->legend, "%sk%zu = k1 with byte %zu changed from %02x to %02x", gap,
-                      i + 1, where, names->keys[0].bytes[where], bytes[where]);
+            CT_APPEND(counterexample->legend, "%sk%zu = k1 with byte %zu changed from %02x to %02x",
+                      gap, i + 1, where, names->keys[0].bytes[where], bytes[where]);
         } else if (!ct_key_is_plain(&names->keys[i])) {
             CT_APPEND(counterexample->legend, "%sk%zu = ", gap, i + 1);
             for (size_t at = 0; at < CACHE_KEY_SIZE; at++)
@@ -197,7 +200,8 @@ static ct_line *add_line(ct_counterexample *counterexample)
 }
 
 /* Reads that are left out change nothing, but writes may be what the failure is about. */
-static void mention_gap(ct_counterexample *counterexample, const ct_history *history, uint32_t from, uint32_t to)
+static void mention_gap(ct_counterexample *counterexample, const ct_history *history, uint32_t from,
+                        uint32_t to)
 {
     size_t writes = 0;
     for (uint32_t i = from; i < to; i++) {
@@ -227,8 +231,8 @@ static void summarise(ct_failure *failure, const ct_line *line, bool returned)
 static uint32_t latest_open(const ct_history *history, uint32_t index)
 {
     uint8_t handle = history->calls[index].step.handle;
-    while (index > 0 &&
-           (history->calls[index].step.op != CT_OPEN || history->calls[index].step.handle != handle))
+    while (index > 0 && (history->calls[index].step.op != CT_OPEN ||
+                         history->calls[index].step.handle != handle))
         index--;
     return index;
 }

@@ -15,7 +15,8 @@ void ct_select(ct_selection *selection, uint32_t index);
 /* Adds, for each call chosen, the latest before this one in the history that changed its row. */
 void ct_select_writers(ct_selection *selection, const ct_history *history, uint32_t before);
 
-/* Fills in the counterexample and the message. The remark stands beside the failing call, if any. */
+/* Fills in the counterexample and the message. The remark stands beside the failing call, if any.
+ */
 void ct_describe(ct_failure *failure, const ct_history *history, ct_selection selection,
                  const ct_call *failing, const char *remark);
 

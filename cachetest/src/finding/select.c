@@ -25,7 +25,8 @@ void ct_select(ct_selection *selection, uint32_t index)
 
 static bool changed_the_row(const ct_call *call, const ct_call *failing)
 {
-    return ct_same_row(call, failing) && ct_is(call->step.op, CT_CHANGES) && call->result == CACHE_OK;
+    return ct_same_row(call, failing) && ct_is(call->step.op, CT_CHANGES) &&
+           call->result == CACHE_OK;
 }
 
 static bool wrote_the_value(const ct_call *call, const ct_call *failing)
@@ -71,7 +72,8 @@ void ct_select_writers(ct_selection *selection, const ct_history *history, uint3
     const ct_selection chosen = *selection;
     for (size_t i = 0; i < chosen.count; i++) {
         uint32_t at = before;
-        while (at > history->begin && !changed_the_row(&history->calls[at - 1], &history->calls[chosen.calls[i]]))
+        while (at > history->begin &&
+               !changed_the_row(&history->calls[at - 1], &history->calls[chosen.calls[i]]))
             at--;
         if (at > history->begin && ct_is(history->calls[at - 1].step.op, CT_TAKES_EXPIRY))
             ct_select(selection, at - 1);
@@ -94,7 +96,8 @@ static ct_selection select_causes(const ct_history *history, uint32_t failing)
         return selection;
     }
     select_latest(&selection, history, scene, failing, ct_same_row, ON_THE_KEY);
-    select_latest(&selection, history, selection.calls[0], failing, touches_every_key, ON_EVERY_KEY);
+    select_latest(&selection, history, selection.calls[0], failing, touches_every_key,
+                  ON_EVERY_KEY);
     if (selection.count == 1)
         select_latest(&selection, history, scene, failing, worth_showing, 2);
     return selection;
@@ -102,7 +105,8 @@ static ct_selection select_causes(const ct_history *history, uint32_t failing)
 
 static void select_rivals(ct_selection *selection, const ct_history *history, const ct_call *call)
 {
-    for (uint32_t i = history->begin, added = 0; call->step.client && i < history->count && added < 3; i++) {
+    for (uint32_t i = history->begin, added = 0;
+         call->step.client && i < history->count && added < 3; i++) {
         if (ct_calls_overlap(&history->calls[i], call)) {
             ct_select(selection, i);
             added++;
@@ -110,7 +114,8 @@ static void select_rivals(ct_selection *selection, const ct_history *history, co
     }
 }
 
-void ct_explain_call(ct_failure *failure, const ct_history *history, const ct_call *failing, const char *remark)
+void ct_explain_call(ct_failure *failure, const ct_history *history, const ct_call *failing,
+                     const char *remark)
 {
     const ct_selection causes = select_causes(history, (uint32_t)(failing - history->calls));
     ct_selection selection = causes;

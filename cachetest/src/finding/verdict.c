@@ -53,8 +53,8 @@ static void say_why_it_has_room(char *text, size_t capacity, const ct_oracle *or
         ct_format(text, capacity, "expected %s: the key has a row, so it needs no more room",
                   ct_model_allows(entry->row, *op, CACHE_OK) ? "ok" : "no");
     else
-        ct_format(text, capacity, "expected ok: fewer than its capacity of %" PRIu64 " rows are live",
-                  rows);
+        ct_format(text, capacity,
+                  "expected ok: fewer than its capacity of %" PRIu64 " rows are live", rows);
 }
 
 /* Whatever the case is about, a wrong answer close to an expiry may be the clock's doing. */
@@ -91,8 +91,9 @@ static const char *hint_for_an_error(const ct_history *history, const ct_call *c
         return "a busy lock, a deadlock or a duplicate key is not waited out; two calls got past "
                "the lock; or earlier calls, not shown, used something up";
     return !ct_is(call->step.op, CT_TAKES_KEY) ? ""
-           : "see the store's message. Nothing here gave it cause to fail, and a store that claims "
-           "no capacity has to hold 64 MiB";
+                                               : "see the store's message. Nothing here gave it "
+                                                 "cause to fail, and a store that claims "
+                                                 "no capacity has to hold 64 MiB";
 }
 
 void ct_explain_verdict(ct_failure *failure, const ct_oracle *oracle, ct_verdict verdict,
@@ -107,10 +108,12 @@ void ct_explain_verdict(ct_failure *failure, const ct_oracle *oracle, ct_verdict
         say_why_it_has_room(remark, sizeof remark, oracle, verdict, &op);
     } else if (verdict.violation == CT_NO_RECOVERY) {
         CT_FORMAT(remark, "the fault is over, and the handle has not recovered");
-        CT_FORMAT(failure->hint,
-                  "the store does not reconnect or reopen, keeps a lock, or left a write half done");
+        CT_FORMAT(
+            failure->hint,
+            "the store does not reconnect or reopen, keeps a lock, or left a write half done");
     } else if (verdict.violation == CT_OVERDUE) {
-        CT_FORMAT(remark, "still waiting over a second after its timeout_ms of %d", call->timeout_ms);
+        CT_FORMAT(remark, "still waiting over a second after its timeout_ms of %d",
+                  call->timeout_ms);
     } else if (verdict.entry) {
         say_what_was_expected(remark, sizeof remark, verdict.entry, &op, delivery);
     } else if (call->step.client || call->deferred || ct_is(op.method, CT_TAKES_KEY)) {

@@ -16,12 +16,12 @@ enum {
 
 typedef struct ct_history {
     _Atomic int64_t sequence;
-    cache_time origin; /* the T of reports */
-    cache_time first_origin;         /* T as the history began; each drop has the next as its at */
-    uint32_t begin;                  /* of the program under way */
-    uint32_t scene;                  /* where the calls worth showing begin */
+    cache_time origin;       /* the T of reports */
+    cache_time first_origin; /* T as the history began; each drop has the next as its at */
+    uint32_t begin;          /* of the program under way */
+    uint32_t scene;          /* where the calls worth showing begin */
     uint32_t count;
-    uint64_t made; /* calls of methods, in this job */
+    uint64_t made;                             /* calls of methods, in this job */
     char errors[CT_CLIENTS][CACHE_ERROR_SIZE]; /* of each client's latest call that failed */
     ct_call calls[CT_HISTORY_LIMIT];
 } ct_history;

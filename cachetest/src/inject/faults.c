@@ -173,7 +173,8 @@ static void *run_reply_job(void *argument)
     return NULL;
 }
 
-/* On a thread of its own: the server may be under the same interceptor, and need it in order to reply. */
+/* On a thread of its own: the server may be under the same interceptor, and need it in order to
+ * reply. */
 static bool await_reply(const ct_syscall *call, int socket, ct_action fault)
 {
     uint64_t flags = call->request.data.nr == SYS_recvfrom ? call->request.data.args[3] : 0;

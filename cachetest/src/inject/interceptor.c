@@ -1,7 +1,7 @@
 #include "inject/interceptor.h"
 
-#include "base/proc.h"
 #include "base/futex.h"
+#include "base/proc.h"
 #include "inject/faults.h"
 #include "inject/watch.h"
 
@@ -112,14 +112,16 @@ static void *listen_to_calls(void *argument)
     return NULL;
 }
 
-ct_interceptor *ct_interceptor_install(ct_mailbox *mailbox, bool out_of_process, const char **obstacle)
+ct_interceptor *ct_interceptor_install(ct_mailbox *mailbox, bool out_of_process,
+                                       const char **obstacle)
 {
     if (CT_THREAD_SANITIZED) {
         *obstacle = "ThreadSanitizer cannot see the order that seccomp imposes";
         return NULL;
     }
     ct_interceptor *interceptor = ct_alloc(1, sizeof *interceptor);
-    *interceptor = (ct_interceptor){NO_LISTENER_YET, out_of_process, 0, 2, PTHREAD_MUTEX_INITIALIZER, mailbox, {0}};
+    *interceptor = (ct_interceptor){NO_LISTENER_YET,           out_of_process, 0,  2,
+                                    PTHREAD_MUTEX_INITIALIZER, mailbox,        {0}};
 
     /* First, so that the listening thread is not under the filter itself. */
     pthread_t thread;

@@ -13,10 +13,11 @@
 typedef struct ct_interceptor ct_interceptor;
 
 /*
- * Taps the calling thread for good. out_of_process says that the store is in a child of the client's
- * process. Returns NULL, and why, where the system has no such filter.
+ * Taps the calling thread for good. out_of_process says that the store is in a child of the
+ * client's process. Returns NULL, and why, where the system has no such filter.
  */
-ct_interceptor *ct_interceptor_install(ct_mailbox *mailbox, bool out_of_process, const char **obstacle);
+ct_interceptor *ct_interceptor_install(ct_mailbox *mailbox, bool out_of_process,
+                                       const char **obstacle);
 
 /* Whether it is dealing with a system call, as opposed to waiting for one or keeping one paused. */
 bool ct_interceptor_busy(const ct_interceptor *interceptor);
@@ -24,7 +25,8 @@ bool ct_interceptor_busy(const ct_interceptor *interceptor);
 /* Sends on what CT_FAULT_STALL held back, if anything, and waits a little for its reply. */
 void ct_interceptor_deliver(ct_interceptor *interceptor);
 
-/* Stops using the mailbox. The interceptor frees itself when the last thread that it covers has ended. */
+/* Stops using the mailbox. The interceptor frees itself when the last thread that it covers has
+ * ended. */
 void ct_interceptor_leave(ct_interceptor *interceptor);
 
 #endif

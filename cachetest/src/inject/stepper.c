@@ -127,7 +127,9 @@ static bool note_step(ct_mailbox *mailbox, const uint8_t *next)
     }
     walk.library_steps += !in_store;
 
-    ct_point point = {CT_INSTRUCTION, walk.steps, CT_BEFORE_INSTRUCTION,
+    ct_point point = {CT_INSTRUCTION,
+                      walk.steps,
+                      CT_BEFORE_INSTRUCTION,
                       .acquires = ct_x86_is_atomic(next) || ct_x86_is_syscall(next),
                       .steps = (uint16_t)(walk.steps - walk.anchor_step),
                       .address = walk.anchor};
@@ -246,9 +248,9 @@ const char *ct_stepper_prepare(const cache_driver *driver)
 void ct_stepper_begin(ct_mailbox *mailbox)
 {
     const ct_point *point = &mailbox->batch.injection.point;
-    bool by_breakpoint =
-        point->by_breakpoint && code.writable && point->address - code.in_file < code.size &&
-        !atomic_exchange(&breakpoint.is_taken, true);
+    bool by_breakpoint = point->by_breakpoint && code.writable &&
+                         point->address - code.in_file < code.size &&
+                         !atomic_exchange(&breakpoint.is_taken, true);
     catch_traps();
     walk.steps = walk.library_steps = walk.anchor_step = 0;
     walk.target = by_breakpoint ? point->steps + 1U : point->nth;

@@ -109,7 +109,8 @@ int ct_syscalls_listen(void)
 
     prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
     unsigned long flags = SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_SPEC_ALLOW;
-    /* From Linux 5.19, a signal need not restart a call that the interceptor has begun to act on. */
+    /* From Linux 5.19, a signal need not restart a call that the interceptor has begun to act on.
+     */
     long listener = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
                             flags | SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, &filter);
     if (listener < 0 && errno == EINVAL)

@@ -51,7 +51,8 @@ typedef struct ct_refutation {
     ct_witness witness;
 } ct_refutation;
 
-/* Judges the deferred calls. The refutation is filled in for CT_UNLAWFUL, and is then to be freed. */
+/* Judges the deferred calls. The refutation is filled in for CT_UNLAWFUL, and is then to be freed.
+ */
 ct_ruling ct_oracle_settle(ct_oracle *oracle, ct_refutation *refutation);
 void ct_refutation_free(ct_refutation *refutation);
 

@@ -55,7 +55,8 @@ static void add_call(ct_oracle *o, ct_refutation *r, ct_keys *keys, const ct_cal
         size_t known = keys->count;
         event.key = (uint32_t)ct_key_number(keys, &call->step.key);
         ct_row row = entry->row;
-        ct_op write = {CT_SET, CACHE_OK, row.value, row.expires, .grace = row.dead_by - row.expires};
+        ct_op write = {CT_SET, CACHE_OK, row.value, row.expires,
+                       .grace = row.dead_by - row.expires};
         if (keys->count > known && row.value)
             add_event(r, (ct_event){write, event.key}, CT_NO_CALL);
     }

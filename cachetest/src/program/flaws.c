@@ -20,8 +20,8 @@ static bool is_well_formed(const ct_step *step)
 {
     const ct_point *point = &step->injection.point;
     bool owns_handle = step->handle == step->client;
-    bool borrows_handle = !ct_is_process(step->client) &&
-                          (step->handle == 0 || step->handle >= CT_SECOND_HANDLE);
+    bool borrows_handle =
+        !ct_is_process(step->client) && (step->handle == 0 || step->handle >= CT_SECOND_HANDLE);
     return step->op < CT_NOTE && step->op != CT_DESCRIBE && step->client < CT_CLIENTS &&
            step->handle < CT_HANDLES && (owns_handle || borrows_handle) &&
            step->value.head_size <= CT_MIN(step->value.size, CT_VALUE_HEAD) &&
@@ -34,8 +34,8 @@ static bool is_well_formed(const ct_step *step)
 static const char *flaw_of_step(const ct_step *step)
 {
     bool fails_a_close = step->op == CT_CLOSE && ct_effect_of(&step->injection) == CT_FAILS_IT;
-    bool is_for_a_process = ct_step_kills(step) || fails_a_close || step->op == CT_SET_CLOCK ||
-                            step->op == CT_SET_ZONE;
+    bool is_for_a_process =
+        ct_step_kills(step) || fails_a_close || step->op == CT_SET_CLOCK || step->op == CT_SET_ZONE;
     if (!is_well_formed(step))
         return "it is not a step";
     if (step->value.size > CT_VALUE_LIMIT)

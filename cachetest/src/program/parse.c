@@ -184,8 +184,9 @@ static void read_step(parser *p)
     ct_step step = {.joins = ct_scan_mark(in, "&"), .at = p->now};
     step.op = read_operation(in);
     read_arguments(p, &step);
-    while (read_client(in, &step) || (ct_is(step.op, CT_WATCHABLE) &&
-                                      (read_manner(in, &step) || read_injection(in, &step.injection))))
+    while (read_client(in, &step) ||
+           (ct_is(step.op, CT_WATCHABLE) &&
+            (read_manner(in, &step) || read_injection(in, &step.injection))))
         continue;
     p->now = step.at;
     add_step(p, step);
@@ -233,8 +234,8 @@ static void migrate_from_version_1(parser *p)
         size_t count = program->count - first;
         for (size_t i = 0; count > 1 && i < 2 * count; i++) {
             const ct_step *raced = &program->steps[first + i % count];
-            add_step(p, (ct_step){i < count ? CT_GET : CT_DELETE, .at = raced->at,
-                                  .key = raced->key});
+            add_step(p,
+                     (ct_step){i < count ? CT_GET : CT_DELETE, .at = raced->at, .key = raced->key});
         }
     }
 }

@@ -16,6 +16,6 @@ char *ct_replay_text(const ct_program *program, const char *comment);
 
 /* Takes any bytes. Returns false, with a problem that names the line, if they are no program. */
 bool ct_replay_parse(const char *text, size_t size, ct_program *program, char *problem,
-                          size_t capacity);
+                     size_t capacity);
 
 #endif

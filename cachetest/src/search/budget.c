@@ -70,9 +70,12 @@ static void observe(ct_case *t)
 
     size_t votes[CT_MEDIUM_COUNT] = {0};
     for (uint64_t i = 0; i < OBSERVED_WRITES; i++) {
-        const ct_step write = {CT_SET,           CT_FIRST_THREAD,
-                               CT_FIRST_THREAD,  .at = ct_now(t),
-                               .key = ct_plain_key(0), .value = ct_bytes(&"ab"[i % 2], 1),
+        const ct_step write = {CT_SET,
+                               CT_FIRST_THREAD,
+                               CT_FIRST_THREAD,
+                               .at = ct_now(t),
+                               .key = ct_plain_key(0),
+                               .value = ct_bytes(&"ab"[i % 2], 1),
                                .expires = ct_now(t) + CT_HOUR};
         ct_run_together(t, &write, 1, &write, CT_WATCH_SYSCALLS);
         ct_medium medium = medium_of_a_write(&t->shared->clients[CT_FIRST_THREAD].mailbox);

@@ -152,8 +152,8 @@ static unsigned with_plainer(unsigned operations)
 
 static bool includes(const ct_cause *whole, const ct_cause *part)
 {
-    const unsigned conditions = OTHER_SPACE | OTHER_HANDLE | MACHINE_CLOCK | CROWD | ODD_KEY |
-                                ODD_VALUE | TIME_MOVES;
+    const unsigned conditions =
+        OTHER_SPACE | OTHER_HANDLE | MACHINE_CLOCK | CROWD | ODD_KEY | ODD_VALUE | TIME_MOVES;
     return !(part->needs & ~whole->needs & conditions) &&
            !(part->made & ~OP(CT_OPEN) & ~with_plainer(whole->made));
 }

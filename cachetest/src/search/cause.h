@@ -11,8 +11,8 @@
 typedef struct ct_cause {
     ct_violation violation;
     uint8_t failing_op;
-    unsigned needs;    /* the conditions in the program, each a bit */
-    unsigned made;     /* its operations, each a bit; those that overlap; those with an injection */
+    unsigned needs; /* the conditions in the program, each a bit */
+    unsigned made;  /* its operations, each a bit; those that overlap; those with an injection */
     unsigned raced;
     unsigned injected;
     const char *promise; /* the one that it most plausibly breaks */

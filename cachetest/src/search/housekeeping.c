@@ -48,7 +48,8 @@ static bool find_trigger(ct_case *t, ct_arrangement arrangement, ct_watch watch,
     write.expires = write.at + CT_DAY;
     write.key = ct_plain_key(1);
     write.value = ct_sketch_value(t, CT_SMALL, 'n');
-    if (rewriting && (ct_capacity(t) == UINT64_MAX || (setup.sizing == CT_SMALL && ct_capacity(t) > 1)))
+    if (rewriting &&
+        (ct_capacity(t) == UINT64_MAX || (setup.sizing == CT_SMALL && ct_capacity(t) > 1)))
         ct_run_step(t, &write); /* the neighbour that a draft will have */
     write.value = ct_sketch_value(t, setup.sizing, 'r');
 
@@ -56,7 +57,8 @@ static bool find_trigger(ct_case *t, ct_arrangement arrangement, ct_watch watch,
     size_t count = 0;
     for (; count < most && ct_in_time(t); count++) {
         write.key = rewriting ? ct_plain_key(0)
-                              : ct_step_key(&(ct_step){.spread = true, .key = ct_plain_key(1)}, (uint32_t)count);
+                              : ct_step_key(&(ct_step){.spread = true, .key = ct_plain_key(1)},
+                                            (uint32_t)count);
         ct_run_together(t, &write, 1, &write, watch);
         lengths[count] = t->shared->clients[write.client].mailbox.point_count;
     }

@@ -5,7 +5,8 @@
 #include "search/sketch.h"
 
 enum {
-    CT_TRIGGER_LIMIT = 3 /* one among writes to new keys, one among writes to the same, and a prune */
+    CT_TRIGGER_LIMIT =
+        3 /* one among writes to new keys, one among writes to the same, and a prune */
 };
 
 /* Fills in sketches whose one move is such a write, by that client. Returns how many. */

@@ -236,7 +236,8 @@ static void read_at_each_expiry(draft *d, ct_step reader)
 {
     const ct_sketch *sketch = d->sketch;
     for (size_t nth = 0; nth <= sketch->count && (!own_clock(d->t) || sketch->brief); nth++) {
-        if (nth ? !ct_is(sketch->moves[nth - 1].op, CT_TAKES_EXPIRY) : sketch->setup.start != CT_LIVE)
+        if (nth ? !ct_is(sketch->moves[nth - 1].op, CT_TAKES_EXPIRY)
+                : sketch->setup.start != CT_LIVE)
             continue;
         d->now = nth_expiry(d, nth) + (own_clock(d->t) ? d->t->traits->clock_grain_ms : 0);
         for (size_t key = 0; key < d->key_count; key++)
@@ -263,7 +264,8 @@ static void read_back(draft *d)
     const ct_step mover = ct_step_by(d->arrangement, 0);
     bool failed = has_effect(sketch, CT_FAILS_IT);
     bool killed = has_effect(sketch, CT_KILLS_IT) || (failed && sketch->moves[0].op == CT_CLOSE);
-    const ct_step reader = sketch->setup.alone && sketch->count == 1 && !killed ? mover : (ct_step){0};
+    const ct_step reader =
+        sketch->setup.alone && sketch->count == 1 && !killed ? mover : (ct_step){0};
 
     look_back(d, reader);
     /* The reader goes first, since the handle that failed would get past a lock that it kept. */
@@ -282,7 +284,8 @@ static void read_back(draft *d)
     read_at_each_expiry(d, reader);
 
     if (killed || failed)
-        write_again(d, killed ? reader : mover, killed && sketch->setup.alone && ct_claims(d->t, CACHE_DURABLE));
+        write_again(d, killed ? reader : mover,
+                    killed && sketch->setup.alone && ct_claims(d->t, CACHE_DURABLE));
     /* The race may have cost a full store a place. */
     for (size_t key = 0; key < sketch->setup.spares; key++)
         add_plain(d, reader, CT_SET, key, 'z');
@@ -306,7 +309,8 @@ ct_program *ct_draft(ct_case *t, const ct_sketch *sketch, ct_arrangement arrange
     if (!setup->alone && !is_first_open)
         add_plain(&d, (ct_step){0}, CT_OPEN, 0, 'a');
     /* As they would be in a space that earlier executions have used. */
-    for (size_t i = 0; i < sketch->count && !setup->new_space && arrangement != CT_ON_ONE_HANDLE; i++) {
+    for (size_t i = 0; i < sketch->count && !setup->new_space && arrangement != CT_ON_ONE_HANDLE;
+         i++) {
         if (!sketch->moves[i].opens)
             add_plain(&d, ct_step_by(arrangement, i), CT_OPEN, 0, 'a');
     }

@@ -156,7 +156,8 @@ static void choose(ct_case *t, const ct_mailbox *seen, const ct_injection *like,
     free(all);
 }
 
-/* What a call did after some steps. Stepping through it again for each rival would cost more than the races. */
+/* What a call did after some steps. Stepping through it again for each rival would cost more than
+ * the races. */
 struct ct_known_path {
     struct ct_known_path *next;
     uint64_t steps; /* their hash */
@@ -170,9 +171,16 @@ static uint64_t hash_of_path(const ct_program *program, const ct_step *paused, c
     for (const ct_step *step = program->steps; step <= paused; step++) {
         if (step->injection.action && (step < paused || step->injection.action != CT_PAUSE))
             return 0;
-        const uint64_t facts[] = {hash,        step->op,      step->client,     step->handle,
-                                  step->again, (uint64_t)step->at, (uint64_t)step->expires,
-                                  step->value.size, step->value.head[0], ct_hash(&step->key, sizeof step->key)};
+        const uint64_t facts[] = {hash,
+                                  step->op,
+                                  step->client,
+                                  step->handle,
+                                  step->again,
+                                  (uint64_t)step->at,
+                                  (uint64_t)step->expires,
+                                  step->value.size,
+                                  step->value.head[0],
+                                  ct_hash(&step->key, sizeof step->key)};
         hash = ct_hash(facts, sizeof facts);
     }
     return paused->joins || (paused->schedule[0] && paused->schedule[0] != 'A') ? 0 : hash;

@@ -33,7 +33,8 @@ bool ct_shrink_offer(ct_shrinker *s)
         /* NOLINTNEXTLINE(*-memory-comparison): padding can only cost one more test */
         memcmp(s->candidate->steps, s->best->steps, s->best->count * sizeof(ct_step)) != 0;
     s->ran_out_of_time |= differs && !has_time(s);
-    bool better = differs && s->candidate->count && !s->ran_out_of_time && !ct_program_flaw(s->candidate, &flawed_step) &&
+    bool better = differs && s->candidate->count && !s->ran_out_of_time &&
+                  !ct_program_flaw(s->candidate, &flawed_step) &&
                   s->how->fails(s->how->user, s->candidate);
     if (better)
         ct_program_copy(s->best, s->candidate);

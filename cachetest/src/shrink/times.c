@@ -76,7 +76,8 @@ static void postpone_expiries(ct_shrinker *s)
         last_call = CT_MAX(last_call, step->at);
     for (size_t i = 0; i < s->best->count; i++) {
         if (ct_is(s->best->steps[i].op, CT_TAKES_EXPIRY)) {
-            s->candidate->steps[i].expires = last_call + (s->how->time_is_dear ? CT_HOUR : CT_SECOND);
+            s->candidate->steps[i].expires =
+                last_call + (s->how->time_is_dear ? CT_HOUR : CT_SECOND);
             ct_shrink_offer(s);
         }
     }

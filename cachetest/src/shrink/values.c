@@ -69,7 +69,8 @@ static void set_size_of_all_alike(ct_shrinker *s, size_t at, uint32_t size)
 {
     uint32_t old_size = s->best->steps[at].value.size;
     EACH_STEP (s->candidate, step) {
-        if (ct_is(step->op, CT_TAKES_VALUE) && step->value.size + 2 >= old_size && step->value.size <= old_size + 2)
+        if (ct_is(step->op, CT_TAKES_VALUE) && step->value.size + 2 >= old_size &&
+            step->value.size <= old_size + 2)
             step->value = cut_by(step->value, old_size - size);
     }
 }

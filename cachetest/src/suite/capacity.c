@@ -6,7 +6,8 @@ static size_t fill(ct_case *t, int64_t lifetime)
     uint64_t capacity = ct_capacity(t);
     ct_need(t, capacity != UINT64_MAX, "the store claims no capacity");
     ct_need(t, capacity <= 200000, "its capacity is more than the kit writes");
-    ct_need(t, capacity <= ct_calls(t, 200, 50000, capacity), "filling it takes too long at this depth");
+    ct_need(t, capacity <= ct_calls(t, 200, 50000, capacity),
+            "filling it takes too long at this depth");
     ct_value largest = ct_with_noise(ct_text("a"), CT_MIN(CT_SMALL_VALUE, ct_max_value(t)));
     for (size_t i = 0; i < capacity; i++) {
         ct_need(t, ct_in_time(t), "filling it takes too long at this depth");
@@ -156,7 +157,10 @@ static void its_bytes_do_not_drift(ct_case *t)
 {
     ct_need(t, ct_capacity(t) != UINT64_MAX, "the store claims no capacity");
     size_t size = CT_MIN(ct_max_value(t), CT_MIB);
-    for (size_t i = 0; i < ct_calls(t, 4, size > 4 * CT_KIB ? 80 : 1000, size > 4 * CT_KIB ? 300 : 2000) && ct_in_time(t); i++) {
+    for (size_t i = 0;
+         i < ct_calls(t, 4, size > 4 * CT_KIB ? 80 : 1000, size > 4 * CT_KIB ? 300 : 2000) &&
+         ct_in_time(t);
+         i++) {
         expect_set(t, KEY, ct_repeated(ct_numbered_value(i), size - i % 2), later(t));
         if (i % 8 == 0)
             expect_delete(t, KEY);

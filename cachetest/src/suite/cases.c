@@ -176,7 +176,7 @@ void ct_bustle(ct_case *t)
 void ct_wander(ct_case *t, size_t key_count)
 {
     static const ct_operation mix[] = {CT_GET, CT_GET, CT_GET,    CT_SET,       CT_SET,
-                                    CT_ADD, CT_ADD, CT_DELETE, CT_DELETE_IF, CT_DELETE_IF};
+                                       CT_ADD, CT_ADD, CT_DELETE, CT_DELETE_IF, CT_DELETE_IF};
     ct_random *random = &t->random;
     if (ct_clock_jumps(t) && ct_random_below(random, 4 * key_count) == 0)
         ct_move_to(t, after(t, (int64_t)ct_random_below(random, 2 * CT_SECOND)));

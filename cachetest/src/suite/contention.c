@@ -71,8 +71,7 @@ static void the_lock_has_one_holder(ct_case *t)
         {"ABACB", CT_WATCH_POINTS, true},  /* it passes to a waiter, and a newcomer gets in too */
         {"ABAB", CT_WATCH_POINTS, true},   /* it is let go before the other has begun to wait */
         {"ABCABC", CT_WATCH_POINTS, true}, /* a second waiter gets in too */
-        {"ABAB", CT_WATCH_INSTRUCTIONS, false},
-        {"ABACB", CT_WATCH_INSTRUCTIONS, true},
+        {"ABAB", CT_WATCH_INSTRUCTIONS, false}, {"ABACB", CT_WATCH_INSTRUCTIONS, true},
     };
     enum {
         AT_POINTS = 2 * 4 /* with waits that wake for no reason, and without */
@@ -218,7 +217,8 @@ const ct_case_def ct_contention_cases[] = {
         "the lock is tested and then set, a waiter does not look again, or a lock file is removed",
         0, CT_BUSY_WORK),
     EACH_WAY("two-pauses", several_calls_pause, "calls take effect in one step, however they mix",
-             "a call is made in steps, and state is carried from one to the next", 0, CT_BUSY_WORK | CT_ANY_METHOD),
+             "a call is made in steps, and state is carried from one to the next", 0,
+             CT_BUSY_WORK | CT_ANY_METHOD),
     EACH_WAY("long-wait", a_long_wait_is_waited_out, "contention is waited out, up to timeout_ms",
              "the store gives up after a fixed time or number of tries", 0, CT_ASLEEP),
     ARRANGED("shared/killed-holder", waiters_outlive_the_holder,

@@ -29,7 +29,8 @@ typedef struct work_list {
 static work_list new_list(ct_case *t, bool on_a_thread, unsigned faults, size_t usual_points)
 {
     bool has_processes = t->host->site.peer_command;
-    work_list list = {t, on_a_thread || !has_processes ? CT_ON_OWN_HANDLES : CT_IN_PROCESSES,
+    work_list list = {t,
+                      on_a_thread || !has_processes ? CT_ON_OWN_HANDLES : CT_IN_PROCESSES,
                       {.most = ct_races(t, 2, usual_points, CT_CHOICE_LIMIT), faults}};
     unsigned client = ct_step_by(list.arrangement, 0).client;
     ct_need_client(t, client);
@@ -152,8 +153,9 @@ static void a_failed_open_loses_nothing(ct_case *t)
     add(&list, then(worn, CT_CLOSE));
     /* Beside a large row, a bounded store has no room for a neighbour. */
     if (worn.setup.sizing == CT_LARGE && ct_capacity(t) != UINT64_MAX)
-        add(&list, then((ct_sketch){{CT_LIVE, .new_space = true, .alone = true}, .moves = {OPENING}},
-                        CT_CLOSE));
+        add(&list,
+            then((ct_sketch){{CT_LIVE, .new_space = true, .alone = true}, .moves = {OPENING}},
+                 CT_CLOSE));
     /* If it failed to remove the mark of a clean close, only a kill would show that. */
     list.aim.io = CT_ON(PATH);
     list.aim.most /= 4;
@@ -189,7 +191,8 @@ static void watch_failures(ct_case *t, void *unused)
 {
     (void)unused;
     bool with_memory = detail_of(t);
-    work_list list = new_list(t, with_memory, with_memory ? OUTRIGHT_ERRORS : PLAIN_FAULTS, with_memory ? 6 : 8);
+    work_list list =
+        new_list(t, with_memory, with_memory ? OUTRIGHT_ERRORS : PLAIN_FAULTS, with_memory ? 6 : 8);
     add_each_method(&list, (ct_sketch){{.alone = true}});
     if (with_memory && ct_claims(t, CACHE_DURABLE))
         add(&list, then((ct_sketch){{CT_LIVE, .alone = true}, .moves = {OPENING}}, CT_CLOSE));
@@ -225,7 +228,7 @@ static void a_failure_leaks_nothing(ct_case *t)
     ARRANGED(id, run, claim, hint, CT_IN_PROCESSES, detail, CT_BUSY_WORK)
 
 #define RIGHT_OR_ERROR(name, method, hint)                                                  \
-    FAILING("honest/failing-" name, a_failure_is_never_an_answer,                            \
+    FAILING("honest/failing-" name, a_failure_is_never_an_answer,                           \
             "when I/O fails, " name " is right or an error, and the handle recovers", hint, \
             method)
 

@@ -163,8 +163,11 @@ static void a_killed_reopening_loses_nothing(ct_case *t)
 static void a_killed_repair_loses_nothing(ct_case *t)
 {
     prepare_for_system_calls(t);
-    const ct_sketch sketch = {{CT_LIVE, CT_LARGE}, 1, {{CT_SET, .action = CT_KILL}},
-                              .sequel_count = 1, .sequel = {{CT_OPEN, .action = CT_KILL}}};
+    const ct_sketch sketch = {{CT_LIVE, CT_LARGE},
+                              1,
+                              {{CT_SET, .action = CT_KILL}},
+                              .sequel_count = 1,
+                              .sequel = {{CT_OPEN, .action = CT_KILL}}};
     ct_program *program = draft_kill(t, sketch);
     ct_step *write = ct_unaimed_step(program);
     ct_step *open = write + 1;

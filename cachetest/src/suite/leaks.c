@@ -106,7 +106,8 @@ static noreturn void fail_for_leak(ct_case *t, resource leaked, int64_t growth, 
     ct_describe(failure, history, round, NULL, "");
     CT_FORMAT(failure->hint, "%s", resources[leaked].hint);
     t->shared->tainted = true;
-    ct_fail(t, CT_LEAK, "%" PRId64 " more %s after %" PRIu64 " rounds of these calls, and still growing",
+    ct_fail(t, CT_LEAK,
+            "%" PRId64 " more %s after %" PRIu64 " rounds of these calls, and still growing",
             growth, resources[leaked].name, rounds);
 }
 
@@ -125,7 +126,8 @@ static int64_t least_growth(resource r, uint64_t window, uint64_t least_rounds)
 {
     if (r < HEAP)
         return 1 + (int64_t)window / 64;
-    return (int64_t)window * (window <= RARE_LEAK_WATCH * CT_MAX(least_rounds, 2) ? 1 : SMALLEST_BLOCK);
+    return (int64_t)window *
+           (window <= RARE_LEAK_WATCH * CT_MAX(least_rounds, 2) ? 1 : SMALLEST_BLOCK);
 }
 
 /* Threads may be on their way out, and a pool that counts its entries may be full of large ones. */

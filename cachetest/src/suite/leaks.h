@@ -7,9 +7,9 @@
 typedef struct ct_routine {
     void (*round)(ct_case *t, void *argument);
     void *argument;
-    unsigned client;       /* in whose process the store does the work */
-    uint64_t least;      /* how many rounds to make even if nothing grows */
-    uint64_t convincing; /* after so many rounds, growth in memory is no warm-up */
+    unsigned client;                 /* in whose process the store does the work */
+    uint64_t least;                  /* how many rounds to make even if nothing grows */
+    uint64_t convincing;             /* after so many rounds, growth in memory is no warm-up */
     void (*light_round)(ct_case *t); /* if the round has large values: the like with small ones */
 } ct_routine;
 

@@ -112,7 +112,7 @@ static void summer_time_changes_nothing(ct_case *t)
 }
 
 #define MACHINE(id, run, claim, hint)          \
-    {                                           \
+    {                                          \
         id, run, claim, hint, 0, CT_REAL_CLOCK \
     }
 

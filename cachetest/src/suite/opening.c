@@ -17,7 +17,8 @@ static void first_opens_race(ct_case *t)
         if (i == 0 && !ct_race(t, &sketch, CT_WATCH_SYSCALLS, ct_races(t, 4, 64, CT_CHOICE_LIMIT)))
             ct_race(t, &sketch, CT_WATCH_POINTS, ct_points_to_try(t, CT_WATCH_POINTS));
         if (i == 1)
-            ct_race(t, &sketch, CT_WATCH_INSTRUCTIONS, ct_races(t, 4, ct_is_in_memory(t) ? 32 : 4, CT_CHOICE_LIMIT));
+            ct_race(t, &sketch, CT_WATCH_INSTRUCTIONS,
+                    ct_races(t, 4, ct_is_in_memory(t) ? 32 : 4, CT_CHOICE_LIMIT));
         if (i == 2) {
             sketch.moves[1].action = CT_PAUSE;
             ct_sweep(t, ct_draft_race(t, sketch),

@@ -79,7 +79,8 @@ static void any_call_overtakes(ct_case *t)
     for (size_t first = 0; first < CT_MOVE_COUNT; first++) {
         for (size_t second = 0; ct_moves[first].op == method && second < CT_MOVE_COUNT; second++) {
             add_from_each_start(&list, (ct_sketch){{0}, 2, {ct_moves[first], ct_moves[second]}});
-            if (first >= CT_PLAIN_MOVES || ct_moves[second].op != CT_SET || second >= CT_PLAIN_MOVES)
+            if (first >= CT_PLAIN_MOVES || ct_moves[second].op != CT_SET ||
+                second >= CT_PLAIN_MOVES)
                 continue;
             /* Only a read can see a row that is half written, and a prune one that is half gone. */
             bool tells_time = ct_is(method, CT_TAKES_NOW);
@@ -154,7 +155,8 @@ static void a_write_that_makes_room_is_overtaken(ct_case *t)
     EACH_PROGRAM (t, i, ct_races(t, 1, 16, 2 * list.count)) {
         ct_watch watch = i < list.count ? CT_WATCH_POINTS : CT_WATCH_INSTRUCTIONS;
         size_t most = ct_points_to_try(t, watch);
-        ct_race(t, &list.sketches[i % list.count], watch, i < list.count ? most : CT_MIN(most, stepped));
+        ct_race(t, &list.sketches[i % list.count], watch,
+                i < list.count ? most : CT_MIN(most, stepped));
     }
 }
 
@@ -236,14 +238,16 @@ static void a_rare_write_is_overtaken(ct_case *t)
     EACH_PROGRAM (t, i, CT_MAX(ct_races(t, 1, 2 * count, ways * list.count), 1)) {
         ct_watch watch = i % ways ? CT_WATCH_INSTRUCTIONS : CT_WATCH_POINTS;
         if (list.count)
-            ct_race(t, &list.sketches[i / ways], watch, ct_points_to_try(t, watch) / (ways == 1 ? 2 : 1));
+            ct_race(t, &list.sketches[i / ways], watch,
+                    ct_points_to_try(t, watch) / (ways == 1 ? 2 : 1));
     }
 }
 
-#define OVERTAKE(name, method)                                          \
-    EACH_WAY("overtake-" name, any_call_overtakes,                      \
-             name " takes effect in one step, whatever runs meanwhile", \
-             "it looks and then acts, and lets go of its lock in between", method, CT_BUSY_WORK | CT_ANY_METHOD)
+#define OVERTAKE(name, method)                                                     \
+    EACH_WAY("overtake-" name, any_call_overtakes,                                 \
+             name " takes effect in one step, whatever runs meanwhile",            \
+             "it looks and then acts, and lets go of its lock in between", method, \
+             CT_BUSY_WORK | CT_ANY_METHOD)
 
 const ct_case_def ct_overtake_cases[] = {
     OVERTAKE("add", CT_ADD),

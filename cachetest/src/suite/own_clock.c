@@ -46,7 +46,8 @@ static void watch_rows_die(ct_case *t, int64_t shortest)
     for (size_t i = 0; i < rows; i++) {
         expiries[i] = after(t, shortest + (int64_t)(i * (CT_SECOND / rows) + i % 3));
         expect_delete(t, ct_plain_key(i));
-        expect(t, (ct_operation)t->def->variant, ct_plain_key(i), ct_text("a"), expiries[i], CACHE_OK);
+        expect(t, (ct_operation)t->def->variant, ct_plain_key(i), ct_text("a"), expiries[i],
+               CACHE_OK);
     }
     for (size_t alive = 0, dead = 0; dead < rows;) {
         if (alive < rows &&

@@ -8,16 +8,16 @@
 #include "suite/cases.h"
 
 /* A case's variant holds its arrangement, and above that whatever the case likes. */
-#define ARRANGED(id, run, claim, hint, arrangement, detail, needs)                   \
-    {                                                                                 \
+#define ARRANGED(id, run, claim, hint, arrangement, detail, needs)                              \
+    {                                                                                           \
         id, run, claim, hint, (arrangement) | (detail) << 2, (needs) | CT_REAL_CLOCK | CT_PLANS \
     }
 
 #define EACH_WAY(name, run, claim, hint, detail, needs)                                           \
     ARRANGED("atomic/" name, run, claim, hint, CT_ON_ONE_HANDLE, detail, needs),                  \
         ARRANGED("shared/handles-" name, run, claim, hint ", or the lock covers only one handle", \
-                 CT_ON_OWN_HANDLES, detail, needs),                                                \
-        ARRANGED("shared/processes-" name, run, claim,                                             \
+                 CT_ON_OWN_HANDLES, detail, needs),                                               \
+        ARRANGED("shared/processes-" name, run, claim,                                            \
                  hint ", or the lock covers only one process", CT_IN_PROCESSES, detail, needs)
 
 static inline ct_arrangement arrangement_of(const ct_case *t)

@@ -109,7 +109,10 @@ static void rows_stay_through_compaction(ct_case *t)
     }
     size_t size = ct_claims(t, CACHE_EVICTS) ? CT_SMALL_VALUE : 100 * CT_KIB;
     size = CT_MIN(size, ct_max_value(t));
-    for (size_t i = 0; i < ct_calls(t, 4, 300 * (size < 4 * CT_KIB ? 16 : 1), (ct_depth_of(t) == CT_QUICK ? 4 : 40) * CT_MIB / size) && ct_in_time(t); i++)
+    for (size_t i = 0; i < ct_calls(t, 4, 300 * (size < 4 * CT_KIB ? 16 : 1),
+                                    (ct_depth_of(t) == CT_QUICK ? 4 : 40) * CT_MIB / size) &&
+                       ct_in_time(t);
+         i++)
         try_set(t, KEY, ct_with_noise(ct_numbered_value(i), size), later(t));
     if (ct_claims(t, CACHE_DURABLE))
         ct_close_all(t);

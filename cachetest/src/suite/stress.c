@@ -21,7 +21,8 @@ typedef struct crowd {
 static size_t programs_of(const ct_case *t, size_t usual)
 {
     bool is_relayed = t->shared->settings.out_of_process;
-    return ct_races(t, 1, is_relayed ? 8 * usual : usual, ct_depth_of(t) == CT_DEEP ? SIZE_MAX : 4 * usual);
+    return ct_races(t, 1, is_relayed ? 8 * usual : usual,
+                    ct_depth_of(t) == CT_DEEP ? SIZE_MAX : 4 * usual);
 }
 
 /* The first programs are small, so that a fault that is plain is told in few calls. */
@@ -31,7 +32,8 @@ static crowd gather(ct_case *t, size_t clients, size_t usual_rounds)
         ct_need_claim(t, CACHE_SHARED);
     size_t most = ct_calls(t, 4, usual_rounds, MOST_ROUNDS);
     return (crowd){t, ct_blank_program(t),
-                   arrangement_of(t) == CT_IN_PROCESSES ? CT_MIN(clients, CT_PROCESS_COUNT) : clients,
+                   arrangement_of(t) == CT_IN_PROCESSES ? CT_MIN(clients, CT_PROCESS_COUNT)
+                                                        : clients,
                    CT_MIN((size_t)4 << CT_MIN(t->program, 6), most)};
 }
 

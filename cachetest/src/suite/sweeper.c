@@ -1,7 +1,7 @@
 /* A store's own thread is overtaken: it has seen an expired row, and then the row is renewed. */
 #include "execute/calls.h"
-#include "suite/cases.h"
 #include "inject/background.h"
+#include "suite/cases.h"
 
 /* Returns whether a thread was paused. */
 static bool renew_under_its_nose(ct_case *t, uint32_t round)
@@ -28,10 +28,12 @@ static void its_own_thread_takes_no_live_row(ct_case *t)
     ct_need(t, !t->host->no_lock_hooks, "its locks cannot be seen");
     ct_need_client(t, CT_FIRST_THREAD);
     expect_set(t, KEY, "old", soon(t));
-    ct_need(t, ct_pool_has_background_threads(&t->host->pool, CT_FIRST_THREAD), "the store starts no thread");
+    ct_need(t, ct_pool_has_background_threads(&t->host->pool, CT_FIRST_THREAD),
+            "the store starts no thread");
     /* A thread that is never seen to wake costs a long wait each round. */
     size_t idle_rounds = ct_depth_of(t) == CT_QUICK ? 1 : 3;
-    for (uint32_t round = 0; round < ct_races(t, 1, 18, 60) && idle_rounds && ct_in_time(t); round++)
+    for (uint32_t round = 0; round < ct_races(t, 1, 18, 60) && idle_rounds && ct_in_time(t);
+         round++)
         idle_rounds -= !renew_under_its_nose(t, round);
 }
 

@@ -165,9 +165,14 @@ static void one_round(ct_case *t, void *unused)
 static void nothing_grows(ct_case *t)
 {
     bool opens = t->def->variant == REOPEN;
-    ct_expect_flat(t, &(ct_routine){one_round, NULL, 0, ct_calls(t, 8, opens || t->def->variant == USE_LARGE_VALUES ? LEAST_OPENS : LEAST_ROUNDS, CONVINCING_ROUNDS),
-                                    opens ? CONVINCING_OPENS : CONVINCING_ROUNDS,
-                                    t->def->variant == USE_LARGE_VALUES ? overwrite : NULL});
+    ct_expect_flat(
+        t, &(ct_routine){
+               one_round, NULL, 0,
+               ct_calls(t, 8,
+                        opens || t->def->variant == USE_LARGE_VALUES ? LEAST_OPENS : LEAST_ROUNDS,
+                        CONVINCING_ROUNDS),
+               opens ? CONVINCING_OPENS : CONVINCING_ROUNDS,
+               t->def->variant == USE_LARGE_VALUES ? overwrite : NULL});
 }
 
 static void fill_and_close(ct_case *t, void *rows)

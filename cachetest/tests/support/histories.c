@@ -41,8 +41,8 @@ typedef struct style {
 static ct_event random_call(ct_random *random, const style *how, int64_t instant)
 {
     static const ct_operation methods[] = {CT_GET,       CT_GET,       CT_GET,  CT_SET,
-                                        CT_SET,       CT_ADD,       CT_ADD,  CT_DELETE,
-                                        CT_DELETE_IF, CT_DELETE_IF, CT_PRUNE};
+                                           CT_SET,       CT_ADD,       CT_ADD,  CT_DELETE,
+                                           CT_DELETE_IF, CT_DELETE_IF, CT_PRUNE};
     ct_event event = {.op.method = methods[below(random, CT_COUNT(methods))],
                       .start = instant - below(random, how->overlap),
                       .end = instant + below(random, how->overlap)};
@@ -250,8 +250,8 @@ void print_history(const history *h)
     for (const ct_event *e = h->events; e < h->events + h->count; e++) {
         printf("%2td [%" PRId64 ", %" PRId64 "] %s k%" PRIu32 " v%" PRIu64 " expires %" PRId64
                "+%" PRId64 " now %" PRId64 "+%" PRId64 "%s -> %s\n",
-               e - h->events, e->start, e->end, ct_operation_name(e->op.method), e->key, e->op.value,
-               e->op.expires, e->op.grace, e->op.now, e->op.drift,
+               e - h->events, e->start, e->end, ct_operation_name(e->op.method), e->key,
+               e->op.value, e->op.expires, e->op.grace, e->op.now, e->op.drift,
                e->op.lapsed_through ? " evicts" : "", ct_result_name(e->op.result));
     }
 }

@@ -1,9 +1,9 @@
-#include "generate/draft.h"
 #include "execute/clock.h"
+#include "generate/draft.h"
 
 enum {
     LONGEST_INPUT = 8 * CT_KIB,
-    HUGE_EVERY = 499,                    /* a prime, so that workers take turns */
+    HUGE_EVERY = 499, /* a prime, so that workers take turns */
     MOST_STEPS = 2047,
     CALLS_AMONG_OVERLAPS = 400 /* the checker judges most of them */
 };
@@ -107,8 +107,7 @@ bool ct_fuzz_move_to(fuzz_draft *d, int64_t time)
     return true;
 }
 
-void ct_fuzz_decode(const fuzz_terms *terms, const uint8_t *bytes, size_t size,
-                    ct_program *program)
+void ct_fuzz_decode(const fuzz_terms *terms, const uint8_t *bytes, size_t size, ct_program *program)
 {
     fuzz_draft d = {
         .next = bytes,

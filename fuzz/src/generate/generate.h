@@ -2,8 +2,8 @@
 #ifndef FUZZ_GENERATE_H
 #define FUZZ_GENERATE_H
 
-#include "program/program.h"
 #include "execute/case.h"
+#include "program/program.h"
 
 typedef enum fuzz_clock {
     FUZZ_INJECTED,

@@ -62,7 +62,7 @@ static void call_on(fuzz_draft *d, ct_operation method, fuzz_slot *slot)
 ct_operation ct_draw_method(fuzz_draft *d)
 {
     static const ct_operation methods[] = {CT_GET, CT_SET, CT_ADD,    CT_DELETE_IF,
-                                        CT_GET, CT_SET, CT_DELETE, CT_ADD};
+                                           CT_GET, CT_SET, CT_DELETE, CT_ADD};
     return DRAW_FROM(d, methods);
 }
 
@@ -235,7 +235,7 @@ static void write_a_large_value(fuzz_draft *d)
 {
     fuzz_slot *slot = draw_slot(d);
     ct_step step = {draw_below(d, 4) ? CT_SET : CT_ADD, .expires = d->now + CT_MINUTE,
-                      .key = slot->key, .value = ct_draw_large_value(d)};
+                    .key = slot->key, .value = ct_draw_large_value(d)};
     if (d->bytes_left >= FUZZ_HUGE_BUDGET && step.value.size > 32 * CT_KIB &&
         step.value.size < CT_MIB) {
         repeat(&step, FUZZ_HUGE_BUDGET / step.value.size);
@@ -252,10 +252,9 @@ static void write_a_large_value(fuzz_draft *d)
     make(d, step, slot);
     close_a_handle(d);
     if (draw_below(d, 2))
-        make(
-            d,
-            (ct_step){CT_DELETE_IF, .key = slot->key, .value = ct_draw_look_alike(d, step.value)},
-            slot);
+        make(d,
+             (ct_step){CT_DELETE_IF, .key = slot->key, .value = ct_draw_look_alike(d, step.value)},
+             slot);
     call_on(d, CT_GET, slot);
     if (step.value.size > 64 * CT_KIB)
         make(d, (ct_step){CT_SET, .expires = step.expires, .key = slot->key}, slot);

@@ -17,7 +17,9 @@ static unsigned faults_of(ct_case *t, unsigned client)
                                             : ~0U;
     unsigned faults = 0;
     for (ct_action action = 0; action < CT_ACTION_COUNT; action++)
-        faults |= ct_actions[action].effect == CT_FAILS_IT && ct_actions[action].fits & io ? CT_ONLY(action) : 0;
+        faults |= ct_actions[action].effect == CT_FAILS_IT && ct_actions[action].fits & io
+                      ? CT_ONLY(action)
+                      : 0;
     return medium != CT_IN_MEMORY && ct_can_watch(t, client, CT_WATCH_SYSCALLS) ? faults : 0;
 }
 
@@ -58,7 +60,9 @@ static ct_injection draw_injection(fuzz_draft *d, unsigned client, bool is_first
         injection.point = (ct_point){CT_INSTRUCTION, 1 + draw_below(d, EARLY_INSTRUCTIONS),
                                      CT_BEFORE_INSTRUCTION};
     else
-        injection.point.nth = 1 + draw_below(d, 1 + draw_below(d, d->terms->thread_faults || process ? 2 * EARLY_POINTS : 6));
+        injection.point.nth = 1 + draw_below(d, 1 + draw_below(d, d->terms->thread_faults || process
+                                                                      ? 2 * EARLY_POINTS
+                                                                      : 6));
     return injection;
 }
 

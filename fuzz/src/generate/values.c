@@ -1,6 +1,6 @@
 /* Values that a store may take for text, for nothing, or for one another; and awkward sizes. */
-#include "suite/cases.h"
 #include "generate/draft.h"
+#include "suite/cases.h"
 
 #include <string.h>
 

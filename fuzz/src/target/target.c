@@ -1,10 +1,10 @@
 #include "target/target.h"
 
-#include "suite/setup.h"
 #include "execute/service.h"
 #include "jobs/jobs.h"
 #include "search/budget.h"
 #include "search/reproduce.h"
+#include "suite/setup.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -21,9 +21,10 @@ static noreturn void refuse(const char *cause)
 
 static const ct_case_def *find_job(const char *id)
 {
-    static const ct_case_def *const jobs[] = {&ct_meet_store_job, &ct_drop_spaces_job,
-                                              &ct_fuzz_search_job, &ct_reproduce_job, &ct_reproduce_concurrent_job, &ct_observe_medium_job,
-                                              &ct_fuzz_input_job};
+    static const ct_case_def *const jobs[] = {
+        &ct_meet_store_job, &ct_drop_spaces_job,          &ct_fuzz_search_job,
+        &ct_reproduce_job,  &ct_reproduce_concurrent_job, &ct_observe_medium_job,
+        &ct_fuzz_input_job};
     for (size_t i = 0; i < CT_COUNT(jobs); i++) {
         if (strcmp(jobs[i]->id, id) == 0)
             return jobs[i];

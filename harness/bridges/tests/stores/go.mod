@@ -1,7 +1,0 @@
-module stores
-
-go 1.18
-
-require cachetest v0.0.0
-
-replace cachetest => ../../go

@@ -1,0 +1,77 @@
+/* A command that breaks the protocol, as the user of cachetest run meets it. */
+#include "shell.h"
+
+#define RUN(deed)                                                                             \
+    "cachetest run --exec 'bash \"$SOURCE/harness/selftest/tests/bridges/stores/unruly.sh\" " \
+    "\"" deed "\"' "
+
+static void assert_nothing_is_left(void)
+{
+    assert_no_scratch_is_left();
+    expect_exit(0, "test -s pids && for pid in $(<pids); do test ! -e /proc/$pid || exit; done");
+}
+
+static void expect_failure(const char *run, const char *cause)
+{
+    const char *report = expect_exit(1, "%s --only value/empty", run)->out;
+    assert_contains(report, "FAIL value/empty");
+    assert_contains(report, cause);
+    assert_contains(report, "| my last words");
+    assert_nothing_is_left();
+}
+
+TEST(junk_is_quoted)
+{
+    expect_failure(RUN("echo Welcome"), "printed `Welcome`, which is not a reply");
+}
+
+TEST(a_reply_to_another_call_is_named)
+{
+    expect_failure(RUN("id=999"), "answered the wrong call: id 999, which was never sent");
+}
+
+TEST(an_endless_line_is_cut_off)
+{
+    expect_failure(RUN("tr -c { { </dev/zero"), "the line is over 128 MiB long");
+}
+
+TEST(a_stall_is_a_hang)
+{
+    expect_failure(RUN("sleep 600") "--timeout 2", "hung: no answer in 2 s");
+}
+
+TEST(a_death_has_its_cause)
+{
+    expect_failure(RUN("exit 3"), "the command exited with status 3");
+    expect_failure(RUN("kill -KILL \\$\\$"), "the command was killed by SIGKILL");
+}
+
+TEST(a_command_that_never_says_hello_is_not_judged)
+{
+    const char *said = expect_exit(2, "cachetest run --exec 'echo no such module >&2; false'")->err;
+    assert_contains(said, "the command exited with status 1");
+    assert_contains(said, "no such module");
+}
+
+TEST(an_interruption_leaves_nothing_behind)
+{
+    expect_exit(130,
+                "%s & until test -e stalled; do kill -0 $! || exit; sleep 0.02; done; "
+                "kill -INT $!; wait $!",
+                RUN("touch stalled; sleep 600"));
+    assert_nothing_is_left();
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        SHELL_TEST(junk_is_quoted),
+        SHELL_TEST(a_reply_to_another_call_is_named),
+        SHELL_TEST(an_endless_line_is_cut_off),
+        SHELL_TEST(a_stall_is_a_hang),
+        SHELL_TEST(a_death_has_its_cause),
+        SHELL_TEST(a_command_that_never_says_hello_is_not_judged),
+        SHELL_TEST(an_interruption_leaves_nothing_behind),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

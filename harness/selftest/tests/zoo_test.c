@@ -1,0 +1,158 @@
+/*
+ * The kit's own test: it must fail each broken store of the zoo for a promise that the store
+ * breaks, and pass each lawful one. Each case must catch the store that catches.txt gives it.
+ *
+ *   test_zoo [PART PARTS [GLOB]]
+ */
+#include "shell.h"
+
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define RUN "CACHETEST_SPECIMEN=%s cachetest run \"$BUILD/zoo/zoo.so\" --seed 1 --format json"
+#define CATCHES SOURCE_DIR "/harness/selftest/zoo/catches.txt"
+
+/* A line of zoo/list. */
+enum {
+    NAME,
+    PROMISES,
+    NEEDS
+};
+
+/* One of each base. The other lawful stores get a quick run. */
+static const char *const searched_longer[] = {
+    "lawful/discards-from-a-thread", "lawful/handmade-spinlock", "lawful/files",
+    "lawful/client-of-a-server",     "lawful/own-clock",         NULL,
+};
+
+/* From a store's name to the cases that catches.txt gives it, as a GPtrArray. */
+static GHashTable *cases_by_store;
+
+static bool a_case_failed(char **promises)
+{
+    size_t i;
+    json_t *each;
+    json_array_foreach (json_object_get(shell_json(), "cases"), i, each) {
+        const char *status = json_string_value(json_object_get(each, "status"));
+        const char *promise = json_string_value(json_object_get(each, "promise"));
+        if (strcmp(status, "fail") == 0 && g_strv_contains((const char **)promises, promise))
+            return true;
+    }
+    return false;
+}
+
+/* To save time, a fault that takes a kill or failing I/O meets only the cases that have those. */
+static char *options_to_catch(char **promises, const char *needs)
+{
+    if (strcmp(needs, "io") == 0 && strcmp(promises[0], "honest") == 0)
+        return g_strdup("--only 'honest/failing-*' --only honest/stalled-call");
+    bool killed = strcmp(needs, "kill") == 0;
+    GString *options = g_string_new(NULL);
+    for (char **promise = promises; *promise; promise++) {
+        if (!killed || strcmp(*promise, "honest") != 0)
+            g_string_append_printf(options, " --only '%s/%s*'", *promise, killed ? "killed-" : "");
+    }
+    return g_string_free(options, FALSE);
+}
+
+/* A search has a fraction of a second at standard depth, and one stall of the disk uses that up. */
+static char *options_for_one_case(const char *id, const char *needs)
+{
+    const char *const searches[] = {"race", "processes", "kill", NULL};
+    bool deep = g_strv_contains(searches, needs) && !g_str_has_suffix(id, "long-wait");
+    return g_strdup_printf("--only %s --depth %s", id, deep ? "deep" : "standard");
+}
+
+static void expect_a_catch(char **store, const char *options)
+{
+    /* A very short limit would turn a slow machine into a catch, so only a known hang gets one. */
+    int limit = strcmp(store[NEEDS], "hang") == 0 ? 1 : 5;
+    expect_exit(1, RUN " %s --fail-fast --timeout %d", store[NAME], options, limit);
+    g_auto(GStrv) promises = g_strsplit(store[PROMISES], ",", -1);
+    assert_true(a_case_failed(promises));
+}
+
+static void is_caught(void **state)
+{
+    char **store = *state;
+    const GPtrArray *cases = g_hash_table_lookup(cases_by_store, store[NAME]);
+    for (guint i = 0; cases && i < cases->len; i++) {
+        g_autofree char *options = options_for_one_case(cases->pdata[i], store[NEEDS]);
+        expect_a_catch(store, options);
+    }
+    g_auto(GStrv) promises = g_strsplit(store[PROMISES], ",", -1);
+    g_autofree char *options = options_to_catch(promises, store[NEEDS]);
+    expect_a_catch(store, options);
+}
+
+static void passes(void **state)
+{
+    char **store = *state;
+    const char *depth = g_strv_contains(searched_longer, store[NAME]) ? "standard" : "quick";
+    expect_exit(0, RUN " --depth %s", store[NAME], depth);
+    assert_string_equal(json_string_value(json_object_get(shell_json(), "verdict")), "pass");
+}
+
+TEST(each_case_has_a_broken_store)
+{
+    expect_exit(0, "cut -d ' ' -f 1 \"" CATCHES "\" | grep / | sort > named && "
+                   "cachetest list | grep -Eo '^ *[a-z]+/[^ ]+' | tr -d ' ' | sort | diff - named");
+    expect_exit(0, "\"$BUILD/zoo/list\" | grep -v ^lawful/ | cut -f 1 > broken && "
+                   "! awk '!/^#/ { print $2 }' \"" CATCHES "\" | grep -Fxvf broken");
+}
+
+static void read_catches(void)
+{
+    g_autofree char *text = NULL;
+    if (!g_file_get_contents(CATCHES, &text, NULL, NULL))
+        g_error("cannot read " CATCHES);
+    cases_by_store = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GRegex) line = g_regex_new("^(\\S+/\\S+) +(\\S+)$", G_REGEX_MULTILINE, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match(line, text, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_autofree char *store = g_match_info_fetch(match, 2);
+        if (!g_hash_table_contains(cases_by_store, store))
+            g_hash_table_insert(cases_by_store, g_strdup(store), g_ptr_array_new());
+        g_ptr_array_add(g_hash_table_lookup(cases_by_store, store), g_match_info_fetch(match, 1));
+    }
+}
+
+static char **list_stores(void)
+{
+    g_autofree char *text = NULL;
+    int status;
+    if (!g_spawn_sync(NULL, (char *[]){BUILD_DIR "/zoo/list", NULL}, NULL, G_SPAWN_DEFAULT, NULL,
+                      NULL, &text, NULL, &status, NULL) ||
+        status != 0)
+        g_error("cannot run zoo/list");
+    return g_strsplit(g_strchomp(text), "\n", -1);
+}
+
+int main(int argc, char **argv)
+{
+    unsigned long part = argc > 2 ? strtoul(argv[1], NULL, 10) : 1;
+    unsigned long parts = argc > 2 ? strtoul(argv[2], NULL, 10) : 1;
+    const char *glob = argc > 3 ? argv[3] : "*";
+
+    read_catches();
+    g_auto(GStrv) lines = list_stores();
+    g_autoptr(GPtrArray) stores = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
+    g_autoptr(GArray) tests = g_array_new(FALSE, FALSE, sizeof(struct CMUnitTest));
+    for (size_t i = 0; parts && lines[i]; i++) {
+        char **store = g_strsplit(lines[i], "\t", -1);
+        g_ptr_array_add(stores, store);
+        struct CMUnitTest test = {store[NAME], strcmp(store[PROMISES], "-") ? is_caught : passes,
+                                  shell_setup, shell_teardown, store};
+        if (i % parts + 1 == part && g_pattern_match_simple(glob, store[NAME]))
+            g_array_append_val(tests, test);
+    }
+    if (!tests->len) {
+        g_printerr("no store is in part %lu of %lu and matches %s\n", part, parts, glob);
+        return 2;
+    }
+    struct CMUnitTest coverage = SHELL_TEST(each_case_has_a_broken_store);
+    g_array_append_val(tests, coverage);
+    return _cmocka_run_group_tests("zoo", (void *)tests->data, tests->len, NULL, NULL) != 0;
+}

@@ -1,0 +1,24 @@
+/* What the engines share. */
+#include "campaign/engines.h"
+#include "terminal/cli.h"
+
+enum {
+    SHRINKING_S = 30,
+    REPLAYS = 3
+};
+
+void campaign_settle(campaign *c, const job_result *result)
+{
+    c->found = finding_new(result, &session_facts(c->s)->traits);
+    session_cancel(c->s);
+    finding_shrink(c->found, c->s, ct_elapsed_us() + SHRINKING_S * G_USEC_PER_SEC);
+    if (c->found->program)
+        finding_confirm(c->found, c->s, c->found->hung ? 1 : REPLAYS,
+                        ct_elapsed_us() + SHRINKING_S * G_USEC_PER_SEC);
+}
+
+int campaign_give_up(const ct_outcome *outcome)
+{
+    cli_refuse("the search cannot go on: %s", outcome->failure.message);
+    return outcome->status == CT_SKIP ? EXIT_NOT_JUDGED : EXIT_UNDECIDED;
+}

@@ -1,0 +1,222 @@
+#include "command/commands.h"
+#include "command/store_options.h"
+#include "report/formats.h"
+#include "supervisor/catalogue.h"
+#include "terminal/progress.h"
+
+enum {
+    MOST_SHARDS = 1000
+};
+
+static const char *const depths[] = {"quick", "standard", "deep", NULL};
+static const char *const formats[] = {"text", "json", "junit", "tap", NULL};
+static report_writer *const writers[] = {report_text, report_json, report_junit, report_tap};
+
+typedef struct run {
+    subject store;
+    char **only;
+    char **skip;
+    gboolean fail_fast;
+    char *known_path;
+    GHashTable *known;
+    int format;
+    char *output;
+    char *html;
+    char *out;
+
+    GPtrArray *queue; /* of the cases that are chosen */
+    report found;
+    size_t ended; /* of the cases, with those that have no share in this shard */
+} run;
+
+static void run_clear(run *r)
+{
+    subject_clear(&r->store);
+    g_strfreev(r->only);
+    g_strfreev(r->skip);
+    g_free(r->known_path);
+    g_clear_pointer(&r->known, g_hash_table_unref);
+    g_free(r->output);
+    g_free(r->html);
+    g_free(r->out);
+    g_clear_pointer(&r->queue, g_ptr_array_unref);
+    report_clear(&r->found);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(run, run_clear)
+
+static bool read_shard(char *text, subject *store)
+{
+    if (!text)
+        return true;
+    g_auto(GStrv) halves = g_strsplit(text, "/", -1);
+    guint64 shard = 0, shards = 0;
+    if (g_strv_length(halves) != 2 ||
+        !g_ascii_string_to_unsigned(g_strstrip(halves[1]), 10, 1, MOST_SHARDS, &shards, NULL) ||
+        !g_ascii_string_to_unsigned(g_strstrip(halves[0]), 10, 1, shards, &shard, NULL))
+        return cli_reject("--shard takes I/N, with I from 1 to N and N up to %d, not \"%s\"",
+                          MOST_SHARDS, text);
+    store->shard = (uint32_t)shard - 1;
+    store->shards = shards > 1 ? (uint32_t)shards : 0;
+    return true;
+}
+
+static bool parse(run *r, int argc, char **argv)
+{
+    g_autofree char *depth_text = NULL;
+    g_autofree char *format_text = NULL;
+    g_autofree char *shard_text = NULL;
+    const GOptionEntry options[] = {
+        {"only", 0, 0, G_OPTION_ARG_STRING_ARRAY, &r->only, "Run these cases; may be repeated",
+         "GLOB"},
+        {"skip", 0, 0, G_OPTION_ARG_STRING_ARRAY, &r->skip, "Leave these out; may be repeated",
+         "GLOB"},
+        {"depth", 0, 0, G_OPTION_ARG_STRING, &depth_text,
+         "How much to search: quick, standard (the default) or deep", "DEPTH"},
+        {"shard", 0, 0, G_OPTION_ARG_STRING, &shard_text,
+         "Run the Ith of N parts of the plan, for a CI matrix", "I/N"},
+        {"out", 0, 0, G_OPTION_ARG_FILENAME, &r->out,
+         "Save each finding there, shrunk, for cachetest replay", "DIR"},
+        {"fail-fast", 0, 0, G_OPTION_ARG_NONE, &r->fail_fast, "Stop at the first failure", NULL},
+        {"known-failing", 0, 0, G_OPTION_ARG_FILENAME, &r->known_path,
+         "Cases that must fail, one a line", "FILE"},
+        {"format", 0, 0, G_OPTION_ARG_STRING, &format_text,
+         "text (the default), json, junit or tap", "FORMAT"},
+        {"output", 0, 0, G_OPTION_ARG_FILENAME, &r->output,
+         "Write the report there, and text to standard output", "FILE"},
+        {"html", 0, 0, G_OPTION_ARG_FILENAME, &r->html, "Also write the report as a page", "FILE"},
+        G_OPTION_ENTRY_NULL};
+    const cli_usage usage = {
+        .operands = "STORE",
+        .summary = "Checks every promise that applies to a store.\n"
+                   "STORE is the path of a plug-in, or memory, sqlite, postgres, mysql or redis.",
+        .examples =
+            "Examples:\n"
+            "  cachetest run ./mystore.so\n"
+            "  cachetest run ./mystore.so --only 'add/*' --seed 7\n"
+            "  cachetest run --exec 'python3 store.py' --format junit --output report.xml\n",
+        .options = options};
+    int depth = CT_STANDARD;
+    if (!subject_parse(&r->store, usage, &argc, &argv) ||
+        !cli_choice("--depth", depth_text, depths, &depth) ||
+        !cli_choice("--format", format_text, formats, &r->format) ||
+        !read_shard(shard_text, &r->store))
+        return false;
+    r->store.depth = (ct_depth)depth;
+    r->store.skips_repeated_hangs = true;
+    return subject_is_only_operand(&r->store, argc, argv);
+}
+
+static bool choose_cases(run *r)
+{
+    if (!accept_patterns("--only", r->only) || !accept_patterns("--skip", r->skip))
+        return false;
+    if (r->known_path && !(r->known = known_failing_read(r->known_path)))
+        return false;
+
+    r->queue = g_ptr_array_new();
+    const ct_case_def *def;
+    for (size_t i = 0; (def = catalogue_case(i)); i++) {
+        if ((!r->only || any_pattern_matches(r->only, def->id)) &&
+            !any_pattern_matches(r->skip, def->id))
+            g_ptr_array_add(r->queue, (void *)def);
+    }
+    return r->queue->len || cli_reject("--skip leaves no case to run");
+}
+
+/* Files that the command names, such as the store's source. */
+static void add_files_of(const char *command, GPtrArray *files)
+{
+    g_auto(GStrv) words = NULL;
+    if (!command || !g_shell_parse_argv(command, NULL, &words, NULL))
+        return;
+    for (char **word = words; *word; word++) {
+        if (g_file_test(*word, G_FILE_TEST_IS_REGULAR))
+            g_ptr_array_add(files, g_strdup(*word));
+    }
+}
+
+static bool can_write_reports(const run *r)
+{
+    g_autoptr(GPtrArray) used = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(used, g_strdup(r->store.plugin));
+    g_ptr_array_add(used, g_strdup(r->store.target));
+    g_ptr_array_add(used, g_strdup(r->known_path));
+    add_files_of(r->store.exec, used);
+    if (!cli_can_write("--output", r->output, (const char **)used->pdata, used->len))
+        return false;
+    g_ptr_array_add(used, g_strdup(r->output));
+    return cli_can_write("--html", r->html, (const char **)used->pdata, used->len) &&
+           (!r->out || can_save_in(r->out));
+}
+
+/* Returns whether to go on. */
+static bool record(run *r, const job_result *result)
+{
+    const ct_coverage *programs = &result->outcome.programs;
+    r->ended++;
+    if (result->outcome.status == CT_PASS && programs->is_split && !programs->planned)
+        return true;
+    const case_report *c = report_add(&r->found, result, expectation_of(r->known, result->def->id));
+    r->found.whole &= !(result->hung && c->status == SKIPPED);
+    return !(r->fail_fast && case_fails_the_run(c));
+}
+
+static void run_cases(run *r, session *s)
+{
+    const ct_case_def **queue = (const ct_case_def **)r->queue->pdata;
+    size_t next = 0;
+    for (bool going = true; going && r->ended < r->queue->len;) {
+        while (next < r->queue->len && session_has_room(s, queue[next]))
+            session_start(s, queue[next++], NULL, 0, NULL);
+        progress_show("%zu/%u cases, %zu failed: %s", r->ended, r->queue->len,
+                      r->found.counts[FAILED], queue[next - 1]->id);
+        const job_result *result = session_await(s);
+        going = (!result || record(r, result)) && !session_interrupted(s);
+    }
+    progress_hide();
+    r->found.whole &= !catalogue_case(r->ended) && !r->store.shards;
+    if (session_running(s))
+        session_cancel(s);
+}
+
+static bool save(const char *path, report_writer *write, const report *found)
+{
+    FILE *out = cli_create(path);
+    if (!out)
+        return false;
+    write(out, found);
+    return cli_close(out, path);
+}
+
+static int deliver(const run *r, bool saved)
+{
+    (r->output ? report_text : writers[r->format])(stdout, &r->found);
+    fflush(stdout); /* first, since a file may be /dev/stdout */
+    bool delivered = (!r->output || save(r->output, writers[r->format], &r->found)) && saved;
+    delivered &= !r->html || save(r->html, report_html, &r->found);
+
+    int status = report_exit_status(&r->found);
+    if (status == EXIT_NOT_JUDGED)
+        return cli_refuse("nothing was judged: every case chosen was skipped%s",
+                          r->store.shards ? ", or is in another shard" : "");
+    return delivered || status == EXIT_BROKEN ? status : EXIT_NOT_JUDGED;
+}
+
+int command_run(int argc, char **argv)
+{
+    g_auto(run) r = {0};
+    if (!parse(&r, argc, argv) || !choose_cases(&r) || !can_write_reports(&r))
+        return EXIT_NOT_JUDGED;
+
+    int64_t began = ct_elapsed_us();
+    session *s = session_open(&r.store);
+    if (!s)
+        return EXIT_NOT_JUDGED;
+    report_init(&r.found, &r.store, session_facts(s));
+    run_cases(&r, s);
+    bool saved = report_sort_findings(&r.found, s, r.out);
+    session_close(s);
+    r.found.seconds = (double)(ct_elapsed_us() - began) / G_USEC_PER_SEC;
+    return deliver(&r, saved);
+}

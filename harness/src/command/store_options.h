@@ -1,0 +1,23 @@
+/* The options of every subcommand that runs a store. */
+#ifndef CT_STORE_OPTIONS_H
+#define CT_STORE_OPTIONS_H
+
+#include "supervisor/session.h"
+#include "terminal/cli.h"
+
+/*
+ * Parses the usage's own options and the store's, and takes STORE out of the operands. Returns
+ * false, having said why, if they are wrong. The subject is to be cleared either way.
+ */
+bool subject_parse(subject *store, cli_usage usage, int *argc, char ***argv);
+
+/* Whether subject_parse has left no operand. If it has, says which. */
+bool subject_is_only_operand(const subject *store, int argc, char **argv);
+
+/* The file of the bundled store with this name, in any letter case; or NULL. */
+char *bundled_plugin(const char *name);
+
+/* Whether the store has add and delete_if, or is let off; if not, prints that as a failure. */
+bool has_every_method(const session *s, const subject *store);
+
+#endif

@@ -1,0 +1,135 @@
+#include "findings/triage.h"
+
+#include "contract/promise.h"
+
+typedef struct allowance {
+    int64_t each_ms; /* to shrink one symptom, and again to confirm one finding */
+    int64_t in_all_ms;
+    unsigned replays;
+    unsigned reruns; /* of a case whose failure has no schedule */
+} allowance;
+
+typedef struct sorter {
+    session *s;
+    casualty *all, *end;
+    ct_cause *symptoms; /* each one's cause as it looked before any shrinking */
+    allowance allowed;
+    int64_t deadline_us;
+} sorter;
+
+#define EACH_CASUALTY(t, each) for (casualty * (each) = (t)->all; (each) < (t)->end; (each)++)
+
+static int64_t next_deadline(const sorter *t)
+{
+    return ct_elapsed_us() + t->allowed.each_ms * 1000;
+}
+
+static casualty *with_same_symptom(const sorter *t, const casualty *c)
+{
+    EACH_CASUALTY (t, other) {
+        if (other < c && other->leader &&
+            ct_promise_of(other->def->id) == ct_promise_of(c->def->id) &&
+            ct_same_symptom(&t->symptoms[other - t->all], &t->symptoms[c - t->all]))
+            return other;
+    }
+    return NULL;
+}
+
+static bool is_smaller(const finding *a, const finding *b)
+{
+    if (!a->program || !b->program || a->is_shrunk != b->is_shrunk)
+        return a->program && (!b->program || a->is_shrunk);
+    return a->program->count < b->program->count;
+}
+
+static void unite(const sorter *t, casualty *a, casualty *b)
+{
+    casualty *first = MIN(a->leader, b->leader);
+    casualty *second = MAX(a->leader, b->leader);
+    casualty *leader = is_smaller(second->found, first->found) ? second : first;
+    EACH_CASUALTY (t, each)
+        each->leader = each->leader == first || each->leader == second ? leader : each->leader;
+}
+
+static casualty *likeliest_leader(const sorter *t, const casualty *c)
+{
+    casualty *best = NULL;
+    int most = 0;
+    EACH_CASUALTY (t, each) {
+        int likeness =
+            each->leader == each ? ct_likeness(&c->found->cause, &each->found->cause) : 0;
+        best = likeness > most ? each : best;
+        most = MAX(most, likeness);
+    }
+    return best;
+}
+
+/* Causes are compared among those that were shrunk. Any other goes with whatever it is most like.
+ */
+static void sort(sorter *t, bool *is_shrunk)
+{
+    EACH_CASUALTY (t, c) {
+        casualty *twin = with_same_symptom(t, c);
+        /* Stress says little that a schedule has not said already. */
+        bool is_explained = !c->found->program && likeliest_leader(t, c);
+        bool has_time = ct_elapsed_us() < t->deadline_us && !session_interrupted(t->s);
+        is_shrunk[c - t->all] =
+            !twin && !is_explained && has_time && finding_shrink(c->found, t->s, next_deadline(t));
+        c->leader = twin ? twin->leader : is_shrunk[c - t->all] ? c : NULL;
+        EACH_CASUALTY (t, other) {
+            if (is_shrunk[c - t->all] && other < c && is_shrunk[other - t->all] &&
+                ct_same_cause(&c->found->cause, &other->found->cause))
+                unite(t, c, other);
+        }
+    }
+    EACH_CASUALTY (t, c) {
+        casualty *likeliest = c->leader ? c->leader : likeliest_leader(t, c);
+        c->leader = likeliest ? likeliest : c;
+    }
+}
+
+static void rerun_its_case(const sorter *t, const casualty *c)
+{
+    finding *found = c->found;
+    int64_t deadline_us = next_deadline(t);
+    while (found->tries < t->allowed.reruns && ct_elapsed_us() + c->took_us < deadline_us) {
+        session_cancel(t->s);
+        const job_result *result = session_run_until(t->s, c->def, NULL, 0, deadline_us);
+        if (!result)
+            return;
+        found->tries++;
+        found->repeats += result->outcome.status == CT_FAIL &&
+                          result->outcome.failure.violation == found->failure.violation;
+    }
+}
+
+static void confirm(const sorter *t, const casualty *c)
+{
+    finding *found = c->found;
+    if (found->program)
+        finding_confirm(found, t->s, t->allowed.replays, next_deadline(t));
+    if (found->program && found->tries && !found->repeats) {
+        g_clear_pointer(&found->program, g_free);
+        found->tries = 0;
+    }
+    if (!found->program)
+        rerun_its_case(t, c);
+}
+
+void triage(session *s, casualty *casualties, size_t count, bool thorough)
+{
+    static const allowance brief = {1000, 6000, 3, 2};
+    static const allowance ample = {30000, 120000, 10, 5};
+    sorter t = {s, casualties, casualties + count, g_new(ct_cause, count),
+                thorough ? ample : brief};
+    t.deadline_us = ct_elapsed_us() + t.allowed.in_all_ms * 1000;
+    EACH_CASUALTY (&t, c)
+        t.symptoms[c - casualties] = c->found->cause;
+    g_autofree bool *is_shrunk = g_new0(bool, count);
+    sort(&t, is_shrunk);
+    EACH_CASUALTY (&t, c) {
+        if (c->leader == c)
+            confirm(&t, c);
+    }
+    g_free(t.symptoms);
+}

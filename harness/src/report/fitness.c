@@ -1,0 +1,104 @@
+#include "report/fitness.h"
+
+#include "suite/suite.h"
+
+#include <string.h>
+
+static const struct use {
+    const char *id;
+    const char *name;
+    bool locks;
+    bool keeps_every_row;
+    uint32_t claims;
+} uses[USE_COUNT] = {
+    {"cache", "a cache", false, false, 0},
+    {"locks-in-one-process", "locks in one process", true, true, 0},
+    {"locks-across-instances", "locks across instances", true, true, CACHE_SHARED},
+    {"sessions", "keeping login sessions", false, true, CACHE_SHARED | CACHE_DURABLE},
+};
+
+static const char *what_it_lacks(const store_facts *facts, const struct use *use)
+{
+    uint32_t missing = use->claims & ~facts->traits.flags;
+    if (use->locks && !facts->has[CT_ADD])
+        return "it has no add";
+    if (use->locks && !facts->has[CT_DELETE_IF])
+        return "it has no delete_if";
+    if (use->keeps_every_row && facts->traits.flags & CACHE_EVICTS)
+        return "it evicts live rows";
+    if (missing & CACHE_SHARED)
+        return "it does not claim CACHE_SHARED";
+    return missing ? "it does not claim CACHE_DURABLE" : NULL;
+}
+
+static bool matters_to(const struct use *use, const case_report *c)
+{
+    if (!strcmp(c->promise, "shared") && !(use->claims & CACHE_SHARED))
+        return false;
+    if (!strcmp(c->promise, "durable") && !(use->claims & CACHE_DURABLE))
+        return false;
+    return use->locks || !(c->outcome.failure.needs_locks || !strcmp(c->promise, "add") ||
+                           !strcmp(c->promise, "owner"));
+}
+
+static bool is_broken_for(const report *r, const struct use *use, const ct_promise *promise)
+{
+    EACH_CASE (r, c) {
+        if (c->promise == promise->id && case_broke(c) && matters_to(use, c))
+            return true;
+    }
+    return false;
+}
+
+static void note_what_was_cut_short(fitness *fit, const report *r, const struct use *use)
+{
+    const case_report *first = NULL;
+    size_t count = 0;
+    EACH_CASE (r, c) {
+        if (c->outcome.programs.cut_short && !case_broke(c) && matters_to(use, c) && count++ == 0)
+            first = c;
+    }
+    if (!first)
+        return;
+    char *sentence = fit->unchecked[fit->unchecked_count++];
+    ct_format(sentence, sizeof *fit->unchecked, "the time cap cut short the search of %s",
+              first->def->id);
+    if (count > 1)
+        ct_append(sentence, sizeof *fit->unchecked, " and %zu more", count - 1);
+}
+
+static void note_barred_techniques(fitness *fit, const report *r, const struct use *use)
+{
+    for (ct_technique technique = 0; technique < CT_TECHNIQUE_COUNT; technique++) {
+        const char *obstacle = "";
+        EACH_CASE (r, c) {
+            if (!*obstacle && matters_to(use, c))
+                obstacle = c->outcome.techniques[technique].obstacle;
+        }
+        if (*obstacle)
+            ct_format(fit->unchecked[fit->unchecked_count++], sizeof *fit->unchecked, "%s (%s)",
+                      ct_technique_name(technique), obstacle);
+    }
+}
+
+fitness report_fitness(const report *r, size_t use)
+{
+    fitness fit = {uses[use].id, uses[use].name, "no"};
+    const char *lack = what_it_lacks(&r->facts, &uses[use]);
+    note_what_was_cut_short(&fit, r, &uses[use]);
+    note_barred_techniques(&fit, r, &uses[use]);
+    CT_FORMAT(fit.reason, "%s", lack ? lack : "");
+    for (const ct_promise *promise = ct_promises; !lack && promise->id; promise++) {
+        if (is_broken_for(r, &uses[use], promise))
+            CT_APPEND(fit.reason, "%s\"%s\"", fit.reason[0] ? ", " : "it breaks ", promise->id);
+    }
+    if (fit.reason[0])
+        return fit;
+
+    fit.answer = r->whole && !r->counts[UNDECIDED] ? "yes" : "unknown";
+    if (!r->whole)
+        CT_FORMAT(fit.reason, "only some cases ran");
+    else if (r->counts[UNDECIDED])
+        CT_FORMAT(fit.reason, "some cases are undecided");
+    return fit;
+}

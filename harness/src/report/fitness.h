@@ -1,0 +1,22 @@
+/* What a store can serve as, going by its claims and the promises that it kept. */
+#ifndef CT_REPORT_FITNESS_H
+#define CT_REPORT_FITNESS_H
+
+#include "report/report.h"
+
+enum {
+    USE_COUNT = 4
+};
+
+typedef struct fitness {
+    const char *id;                              /* "locks-across-instances" */
+    const char *use;                             /* "locks across instances" */
+    const char *answer;                          /* "yes", "no" or "unknown" */
+    char reason[200];                            /* empty for a yes */
+    char unchecked[CT_TECHNIQUE_COUNT + 1][200]; /* what it depends on, and the run did not try */
+    size_t unchecked_count;
+} fitness;
+
+fitness report_fitness(const report *r, size_t use);
+
+#endif

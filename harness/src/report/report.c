@@ -1,0 +1,237 @@
+#include "report/report.h"
+
+#include "suite/suite.h"
+#include "supervisor/catalogue.h"
+
+#include <string.h>
+
+static void free_case(void *c)
+{
+    g_free(((case_report *)c)->last_words);
+    g_free(((case_report *)c)->again);
+    g_clear_pointer(&((case_report *)c)->found, finding_free);
+    g_free(c);
+}
+
+void report_init(report *r, const subject *store, const store_facts *facts)
+{
+    *r = (report){store, *facts, g_ptr_array_new_with_free_func(free_case), .whole = true};
+}
+
+void report_clear(report *r)
+{
+    g_clear_pointer(&r->cases, g_ptr_array_unref);
+}
+
+static case_status status_of(ct_status status, expectation expected)
+{
+    switch (status) {
+    case CT_PASS:
+        return expected == MUST_FAIL ? UNEXPECTED_PASS : PASSED;
+    case CT_FAIL:
+        return expected == MUST_PASS ? FAILED : KNOWN_FAILURE;
+    case CT_SKIP:
+        return SKIPPED;
+    default:
+        return UNDECIDED;
+    }
+}
+
+static char *command_to_repeat(const subject *store, const job_result *result)
+{
+    static const char *const flags[] = {" --depth quick", "", " --depth deep"};
+    g_autofree char *words = subject_words(store);
+    return g_strdup_printf("cachetest run %s --only %s --seed %" G_GUINT64_FORMAT "%s", words,
+                           result->def->id, store->seed, flags[store->depth]);
+}
+
+static size_t place_of(const ct_case_def *def)
+{
+    size_t place = 0;
+    while (catalogue_case(place) && catalogue_case(place) != def)
+        place++;
+    return place;
+}
+
+const case_report *report_add(report *r, const job_result *result, expectation expected)
+{
+    /* The program that fails may be another shard's. */
+    if (expected == MUST_FAIL && result->outcome.programs.is_split)
+        expected = MAY_FAIL;
+    case_report *c = g_new(case_report, 1);
+    *c = (case_report){
+        .def = result->def,
+        .place = place_of(result->def),
+        .promise = ct_promise_of(result->def->id)->id,
+        .status = status_of(result->outcome.status, expected),
+        .outcome = result->outcome,
+        .died = result->died,
+        .hung = result->hung,
+        .last_words = g_strdup(result->last_words),
+        .seconds = (double)result->took_us / G_USEC_PER_SEC,
+    };
+    if (case_broke(c))
+        c->again = command_to_repeat(r->store, result);
+    if (case_broke(c) && result->shared)
+        c->found = finding_new(result, &r->facts.traits);
+    if (c->status == UNEXPECTED_PASS)
+        CT_FORMAT(c->outcome.failure.message, "it is listed as a known failure, but it passed");
+
+    guint at = r->cases->len;
+    while (at > 0 && ((case_report *)g_ptr_array_index(r->cases, at - 1))->place > c->place)
+        at--;
+    g_ptr_array_insert(r->cases, (int)at, c);
+    r->counts[c->status]++;
+    return c;
+}
+
+bool report_sort_findings(report *r, session *s, const char *folder)
+{
+    g_autofree casualty *casualties = g_new0(casualty, r->cases->len);
+    g_autofree case_report **reports = g_new0(case_report *, r->cases->len);
+    size_t count = 0;
+    EACH_CASE (r, c) {
+        if (!c->found)
+            continue;
+        reports[count] = (case_report *)c;
+        casualties[count++] = (casualty){c->def, c->found, (int64_t)(c->seconds * G_USEC_PER_SEC)};
+    }
+    triage(s, casualties, count, folder);
+
+    bool saved = true;
+    for (size_t i = 0; i < count; i++) {
+        case_report *c = reports[i];
+        c->leader = reports[casualties[i].leader - casualties];
+        if (c->leader == c && folder && !session_interrupted(s))
+            saved &= finding_save(c->found, &r->facts.traits, folder);
+        /* Random calls say little, and bear on any use, until they are shrunk. */
+        if (c->def->needs & CT_ANY_PROMISE)
+            c->outcome.failure = finding_view(c).outcome.failure;
+    }
+    return saved;
+}
+
+case_report finding_view(const case_report *leader)
+{
+    const finding *found = leader->found;
+    case_report view = *leader;
+    ct_failure *failure = &view.outcome.failure;
+    *failure = found->failure;
+    view.last_words = found->last_words;
+    /* What the case saw of the clock or the error is still so. */
+    if (!failure->hint[0] && !(leader->def->needs & CT_ANY_METHOD))
+        CT_FORMAT(failure->hint, "%s", leader->outcome.failure.hint);
+    if (!failure->hint[0] && leader->def->needs & CT_ANY_PROMISE && !view.died &&
+        strcmp(found->cause.promise, leader->promise) != 0)
+        CT_FORMAT(failure->hint, "such calls point to the promise \"%s\"", found->cause.promise);
+    return view;
+}
+
+const char *case_status_name(case_status status)
+{
+    static const char *const names[] = {"pass",      "fail",          "skip",
+                                        "undecided", "known-failure", "unexpected-pass"};
+    return names[status];
+}
+
+bool case_broke(const case_report *c)
+{
+    return c->status == FAILED || c->status == KNOWN_FAILURE;
+}
+
+bool case_fails_the_run(const case_report *c)
+{
+    return c->status == FAILED || c->status == UNEXPECTED_PASS;
+}
+
+const char *case_hint(const case_report *c)
+{
+    if (!case_broke(c))
+        return NULL;
+    if (c->outcome.failure.hint[0])
+        return c->outcome.failure.hint;
+    if (c->hung)
+        return "an earlier call kept a lock or a transaction, or two calls wait for each other";
+    return c->died ? NULL : c->def->hint;
+}
+
+case_status report_promise(const report *r, const char *promise,
+                           size_t counts[static CASE_STATUS_COUNT])
+{
+    static const case_status by_weight[] = {FAILED, UNEXPECTED_PASS, KNOWN_FAILURE, UNDECIDED,
+                                            PASSED};
+    memset(counts, 0, CASE_STATUS_COUNT * sizeof *counts);
+    EACH_CASE (r, c)
+        counts[c->status] += c->promise == promise;
+    for (size_t i = 0; i < CT_COUNT(by_weight); i++) {
+        if (counts[by_weight[i]])
+            return by_weight[i];
+    }
+    return SKIPPED;
+}
+
+int report_exit_status(const report *r)
+{
+    if (r->counts[FAILED] || r->counts[UNEXPECTED_PASS])
+        return EXIT_BROKEN;
+    if (r->counts[UNDECIDED])
+        return EXIT_UNDECIDED;
+    return r->counts[PASSED] || r->counts[KNOWN_FAILURE] ? EXIT_KEPT : EXIT_NOT_JUDGED;
+}
+
+const char *report_verdict(const report *r)
+{
+    int status = report_exit_status(r);
+    return status == EXIT_KEPT ? "pass" : status == EXIT_BROKEN ? "fail" : "undecided";
+}
+
+char *report_counts_text(const size_t counts[static CASE_STATUS_COUNT])
+{
+    static const char *const words[] = {"passed",    "failed",        "skipped",
+                                        "undecided", "known to fail", "passed unexpectedly"};
+    GString *text = g_string_new(NULL);
+    for (case_status status = 0; status < CASE_STATUS_COUNT; status++) {
+        if (counts[status])
+            g_string_append_printf(text, "%s%zu %s", text->len ? ", " : "", counts[status],
+                                   words[status]);
+    }
+    return g_string_free(text, FALSE);
+}
+
+char *report_claims(const report *r)
+{
+    const cache_traits *traits = &r->facts.traits;
+    GString *text = g_string_new(NULL);
+    if (traits->flags & CACHE_SHARED)
+        g_string_append(text, "shared, ");
+    if (traits->flags & CACHE_DURABLE)
+        g_string_append(text, "durable, ");
+    if (traits->flags & CACHE_EVICTS)
+        g_string_append(text, "evicts, ");
+    if (traits->flags & CACHE_OWN_CLOCK)
+        g_string_append_printf(text, "its own clock with a grain of %u ms, ",
+                               traits->clock_grain_ms);
+    if (traits->capacity)
+        g_string_append_printf(text, "room for %" G_GUINT64_FORMAT " row%s, ",
+                               CLI_COUNTED(traits->capacity));
+
+    uint64_t size = traits->max_value_size ? traits->max_value_size : (uint64_t)CT_MIB;
+    int shift = size % CT_MIB == 0 ? 20 : size % CT_KIB == 0 ? 10 : 0;
+    g_string_append_printf(text, "values up to %" G_GUINT64_FORMAT " %s", size >> shift,
+                           shift == 20 ? "MiB"
+                           : shift     ? "KiB"
+                                       : "bytes");
+    return g_string_free(text, FALSE);
+}
+
+ct_technique_use report_technique(const report *r, ct_technique technique)
+{
+    ct_technique_use all = {0};
+    EACH_CASE (r, c) {
+        const ct_technique_use *use = &c->outcome.techniques[technique];
+        all.used |= use->used;
+        if (!all.obstacle[0])
+            CT_FORMAT(all.obstacle, "%s", use->obstacle);
+    }
+    return all;
+}

@@ -1,0 +1,95 @@
+/* What a run found, and what follows from it. Each format is a view of this. */
+#ifndef CT_REPORT_H
+#define CT_REPORT_H
+
+#include "findings/triage.h"
+#include "report/patterns.h"
+#include "supervisor/session.h"
+#include "terminal/cli.h"
+
+typedef enum case_status {
+    PASSED,
+    FAILED,
+    SKIPPED,
+    UNDECIDED,
+    KNOWN_FAILURE,
+    UNEXPECTED_PASS,
+    CASE_STATUS_COUNT
+} case_status;
+
+typedef struct case_report {
+    const ct_case_def *def;
+    size_t place; /* in the catalogue */
+    const char *promise;
+    case_status status;
+    ct_outcome outcome;
+    bool died;
+    bool hung;
+    char *last_words;                 /* or NULL */
+    char *again;                      /* the command that repeats it */
+    finding *found;                   /* if it broke its promise */
+    const struct case_report *leader; /* the case whose finding stands for that cause */
+    double seconds;
+} case_report;
+
+typedef struct report {
+    const subject *store;
+    store_facts facts;
+    GPtrArray *cases; /* of case_report, in the catalogue's order */
+    size_t counts[CASE_STATUS_COUNT];
+    bool whole; /* no case was left out */
+    double seconds;
+} report;
+
+#define EACH_CASE(r, each)                                                                  \
+    for (const case_report *(each), **each##_at = (void *)(r)->cases->pdata;                \
+         (void **)each##_at < (r)->cases->pdata + (r)->cases->len && ((each) = *each##_at); \
+         each##_at++)
+
+/* Each case that leads those with the same cause. */
+#define EACH_FINDING(r, each) \
+    EACH_CASE (r, each)       \
+        if ((each)->leader == (each))
+
+void report_init(report *r, const subject *store, const store_facts *facts);
+void report_clear(report *r);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(report, report_clear)
+
+const case_report *report_add(report *r, const job_result *result, expectation expected);
+
+/* Once the cases have run. With a folder, it saves each finding; false if it could not. */
+bool report_sort_findings(report *r, session *s, const char *folder);
+
+/* "pass", "fail", "skip", "undecided", "known-failure" or "unexpected-pass". */
+const char *case_status_name(case_status status);
+
+/* Whether the store broke the case's promise, known to or not. */
+bool case_broke(const case_report *c);
+
+/* Whether the case makes the exit status 1. */
+bool case_fails_the_run(const case_report *c);
+
+/* The usual cause of a failure, or NULL where it would mislead. */
+const char *case_hint(const case_report *c);
+
+/* The case as its finding tells it: shrunk, with the hint that then fits. It owns nothing. */
+case_report finding_view(const case_report *leader);
+
+/* How many of the promise's cases have each status. Returns the one that sums them up. */
+case_status report_promise(const report *r, const char *promise,
+                           size_t counts[static CASE_STATUS_COUNT]);
+
+/* "pass", "fail" or "undecided", and the exit status that goes with it. */
+const char *report_verdict(const report *r);
+int report_exit_status(const report *r);
+
+/* "141 passed, 2 failed, 30 skipped". */
+char *report_counts_text(const size_t counts[static CASE_STATUS_COUNT]);
+
+/* "shared, durable, values up to 16 MiB". */
+char *report_claims(const report *r);
+
+/* Whether any case used the technique, and what kept any from it. */
+ct_technique_use report_technique(const report *r, ct_technique technique);
+
+#endif

@@ -1,0 +1,225 @@
+#include "report/fitness.h"
+#include "report/formats.h"
+#include "suite/suite.h"
+
+#include <string.h>
+
+enum {
+    LISTED_FAILURES = 8, /* of one finding */
+    LISTED_SKIPS = 3,    /* of one promise, for one reason */
+    PAGE_WIDTH = 100
+};
+
+typedef struct text_report {
+    FILE *out;
+    bool colour;
+} text_report;
+
+static void print_label(const text_report *text, case_status status, int width, const char *label)
+{
+    static const char *const colours[CASE_STATUS_COUNT] = {"32", "1;31", "2", "33", "33", "1;31"};
+    if (text->colour)
+        fprintf(text->out, "\033[%sm%-*s\033[0m", colours[status], width, label);
+    else
+        fprintf(text->out, "%-*s", width, label);
+}
+
+static void print_promises(const text_report *text, const report *r)
+{
+    static const char *const labels[] = {"kept", "BROKEN", "-", "undecided", "broken", "kept"};
+    for (const ct_promise *promise = ct_promises; promise->id; promise++) {
+        size_t counts[CASE_STATUS_COUNT];
+        case_status status = report_promise(r, promise->id, counts);
+        g_autofree char *tally = report_counts_text(counts);
+        if (!*tally)
+            continue;
+        fprintf(text->out, "  %-9s ", promise->id);
+        print_label(text, status, 9, labels[status]);
+        fprintf(text->out, " %s\n", tally);
+    }
+}
+
+/* A list that wraps under its first item. */
+typedef struct list {
+    FILE *out;
+    int indent;
+    int column;
+} list;
+
+static void add_item(list *items, const char *item)
+{
+    bool first = items->column == 0;
+    bool wraps = !first && items->column + (int)strlen(item) + 3 > PAGE_WIDTH;
+    fputs(first ? "" : wraps ? ",\n" : ", ", items->out);
+    items->column = first || wraps ? items->indent : items->column + 2;
+    fprintf(items->out, "%*s%s", wraps ? items->indent : 0, "", item);
+    items->column += (int)strlen(item);
+}
+
+static void print_cases_of(FILE *out, const report *r, const case_report *leader)
+{
+    list items = {out, (int)strlen("  Also broke: "), 0};
+    size_t others = 0;
+    EACH_CASE (r, c) {
+        if (c->leader != leader || c == leader || ++others > LISTED_FAILURES)
+            continue;
+        fputs(items.column ? "" : "  Also broke: ", out);
+        add_item(&items, c->def->id);
+    }
+    g_autofree char *rest = g_strdup_printf("and %zu more", others - LISTED_FAILURES);
+    if (others > LISTED_FAILURES)
+        add_item(&items, rest);
+    fputs(others ? "\n" : "", out);
+}
+
+static bool fails_the_run(const report *r, const case_report *leader)
+{
+    EACH_CASE (r, c) {
+        if (c->leader == leader && c->status == FAILED)
+            return true;
+    }
+    return false;
+}
+
+static void print_findings(const text_report *text, const report *r)
+{
+    EACH_FINDING (r, c) {
+        if (!fails_the_run(r, c))
+            continue;
+        print_label(text, FAILED, 0, "FAIL");
+        fprintf(text->out, " %s   promise \"%s\": %s\n", c->def->id, c->promise, c->def->claim);
+        print_finding(text->out, r, c, text->colour);
+        print_cases_of(text->out, r, c);
+        fputc('\n', text->out);
+    }
+}
+
+static void print_other_troubles(const text_report *text, const report *r)
+{
+    bool any = false;
+    EACH_CASE (r, c) {
+        if (c->status != UNEXPECTED_PASS && c->status != UNDECIDED)
+            continue;
+        print_label(text, c->status, 0, c->status == UNDECIDED ? "UNDECIDED" : "FAIL");
+        fprintf(text->out, " %-34s %s\n", c->def->id, c->outcome.failure.message);
+        any = true;
+    }
+    fputs(any ? "\n" : "", text->out);
+}
+
+static bool skipped_for(const case_report *c, const char *reason)
+{
+    return c->status == SKIPPED && strcmp(c->outcome.failure.message, reason) == 0;
+}
+
+static size_t count_skipped_for(const report *r, const char *promise, const char *reason)
+{
+    size_t count = 0;
+    EACH_CASE (r, c)
+        count += c->promise == promise && skipped_for(c, reason);
+    return count;
+}
+
+static void print_skips_for(FILE *out, const report *r, const char *reason)
+{
+    g_autoptr(GHashTable) summed_up = g_hash_table_new(NULL, NULL);
+    list items = {out, 4, 0};
+    fprintf(out, "  %s:\n    ", reason);
+    EACH_CASE (r, c) {
+        if (!skipped_for(c, reason))
+            continue;
+        size_t alike = count_skipped_for(r, c->promise, reason);
+        g_autofree char *sum = g_strdup_printf("%zu of %s/*", alike, c->promise);
+        if (alike <= LISTED_SKIPS)
+            add_item(&items, c->def->id);
+        else if (g_hash_table_add(summed_up, (void *)c->promise))
+            add_item(&items, sum);
+    }
+    fputc('\n', out);
+}
+
+static void print_skips(FILE *out, const report *r)
+{
+    g_autoptr(GHashTable) reasons = g_hash_table_new(g_str_hash, g_str_equal);
+    fputs(r->counts[SKIPPED] ? "\nSkipped, as\n" : "", out);
+    EACH_CASE (r, c) {
+        if (c->status == SKIPPED && g_hash_table_add(reasons, (void *)c->outcome.failure.message))
+            print_skips_for(out, r, c->outcome.failure.message);
+    }
+}
+
+static void print_techniques(FILE *out, const report *r)
+{
+    list items = {out, (int)strlen("In force: "), 0};
+    for (ct_technique technique = 0; technique < CT_TECHNIQUE_COUNT; technique++) {
+        if (!report_technique(r, technique).used)
+            continue;
+        fputs(items.column ? "" : "In force: ", out);
+        add_item(&items, ct_technique_name(technique));
+    }
+    fputs(items.column ? "\n" : "", out);
+    for (ct_technique technique = 0; technique < CT_TECHNIQUE_COUNT; technique++) {
+        ct_technique_use use = report_technique(r, technique);
+        if (use.obstacle[0])
+            fprintf(out, "%s %s (%s)\n",
+                    use.used ? "In part: " : "Without: ", ct_technique_name(technique),
+                    use.obstacle);
+    }
+}
+
+static void print_coverage(FILE *out, const report *r)
+{
+    uint64_t planned = 0, ran = 0;
+    size_t cut_short = 0;
+    EACH_CASE (r, c) {
+        planned += c->outcome.programs.planned;
+        ran += c->outcome.programs.ran;
+        cut_short += c->outcome.programs.cut_short;
+    }
+    fprintf(out, "Programs: %" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT " planned", ran, planned);
+    if (r->store->shards)
+        fprintf(out, " for shard %u of %u", r->store->shard + 1, r->store->shards);
+    if (cut_short)
+        fprintf(out, "; the time cap cut %zu case%s short", CLI_COUNTED(cut_short));
+    fputc('\n', out);
+}
+
+static void print_fitness(const text_report *text, const report *r)
+{
+    fputs("\nFit for\n", text->out);
+    for (size_t use = 0; use < USE_COUNT; use++) {
+        fitness fit = report_fitness(r, use);
+        fprintf(text->out, "  %-23s ", fit.use);
+        print_label(text, fit.reason[0] ? SKIPPED : PASSED, 0, fit.answer);
+        fprintf(text->out, "%s%s\n", fit.reason[0] ? ": " : "", fit.reason);
+        for (size_t i = 0; !fit.reason[0] && i < fit.unchecked_count; i++)
+            fprintf(text->out, "    unchecked: %s\n", fit.unchecked[i]);
+    }
+}
+
+void report_text(FILE *out, const report *r)
+{
+    const text_report *text = &(text_report){out, cli_wants_colour(out)};
+    g_autofree char *claims = report_claims(r);
+    g_autofree char *tally = report_counts_text(r->counts);
+    g_autofree char *verdict = g_ascii_strup(report_verdict(r), -1);
+    int status = report_exit_status(r);
+
+    print_findings(text, r);
+    print_other_troubles(text, r);
+    print_promises(text, r);
+    print_skips(text->out, r);
+    fprintf(text->out, "\nClaims:   %s\n", claims);
+    print_techniques(text->out, r);
+    print_coverage(text->out, r);
+    if (r->whole)
+        print_fitness(text, r);
+    fputc('\n', text->out);
+    print_label(text,
+                status == EXIT_KEPT     ? PASSED
+                : status == EXIT_BROKEN ? FAILED
+                                        : UNDECIDED,
+                0, verdict);
+    fprintf(text->out, " %s: %s in %.1f s, seed %" G_GUINT64_FORMAT "\n", r->facts.name, tally,
+            r->seconds, r->store->seed);
+}

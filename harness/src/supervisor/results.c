@@ -1,0 +1,88 @@
+/* What an ended job left on its shared state, made safe to print. */
+#include "base/proc.h"
+#include "finding/describe.h"
+#include "supervisor/secrets.h"
+#include "supervisor/slots.h"
+#include "terminal/cli.h"
+
+#include <string.h>
+#include <sys/wait.h>
+
+static void clean_text(const session *s, char *text, size_t capacity)
+{
+    text[capacity - 1] = '\0';
+    secrets_scrub(s->secrets, text);
+    for (; *text; text++)
+        *text = g_ascii_isprint(*text) ? *text : '?';
+}
+
+#define CLEAN(s, array) clean_text(s, array, sizeof(array))
+
+static void clean_outcome(const session *s, ct_outcome *outcome)
+{
+    if (outcome->status < CT_PASS || outcome->status > CT_NO_VERDICT) {
+        *outcome = (ct_outcome){.status = CT_FAIL};
+        CT_FORMAT(outcome->failure.message, "the store wrote over memory that is not its own");
+    }
+    CLEAN(s, outcome->failure.message);
+    CLEAN(s, outcome->failure.hint);
+    outcome->failure.counterexample.count =
+        MIN(outcome->failure.counterexample.count, CT_LINE_LIMIT);
+    for (size_t i = 0; i < outcome->failure.counterexample.count; i++) {
+        CLEAN(s, outcome->failure.counterexample.lines[i].answer);
+        CLEAN(s, outcome->failure.counterexample.lines[i].remark);
+    }
+    outcome->failure.violation %= CT_VIOLATION_COUNT;
+    outcome->failure.op %= CT_OPERATION_COUNT;
+}
+
+job_result *slot_conclude(session *s, slot *ended, bool died)
+{
+    worker *w = &ended->worker;
+    job_result *result = &s->result;
+    g_free(result->last_words);
+    *result = (job_result){.def = ended->def,
+                           .tag = ended->tag,
+                           .died = died,
+                           .took_us = ct_elapsed_us() - ended->began_us};
+    ended->def = NULL;
+    if (ended->start_error) {
+        result->outcome.status = CT_NO_VERDICT;
+        CT_FORMAT(result->outcome.failure.message, "cannot start a process: %s",
+                  g_strerror(ended->start_error));
+        return result;
+    }
+    result->shared = w->shared;
+    if (result->def->needs & CT_SHOWS_ALL && w->shared->outcome.status == CT_FAIL && !died)
+        ct_show_whole_program(&w->shared->outcome.failure, &w->shared->history);
+    result->outcome = w->shared->outcome;
+    clean_outcome(s, &result->outcome);
+    session_keep_leftovers(s, w->shared);
+
+    bool failed = result->outcome.status == CT_FAIL;
+    secrets_scrub(s->secrets, w->printed->str);
+    if (failed && (died || w->shared->peer_died) && w->printed->len) {
+        g_autofree char *words = worker_last_words(w);
+        result->last_words = cli_printable(words);
+    }
+    /* What broke one case should not break the next, but a command may be slow to start. */
+    if (failed && !s->hurries && !s->store->exec && !s->store->valgrind)
+        worker_kill(w, false);
+    return result;
+}
+
+job_result *slot_conclude_death(session *s, slot *ended, int status)
+{
+    ct_shared *shared = ended->worker.shared;
+    if (shared->finished && status == 0)
+        return slot_conclude(s, ended, false);
+
+    char ending[64];
+    ct_ending_text(ending, sizeof ending, status);
+    if (s->store->valgrind && WIFEXITED(status) && WEXITSTATUS(status) == MEMCHECK_EXIT)
+        CT_FORMAT(ending, "made an error that memcheck reports");
+    if (s->store->is_fuzz_target && strstr(ended->worker.printed->str, "Sanitizer: "))
+        CT_FORMAT(ending, "was stopped by a sanitizer");
+    ct_explain_interruption(shared, CT_CRASH, ending);
+    return slot_conclude(s, ended, true);
+}

@@ -1,0 +1,201 @@
+/* Opening and closing a session: meeting the store, and clearing up after it. */
+#include "supervisor/session.h"
+
+#include "base/folders.h"
+#include "search/budget.h"
+#include "supervisor/faketime.h"
+#include "supervisor/reaper.h"
+#include "supervisor/secrets.h"
+#include "supervisor/slots.h"
+#include "terminal/cli.h"
+
+#include <errno.h>
+#include <string.h>
+
+enum {
+    PARTING_MS = 2500
+};
+
+void session_adopt_space(session *s, const char *name)
+{
+    /* The store may have written over the name, and only our own spaces may be dropped. */
+    space_name left = {0};
+    CT_FORMAT(left.text, "%.*s", CT_SPACE_NAME_LIMIT, name);
+    if (*left.text && g_regex_match_simple("^ct_[a-z0-9_]{8,}$", left.text, G_REGEX_RAW, 0))
+        g_array_append_val(s->leftovers, left);
+}
+
+void session_keep_leftovers(session *s, ct_shared *shared)
+{
+    for (size_t i = 0; shared && i < CT_SPACES; i++) {
+        session_adopt_space(s, shared->spaces[i]);
+        shared->spaces[i][0] = '\0';
+    }
+}
+
+const job_result *session_run_until(session *s, const ct_case_def *def, const void *payload,
+                                    size_t size, int64_t deadline_us)
+{
+    const job_result *result = NULL;
+    bool has_time = !deadline_us || ct_elapsed_us() < deadline_us;
+    if (has_time && !session_interrupted(s))
+        session_start(s, def, payload, size, NULL);
+    while (!result && has_time && !session_interrupted(s)) {
+        result = session_await(s);
+        has_time = !deadline_us || ct_elapsed_us() < deadline_us;
+    }
+    if (!result && !has_time)
+        session_cancel(s);
+    return result;
+}
+
+const job_result *session_run(session *s, const ct_case_def *def, const void *payload, size_t size)
+{
+    return session_run_until(s, def, payload, size, 0);
+}
+
+void session_hurry(session *s, bool hurries)
+{
+    s->hurries = hurries;
+}
+
+bool session_drives_clock(const session *s)
+{
+    return s->drives_clock;
+}
+
+void session_cancel(session *s)
+{
+    EACH_SLOT (s, each) {
+        worker_kill(&each->worker, false);
+        session_keep_leftovers(s, each->worker.shared);
+        each->def = NULL;
+    }
+}
+
+bool session_interrupted(const session *s)
+{
+    return reaper_interruptions() > s->heeded_interruptions;
+}
+
+const store_facts *session_facts(const session *s)
+{
+    return &s->facts;
+}
+
+static bool learn_facts(session *s)
+{
+    s->settings.traits_known = true; /* the job learns them itself, a step at a time */
+    const job_result *result = session_run(s, &ct_meet_store_job, NULL, 0);
+    if (!result)
+        return false;
+    if (result->shared)
+        memcpy(&s->facts, result->shared->payload, sizeof s->facts);
+    /* Whatever goes wrong after the open is for the cases to find. */
+    if (!result->shared || !s->facts.opens) {
+        cli_refuse("%s: %s", s->store->exec ? "the store" : s->store->store,
+                   result->outcome.failure.message);
+        if (result->last_words)
+            fprintf(stderr, "It printed:\n%s", result->last_words);
+        return false;
+    }
+    g_autofree char *name = g_strndup(s->facts.name, sizeof s->facts.name - 1);
+    g_autofree char *printable = cli_printable(g_strdelimit(name, "\n", ' '));
+    g_utf8_strncpy(s->facts.name, printable, (sizeof s->facts.name - 1) / 4);
+    s->settings.traits = s->facts.traits = result->shared->settings.traits;
+    s->settings.traits_known = result->shared->settings.traits_known;
+
+    result = session_run(s, &ct_observe_medium_job, NULL, 0);
+    if (result && result->shared)
+        s->settings.medium = result->shared->settings.medium % CT_MEDIUM_COUNT;
+    if (result && s->facts.traits.flags & CACHE_OWN_CLOCK && s->settings.faketime[0]) {
+        s->drives_clock = true;
+        result = session_run(s, &ct_try_fake_clock_job, NULL, 0);
+        s->drives_clock = result && result->outcome.status == CT_PASS;
+    }
+    return result;
+}
+
+session *session_open(const subject *store)
+{
+    g_autofree char *pattern = g_build_filename(g_get_tmp_dir(), "cachetest-XXXXXX", NULL);
+    g_autofree char *scratch = g_canonicalize_filename(pattern, NULL);
+    session *s = g_new(session, 1);
+    *s = (session){
+        .store = store,
+        .settings = {.has_target = store->target,
+                     .seed = store->seed,
+                     .depth = store->depth,
+                     .shard = store->shard,
+                     .shards = store->shards,
+                     .partial = store->partial,
+                     .out_of_process = store->exec},
+        .signals = reaper_start(),
+        .secrets = g_ptr_array_new_with_free_func(g_free),
+        .leftovers = g_array_new(FALSE, FALSE, sizeof(space_name)),
+    };
+    secrets_collect(s->secrets, store->target);
+    secrets_collect(s->secrets, store->exec);
+    CT_FORMAT(s->settings.target, "%s", store->target ? store->target : "");
+    CT_FORMAT(s->settings.faketime, "%s",
+              store->valgrind || store->is_fuzz_target ? "" : find_faketime());
+
+    errno = ENAMETOOLONG;
+    if (strlen(scratch) < sizeof s->settings.scratch && g_mkdtemp(scratch))
+        CT_FORMAT(s->settings.scratch, "%s", scratch);
+    else
+        cli_refuse("cannot make a folder in %s: %s", g_get_tmp_dir(), g_strerror(errno));
+    if (s->settings.scratch[0] && learn_facts(s))
+        return s;
+    session_close(s);
+    return NULL;
+}
+
+static bool any_alive(const session *s)
+{
+    EACH_SLOT (s, each) {
+        if (each->worker.pid)
+            return true;
+    }
+    return false;
+}
+
+/* An idle worker gets to exit by itself, and so to write out a store's coverage or logs. */
+static void end_workers(session *s)
+{
+    EACH_SLOT (s, each) {
+        if (each->def) {
+            worker_kill(&each->worker, false);
+            session_keep_leftovers(s, each->worker.shared);
+        }
+        each->def = NULL;
+        worker_dismiss(&each->worker);
+    }
+    int64_t until = ct_elapsed_us() + PARTING_MS * 1000;
+    while (any_alive(s) && ct_elapsed_us() < until && !session_interrupted(s))
+        session_attend(s);
+    EACH_SLOT (s, each)
+        worker_free(&each->worker);
+}
+
+void session_close(session *s)
+{
+    s->heeded_interruptions = reaper_interruptions();
+    end_workers(s);
+    if (s->leftovers->len && s->facts.has[CT_DROP]) {
+        space_name end = {0};
+        g_array_set_size(s->leftovers, MIN(s->leftovers->len, CT_MIB / sizeof end - 1));
+        g_array_append_val(s->leftovers, end);
+        s->drives_clock = false;
+        session_run(s, &ct_drop_spaces_job, s->leftovers->data, s->leftovers->len * sizeof end);
+        end_workers(s);
+    }
+    reaper_sweep(0);
+    if (s->settings.scratch[0])
+        ct_remove_tree(s->settings.scratch);
+    g_ptr_array_unref(s->secrets);
+    g_array_unref(s->leftovers);
+    g_free(s->result.last_words);
+    g_free(s);
+    reaper_stop();
+}

@@ -1,0 +1,48 @@
+/* What the files of a session share. */
+#ifndef CT_WORKER_SLOTS_H
+#define CT_WORKER_SLOTS_H
+
+#include "supervisor/session.h"
+#include "supervisor/worker.h"
+
+typedef struct slot {
+    worker worker;
+    const ct_case_def *def; /* of the job under way, or NULL */
+    void *tag;
+    int64_t began_us;
+    uint64_t pulse;
+    int64_t still_us; /* since the pulse last changed */
+    int start_error;
+} slot;
+
+struct session {
+    const subject *store;
+    ct_settings settings;
+    store_facts facts;
+    bool drives_clock; /* libfaketime reaches the store's own clock */
+    unsigned hangs[CT_OPERATION_COUNT];
+    bool hurries;
+    int signals;
+    int heeded_interruptions;
+    slot slots[SESSION_WORKER_LIMIT];
+    GPtrArray *secrets;
+    GArray *leftovers; /* of space_name: those whose worker died before it could drop them */
+    job_result result;
+};
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): each is a name */
+#define EACH_SLOT(s, each) \
+    for (slot *each = (slot *)(s)->slots; each < (s)->slots + SESSION_WORKER_LIMIT; each++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* Each makes the session's result of the slot's job, and frees the slot. */
+job_result *slot_conclude(session *s, slot *ended, bool died);
+job_result *slot_conclude_death(session *s, slot *ended, int status);
+
+/* Notes the spaces that a job left on its shared state, to be dropped when the session closes. */
+void session_keep_leftovers(session *s, ct_shared *shared);
+
+/* Waits for news from any worker, for a tenth of a second at most, and reaps those that ended. */
+void session_attend(session *s);
+
+#endif
