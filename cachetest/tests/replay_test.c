@@ -13,8 +13,8 @@ TEST(every_word_of_the_format_is_read_and_written)
 {
     const char *text = HEADING "key k2 \"a\\x00\\xff\\\"\\\\\\n\"\n"
                                "set k1 \"ab\" repeated 70000 flip 3 until T-1d2h times 3 tight\n"
-                               "add k2 \"\" until T+2s-1ms at T+1ms pause 2\n"
-                               "& delete_if k2 \"#\" noise 9\n"
+                               "add k2 \"\" until T+2s-1ms at T+1ms thread 1 pause 2\n"
+                               "& delete_if k2 \"#\" noise 9 thread 2\n"
                                "get k1 at T+1h30m keys 500 handle 2 patient\n"
                                "close handle 2\n"
                                "delete k1 space 2\n"
@@ -50,10 +50,10 @@ TEST(a_mistake_is_named_with_its_line)
 {
     static const char *const mistakes[][2] = {
         {"", "line 1: a replay file begins with"},
-        {"cachetest replay 2", "line 1: its format is the newer version 2"},
+        {"cachetest replay 3", "line 1: its format is the newer version 3"},
         {HEADING "\r\n\r\nput k1", "line 4: expected get, set,"},
         {HEADING "get", "line 2: expected a key such as k1, not the end of the line"},
-        {HEADING "get k0", "line 2: expected a number from 1 to 4096, not \"0\""},
+        {HEADING "get k0", "line 2: expected a number from 1 to 100000, not \"0\""},
         {HEADING "get k1 \x1b[2J", "line 2: expected the end of the line, not \"\\x1b[2J\""},
         {HEADING "set k1 a", "line 2: expected a string in double quotes"},
         {HEADING "set k1 \"a\nget k1", "line 2: the string has no closing quote"},
@@ -85,8 +85,8 @@ TEST(a_file_past_a_limit_is_refused)
         end = stpcpy(end, "prune\n");
     assert_int_equal(parsed(text)->count, CT_STEP_LIMIT);
     end = stpcpy(end, "prune\n");
-    assert_refused(text, (size_t)(end - text), "line 4098: a program has at most 4096 steps");
-    assert_refused(text, CT_REPLAY_SIZE_LIMIT + 1, "it is over 4 MiB");
+    assert_refused(text, (size_t)(end - text), "line 100002: a program has at most 100000 steps");
+    assert_refused(text, CT_REPLAY_SIZE_LIMIT + 1, "it is over 32 MiB");
     free(text);
 }
 

@@ -26,7 +26,8 @@ static bool has_such_a_step(void *user, ct_program *candidate)
 static void assert_shrinks(fault *shows, int64_t deadline_us, const char *expected)
 {
     ct_program *program = parsed(CLUTTERED);
-    ct_shrink(program, has_such_a_step, &shows, deadline_us);
+    assert_int_equal(ct_shrink(program, &(ct_shrinking){has_such_a_step, &shows, deadline_us}),
+                     deadline_us > 0);
     assert_reads(program, expected);
 }
 
@@ -42,7 +43,7 @@ static bool has_a_slash(const ct_step *step)
 
 static bool fills_33_rows(const ct_step *step)
 {
-    return ct_is(step->op, CT_TAKES_EXPIRY) && step->spread && step->calls >= 33;
+    return ct_is(step->op, CT_TAKES_EXPIRY) && step->spread && step->again + 1 >= 33;
 }
 
 static bool locks_for_over_an_hour(const ct_step *step)

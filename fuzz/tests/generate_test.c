@@ -64,8 +64,11 @@ TEST(a_program_asks_only_what_the_store_offers)
         generate(meagre, number);
         int64_t now = 0;
         EACH_STEP (&program, step) {
+            if (step->op == CT_NAME_SPACES)
+                continue;
             assert_true(ct_is(step->op, CT_METHOD) && meagre.has[step->op] && !step->joins);
-            assert_int_not_equal(step->route, FUZZ_SECOND_HANDLE);
+            assert_int_equal(step->client + step->injection.action, 0);
+            assert_int_not_equal(step->handle, CT_SECOND_HANDLE);
             assert_in_range(step->at, now, CT_SECOND);
             now = step->at;
         }

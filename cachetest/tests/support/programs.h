@@ -1,6 +1,6 @@
 /* Programs from text and back, for tests. */
-#ifndef FUZZ_TESTS_PROGRAMS_H
-#define FUZZ_TESTS_PROGRAMS_H
+#ifndef CT_TESTS_PROGRAMS_H
+#define CT_TESTS_PROGRAMS_H
 
 #include "program/replay.h"
 #include "testing.h"
@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define HEADING "cachetest replay 1\n"
+#define HEADING "cachetest replay 2\n"
 
 /* It lasts until the next call. */
 static inline ct_program *parsed(const char *text)
