@@ -22,23 +22,61 @@ static void generate(fuzz_terms terms, uint64_t number)
     assert_string_equal(flaw ? flaw : "", "");
 }
 
+static void assert_same_step(const ct_step *a, const ct_step *b)
+{
+#define SAME(field) assert_int_equal(a->field, b->field)
+    SAME(op), SAME(client), SAME(handle), SAME(joins), SAME(again), SAME(spread);
+    SAME(tight), SAME(patient), SAME(restless), SAME(skew), SAME(expires);
+    SAME(injection.action), SAME(injection.hold_ms);
+    SAME(injection.point.nth), SAME(injection.point.kind);
+    if (ct_is(a->op, CT_WATCHABLE))
+        SAME(at);
+    assert_true(ct_same_value(&a->value, &b->value));
+    assert_true(ct_same_key(&a->key, &b->key));
+    assert_string_equal(a->schedule, b->schedule);
+    assert_string_equal(a->injection.point.name, b->injection.point.name);
+}
+
+static void assert_survives_being_saved(void)
+{
+    char *text = ct_replay_text(&program, "a comment");
+    const ct_program *again = parsed(text);
+    assert_int_equal(again->count, program.count);
+    for (size_t i = 0; i < program.count; i++)
+        assert_same_step(&again->steps[i], &program.steps[i]);
+    free(text);
+    text = ct_replay_text(&program, NULL);
+    assert_reads(again, text);
+    free(text);
+}
+
 TEST(every_program_is_valid_and_survives_being_saved)
 {
     for (uint64_t number = 0; number < 250; number++) {
         generate(ample, number);
-        char *text = ct_replay_text(&program, NULL);
-        const ct_program *again = parsed(text);
-        assert_int_equal(again->count, program.count);
-        for (size_t i = 0; i < program.count; i++) {
-            assert_true(ct_same_value(&again->steps[i].value, &program.steps[i].value));
-            assert_true(ct_same_key(&again->steps[i].key, &program.steps[i].key));
-            assert_int_equal(again->steps[i].expires, program.steps[i].expires);
-            if (ct_is(program.steps[i].op, CT_METHOD))
-                assert_int_equal(again->steps[i].at, program.steps[i].at);
-        }
-        assert_reads(again, text);
-        free(text);
+        assert_survives_being_saved();
     }
+}
+
+TEST(so_does_every_injection_on_every_kind_of_client)
+{
+    fuzz_terms terms = ample;
+    terms.processes = terms.instructions = true;
+    for (ct_action action = 0; action < CT_ACTION_COUNT; action++)
+        terms.thread_faults |= ct_actions[action].effect == CT_FAILS_IT ? CT_ONLY(action) : 0;
+    terms.process_faults = terms.thread_faults;
+
+    unsigned on_threads = 0, on_processes = 0;
+    for (uint64_t number = 0; number < 250; number++) {
+        terms.flags = number % 3 ? ample.flags : CACHE_DURABLE;
+        generate(terms, number);
+        assert_survives_being_saved();
+        EACH_STEP (&program, step)
+            *(ct_is_process(step->client) ? &on_processes : &on_threads) |=
+                CT_ONLY(step->injection.action);
+    }
+    assert_int_equal(on_processes, CT_ONLY(CT_ACTION_COUNT) - 1);
+    assert_int_equal(on_threads, on_processes & ~(CT_ONLY(CT_KILL) | CT_ONLY(CT_TEAR)));
 }
 
 TEST(the_dullest_bytes_make_a_program_too)
@@ -88,6 +126,23 @@ TEST(a_seed_and_a_number_name_one_program)
     free(other);
 }
 
+TEST(every_file_of_the_corpus_opens_and_survives_being_saved)
+{
+    glob_t files;
+    assert_int_equal(glob(CORPUS "/*.replay", 0, NULL, &files), 0);
+    for (size_t i = 0; i < files.gl_pathc; i++) {
+        char text[4096] = "";
+        FILE *in = fopen(files.gl_pathv[i], "re");
+        assert_non_null(in);
+        assert_in_range(fread(text, 1, sizeof text, in), 1, sizeof text - 1);
+        fclose(in);
+        ct_program_copy(&program, parsed(text));
+        assert_true(program.count >= 2);
+        assert_survives_being_saved();
+    }
+    globfree(&files);
+}
+
 /* The seeds are bytes, and a change to the decoder could leave them meaning nothing. */
 TEST(each_seed_spells_out_a_key_and_values_for_cmplog_to_aim_at)
 {
@@ -113,9 +168,11 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_program_is_valid_and_survives_being_saved),
+        cmocka_unit_test(so_does_every_injection_on_every_kind_of_client),
         cmocka_unit_test(the_dullest_bytes_make_a_program_too),
         cmocka_unit_test(a_program_asks_only_what_the_store_offers),
         cmocka_unit_test(a_seed_and_a_number_name_one_program),
+        cmocka_unit_test(every_file_of_the_corpus_opens_and_survives_being_saved),
         cmocka_unit_test(each_seed_spells_out_a_key_and_values_for_cmplog_to_aim_at),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

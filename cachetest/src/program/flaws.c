@@ -24,8 +24,7 @@ static bool is_well_formed(const ct_step *step)
         !ct_is_process(step->client) && (step->handle == 0 || step->handle >= CT_SECOND_HANDLE);
     return step->op < CT_NOTE && step->op != CT_DESCRIBE && step->client < CT_CLIENTS &&
            step->handle < CT_HANDLES && (owns_handle || borrows_handle) &&
-           step->value.head_size <= CT_MIN(step->value.size, CT_VALUE_HEAD) &&
-           (!step->again || ct_is(step->op, CT_METHOD)) && !step->unscheduled &&
+           step->value.head_size <= CT_MIN(step->value.size, CT_VALUE_HEAD) && !step->unscheduled &&
            step->injection.action < CT_ACTION_COUNT && point->kind < CT_AFTER_A_WHILE &&
            memchr(point->name, 0, sizeof point->name) &&
            memchr(step->schedule, 0, sizeof step->schedule);
@@ -38,6 +37,8 @@ static const char *flaw_of_step(const ct_step *step)
         ct_step_kills(step) || fails_a_close || step->op == CT_SET_CLOCK || step->op == CT_SET_ZONE;
     if (!is_well_formed(step))
         return "it is not a step";
+    if (step->again && !ct_is(step->op, CT_METHOD))
+        return "only a call of a method can be repeated";
     if (step->value.size > CT_VALUE_LIMIT)
         return "a value has at most 48 MiB";
     if (step->value.flip > step->value.size)

@@ -3,6 +3,10 @@
 
 #include <stdlib.h>
 
+enum {
+    VERSION_1_STEP_LIMIT = 4096
+};
+
 typedef struct parser {
     ct_scanner in;
     ct_program *program;
@@ -156,6 +160,9 @@ static bool read_injection(ct_scanner *in, ct_injection *injection)
         action++;
     if (action == CT_ACTION_COUNT)
         return false;
+    /* Version 1 let a later pause replace an earlier one. */
+    if (injection->action && (action != CT_PAUSE || injection->action != CT_PAUSE))
+        ct_scan_fail(in, "a step has one injection");
 
     *injection = (ct_injection){(uint8_t)action};
     ct_point *point = &injection->point;
@@ -181,6 +188,8 @@ static void add_step(parser *p, ct_step step)
 static void read_step(parser *p)
 {
     ct_scanner *in = &p->in;
+    if (p->version == 1 && p->program->count == VERSION_1_STEP_LIMIT)
+        ct_scan_fail(in, "a program of version 1 has at most %d steps", VERSION_1_STEP_LIMIT);
     ct_step step = {.joins = ct_scan_mark(in, "&"), .at = p->now};
     step.op = read_operation(in);
     read_arguments(p, &step);
@@ -205,39 +214,49 @@ static void assign_threads(ct_step *steps, size_t count)
     }
 }
 
-/* Version 1 left out the names of two spaces, and the reads and deletes that end an overlap. */
+/* Version 1 began each space by opening its first handle, under a name like the other's. */
+static void begin_as_version_1(parser *p, const ct_step *first, bool two_spaces)
+{
+    if (two_spaces)
+        add_step(p, (ct_step){CT_NAME_SPACES, .value = ct_text(CT_NAMES_ALIKE)});
+    if (first->handle || !ct_is(first->op, CT_METHOD))
+        add_step(p, (ct_step){CT_OPEN});
+}
+
+/* It paused only the first of several calls, and then read and deleted their keys. */
+static void add_as_version_1(parser *p, const ct_step *steps, const size_t *lines, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        ct_step step = steps[i];
+        if (count == 1 || i > 0 || !step.injection.point.nth)
+            step.injection = (ct_injection){0};
+        p->in.line = lines[i];
+        add_step(p, step);
+    }
+    for (size_t i = 0; count > 1 && i < 2 * count; i++)
+        add_step(p, (ct_step){i < count ? CT_GET : CT_DELETE, .at = steps->at,
+                              .key = steps[i % count].key});
+}
+
 static void migrate_from_version_1(parser *p)
 {
-    ct_program *program = p->program;
-    if (program->count > CT_STEP_LIMIT / 3 - 1)
-        ct_scan_fail(&p->in, "a program of version 1 has at most %d steps", CT_STEP_LIMIT / 3 - 1);
+    ct_program *old = ct_program_new();
+    size_t lines[VERSION_1_STEP_LIMIT];
+    ct_program_copy(old, p->program);
+    memcpy(lines, p->lines, sizeof lines);
     bool two_spaces = false;
-    EACH_STEP (program, step)
+    EACH_STEP (old, step)
         two_spaces |= ct_space_of(step->handle);
 
-    /* The old steps move to the end, and the new ones never catch up with them. */
-    size_t next = CT_STEP_LIMIT - program->count;
-    memmove(&program->steps[next], program->steps, program->count * sizeof(ct_step));
-    memmove(&p->lines[next], p->lines, program->count * sizeof *p->lines);
-    program->count = 0;
-    for (bool is_new_space = true; next < CT_STEP_LIMIT;) {
-        p->in.line = p->lines[next];
-        if (two_spaces && is_new_space)
-            add_step(p, (ct_step){CT_NAME_SPACES, .value = ct_text(CT_NAMES_ALIKE)});
-        is_new_space = program->steps[next].op == CT_DROP;
-        size_t first = program->count;
-        do {
-            p->in.line = p->lines[next];
-            add_step(p, program->steps[next++]);
-        } while (next < CT_STEP_LIMIT && program->steps[next].joins);
-
-        size_t count = program->count - first;
-        for (size_t i = 0; count > 1 && i < 2 * count; i++) {
-            const ct_step *raced = &program->steps[first + i % count];
-            add_step(p,
-                     (ct_step){i < count ? CT_GET : CT_DELETE, .at = raced->at, .key = raced->key});
-        }
+    p->program->count = 0;
+    for (size_t first = 0, size; first < old->count; first += size) {
+        const ct_step *steps = &old->steps[first];
+        size = ct_overlap_size(old, steps);
+        if (first == 0 || steps[-1].op == CT_DROP)
+            begin_as_version_1(p, steps, two_spaces);
+        add_as_version_1(p, steps, &lines[first], size);
     }
+    free(old);
 }
 
 static bool read_program(parser *p)

@@ -20,6 +20,14 @@ static inline ct_program *parsed(const char *text)
     return &program;
 }
 
+/* The same, for a few steps with no heading. */
+static inline ct_program *steps_of(const char *steps)
+{
+    char text[2048];
+    CT_FORMAT(text, HEADING "%s", steps);
+    return parsed(text);
+}
+
 static inline void assert_reads(const ct_program *program, const char *expected)
 {
     char *text = ct_replay_text(program, NULL);
