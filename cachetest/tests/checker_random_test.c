@@ -32,11 +32,32 @@ static void check_witness(const history *h, const ct_witness *witness)
             "a call that is not shown explains the witness");
 }
 
+typedef struct coverage {
+    bool allowed[CT_METHOD_COUNT][CACHE_FULL - CACHE_ERROR + 1];
+    bool in_a_witness[CT_METHOD_COUNT];
+} coverage;
+
+/* So a new row of the table of operations fails here, until the histories know it. */
+static void require_every_method(const coverage *met)
+{
+    for (ct_operation op = 0; op < CT_OPERATION_COUNT; op++)
+        assert_int_equal(ct_is(op, CT_METHOD), op < CT_METHOD_COUNT);
+    for (ct_operation op = 0; op < CT_METHOD_COUNT; op++) {
+        if (!met->in_a_witness[op])
+            fail_msg("no witness has %s", ct_operation_name(op));
+        for (cache_result result = CACHE_ERROR; result <= CACHE_FULL; result++) {
+            if (met->allowed[op][result - CACHE_ERROR] != ct_may_return(op, result))
+                fail_msg("%s -> %s is not tried", ct_operation_name(op), ct_result_name(result));
+        }
+    }
+}
+
 static void compare_with_brute_force(uint64_t seed, size_t rounds, size_t shortest, size_t longest)
 {
     ct_random random = {seed};
     size_t unlawful = 0;
     size_t small = 0;
+    coverage met = {0};
     for (size_t round = 0; round < rounds; round++) {
         size_t count = shortest + ct_random_below(&random, longest - shortest + 1);
         history h = random_history(&random, count, (int)(round % 4));
@@ -46,6 +67,10 @@ static void compare_with_brute_force(uint64_t seed, size_t rounds, size_t shorte
         require((ruling == CT_LAWFUL) == some_order_explains(&h, BY_THE_MODEL), &h,
                 ruling == CT_LAWFUL ? "a fault was missed" : "a false alarm");
         require(ruling == CT_LAWFUL || round % 4, &h, "a lawful store was failed");
+        for (size_t i = 0; ruling == CT_LAWFUL && i < h.count; i++)
+            met.allowed[h.events[i].op.method][h.events[i].op.result - CACHE_ERROR] = true;
+        for (size_t i = 0; ruling == CT_UNLAWFUL && i < witness.count; i++)
+            met.in_a_witness[h.events[witness.events[i]].op.method] = true;
         if (ruling == CT_UNLAWFUL) {
             check_witness(&h, &witness);
             unlawful++;
@@ -54,6 +79,7 @@ static void compare_with_brute_force(uint64_t seed, size_t rounds, size_t shorte
     }
     assert_in_range(unlawful, rounds / 10, rounds * 9 / 10);
     assert_in_range(small, unlawful * 95 / 100, unlawful);
+    require_every_method(&met);
 }
 
 TEST(short_histories_are_judged_as_by_brute_force)

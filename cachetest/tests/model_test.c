@@ -94,11 +94,35 @@ TEST(no_row_is_never_found)
     assert_true(ct_model_step(&row, &(ct_op){CT_DELETE, .result = CACHE_OK}));
 }
 
+/* The checker leaves out orders by these traits, so each has to be true of the model. */
+TEST(the_table_of_operations_agrees_with_the_model)
+{
+    static const ct_row rows[] = {{0}, {A, 50, 50}, {A, 100, 100}, {B, 50, 50}, {B, 100, 100}};
+    for (ct_operation method = 0; method < CT_METHOD_COUNT; method++) {
+        const ct_op yes = {method, CACHE_OK, A, 200, .now = 70};
+        bool always_lawful = true, finds = true, stores = true, removes = true;
+        for (size_t i = 0; i < CT_COUNT(rows); i++) {
+            ct_row row = rows[i];
+            bool lawful = ct_model_step(&row, &yes);
+            always_lawful &= lawful;
+            finds &= !lawful || rows[i].value == A;
+            stores &= !lawful || (row.value == yes.value && row.expires == yes.expires);
+            removes &= !lawful || !row.value;
+        }
+        assert_int_equal(ct_is(method, CT_FINDS), finds);
+        assert_int_equal(ct_is(method, CT_TAKES_EXPIRY), stores);
+        assert_int_equal(ct_is(method, CT_CHANGES), stores || removes);
+        assert_int_equal(ct_is(method, CT_BLIND), always_lawful && (stores || removes));
+        assert_int_not_equal(ct_is(method, CT_EVERY_KEY), ct_is(method, CT_TAKES_KEY));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_rule_holds_on_a_row),
         cmocka_unit_test(no_row_is_never_found),
+        cmocka_unit_test(the_table_of_operations_agrees_with_the_model),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

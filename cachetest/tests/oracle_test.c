@@ -1,0 +1,273 @@
+/* What a call may do, and the judge that holds a history to it. The answers are made up here. */
+#include "oracle/leeway.h"
+#include "oracle/oracle.h"
+#include "programs.h"
+
+enum {
+    ORIGIN = 1000 * 1000,
+    FAILS = 1 << 0,
+    CLEANLY = 1 << 1,
+    IS_FULL = 1 << 2,
+    EVICTS = 1 << 3,
+    DOES_LESS = 1 << 4
+};
+
+static const cache_traits unbounded = {.max_value_size = 1000};
+static const cache_traits refuses = {.max_value_size = 1000, .capacity = 2};
+static const cache_traits evicts = {CACHE_EVICTS, .max_value_size = 1000, .capacity = 2};
+static const cache_traits own_clock = {CACHE_OWN_CLOCK, .clock_grain_ms = 10};
+
+static unsigned leeway(ct_call call, const cache_traits *traits, ct_room room, bool has_live_row)
+{
+    ct_leeway may = ct_leeway_of(&call, traits, room, has_live_row);
+    return may.may_fail * FAILS | may.failure_is_clean * CLEANLY | may.may_be_full * IS_FULL |
+           may.may_evict * EVICTS | may.may_do_less * DOES_LESS;
+}
+
+static ct_call set_of(uint32_t size)
+{
+    return (ct_call){{CT_SET, .value.size = size}};
+}
+
+static ct_call meeting(ct_action fault, ct_io_kind io, ct_operation op)
+{
+    return (ct_call){
+        {op, .injection = {fault, .point.io = io}}, .may_fail = true, .injected = true};
+}
+
+TEST(an_ordinary_call_has_no_leeway)
+{
+    for (ct_operation op = 0; op < CT_METHOD_COUNT; op++)
+        assert_int_equal(leeway((ct_call){{op}}, &evicts, CT_ROOMY, false), 0);
+    assert_int_equal(leeway(set_of(1000), &refuses, CT_ROOMY, false), 0);
+}
+
+TEST(too_large_a_value_may_be_refused_cleanly)
+{
+    assert_int_equal(leeway(set_of(1001), &unbounded, CT_ROOMY, false), FAILS | CLEANLY);
+    assert_int_equal(leeway(set_of(1001), &refuses, CT_ROOMY, false), FAILS | CLEANLY | IS_FULL);
+    ct_call after_a_fault = set_of(1001);
+    after_a_fault.may_fail = true;
+    assert_int_equal(leeway(after_a_fault, &unbounded, CT_ROOMY, false), FAILS);
+}
+
+TEST(out_of_room_only_a_new_row_may_be_full_and_only_a_claim_allows_eviction)
+{
+    for (ct_room room = CT_OUT_OF_ROWS; room <= CT_OUT_OF_BYTES; room++) {
+        assert_int_equal(leeway(set_of(1), &refuses, room, false), FAILS | IS_FULL);
+        assert_int_equal(leeway(set_of(1), &refuses, room, true), FAILS);
+        assert_int_equal(leeway(set_of(1), &evicts, room, false), FAILS | IS_FULL | EVICTS);
+    }
+}
+
+TEST(a_fault_gives_leeway_by_its_kind_and_only_once_it_is_met)
+{
+    ct_call call = meeting(CT_FAULT_ENOSPC, CT_IO_FILE_WRITE, CT_SET);
+    assert_int_equal(leeway(call, &unbounded, CT_ROOMY, false), FAILS | IS_FULL);
+    call.injected = false;
+    assert_int_equal(leeway(call, &unbounded, CT_ROOMY, false), FAILS);
+    call = meeting(CT_FAULT_EIO, CT_IO_FILE_READ, CT_PRUNE);
+    assert_int_equal(leeway(call, &unbounded, CT_ROOMY, false), FAILS | DOES_LESS);
+    call = meeting(CT_FAULT_EIO, CT_IO_FILE_WRITE, CT_PRUNE);
+    assert_int_equal(leeway(call, &unbounded, CT_ROOMY, false), FAILS);
+    call = meeting(CT_FAULT_EIO, CT_IO_FILE_READ, CT_GET);
+    assert_int_equal(leeway(call, &unbounded, CT_ROOMY, false), FAILS);
+}
+
+TEST(an_add_may_fail_once_a_real_clock_has_passed_its_expiry)
+{
+    ct_call add = {{CT_ADD, .expires = 100}, .clock = 98, .drift = 1};
+    assert_int_equal(leeway(add, &own_clock, CT_ROOMY, false), 0);
+    add.drift = 2;
+    assert_int_equal(leeway(add, &own_clock, CT_ROOMY, false), FAILS);
+    assert_int_equal(leeway(add, &unbounded, CT_ROOMY, false), 0);
+}
+
+static ct_history history;
+
+/* An answer is a letter: Yes, No, Full, Error, or for a get that hits, its one-letter value. */
+static void add_call(const ct_step *step, char answer)
+{
+    ct_call *call = ct_history_add(&history, step, false);
+    call->step.at += ORIGIN;
+    call->step.expires += ct_is(step->op, CT_TAKES_EXPIRY) ? ORIGIN : 0;
+    call->now = ct_is(step->op, CT_TAKES_NOW) ? call->step.at : 0;
+    call->clock = call->step.at;
+    call->may_fail = call->injected = ct_effect_of(&step->injection) == CT_FAILS_IT;
+    call->progress = ct_step_kills(step) ? CT_STARTED : CT_RETURNED;
+    call->result = answer == 'N'   ? CACHE_NO
+                   : answer == 'F' ? CACHE_FULL
+                   : answer == 'E' ? CACHE_ERROR
+                                   : CACHE_OK;
+    ct_value delivered = ct_bytes(&answer, 1);
+    if (ct_is(step->op, CT_TAKES_VALUE))
+        call->seen = ct_digest_of(&step->value);
+    else if (step->op == CT_GET && call->result == CACHE_OK)
+        call->seen = ct_digest_of(&delivered);
+}
+
+/* The calls of an overlap all begin before any of them ends. */
+static ct_violation judge_next(ct_oracle *oracle, const ct_step *steps, size_t count,
+                               const char *answers)
+{
+    ct_call *calls = &history.calls[history.count];
+    for (size_t i = 0; i < count; i++) {
+        add_call(&steps[i], answers[i]);
+        calls[i].start = history.sequence + 1;
+        calls[i].end = history.sequence + 2;
+    }
+    history.sequence += 2;
+    return ct_oracle_judge(oracle, calls, count).violation;
+}
+
+static ct_violation settle(ct_oracle *oracle)
+{
+    ct_refutation proof;
+    ct_ruling ruling = ct_oracle_settle(oracle, &proof);
+    assert_int_not_equal(ruling, CT_UNDECIDED);
+    if (ruling == CT_LAWFUL)
+        return CT_NO_VIOLATION;
+    ct_refutation_free(&proof);
+    return proof.violation;
+}
+
+static void expect(const cache_traits *traits, const char *steps, const char *answers,
+                   ct_violation expected)
+{
+    const ct_program *program = steps_of(steps);
+    assert_int_equal(program->count, strlen(answers));
+    ct_oracle oracle = {traits, &history};
+    ct_history_clear(&history, ORIGIN);
+    ct_violation found = CT_NO_VIOLATION;
+    for (size_t i = 0, size; i < program->count; i += size) {
+        assert_int_equal(found, CT_NO_VIOLATION); /* only the last answer may be refused */
+        size = ct_overlap_size(program, &program->steps[i]);
+        found = judge_next(&oracle, &program->steps[i], size, &answers[i]);
+    }
+    found = found ? found : settle(&oracle);
+    for (unsigned space = 0; space < CT_SPACES; space++)
+        ct_rows_free(&oracle.spaces[space].rows);
+    if (found != expected)
+        fail_msg("%s\nanswered %s: %s", steps, answers,
+                 found ? ct_violation_name(found) : "lawful");
+}
+
+#define SET(key, value) "set " #key " \"" #value "\" until T+1s "
+#define ADD(key, value) "add " #key " \"" #value "\" until T+1s "
+
+TEST(a_wrong_answer_is_typed_by_what_it_says_of_the_row)
+{
+    const char *rewritten = SET(k1, a) "\n" SET(k1, b) "\nget k1";
+    expect(&unbounded, rewritten, "YYb", CT_NO_VIOLATION);
+    expect(&unbounded, rewritten, "YYN", CT_MISSING_ROW);
+    expect(&unbounded, rewritten, "YYa", CT_PHANTOM_ROW);
+    expect(&unbounded, rewritten, "YYz", CT_GARBLED_VALUE);
+    expect(&unbounded, rewritten, "YYE", CT_NEEDLESS_ERROR);
+    expect(&unbounded, SET(k1, a), "F", CT_NEEDLESS_FULL);
+    expect(&unbounded, SET(k1, a) "\n" ADD(k1, b), "YY", CT_MISSING_ROW);
+    expect(&unbounded, ADD(k1, b), "N", CT_PHANTOM_ROW);
+    expect(&unbounded, SET(k1, a) "\ndelete_if k1 \"a\"", "YN", CT_MISSING_ROW);
+    expect(&unbounded, SET(k1, a) "\ndelete_if k1 \"b\"", "YY", CT_PHANTOM_ROW);
+    expect(&unbounded, SET(k1, a) "\nget k1 space 2", "Ya", CT_PHANTOM_ROW);
+}
+
+TEST(a_later_now_on_any_key_lets_a_row_lapse_and_a_prune_removes_it)
+{
+    const char *looks_back = SET(k1, a) "\nget k2 at T+1s\nget k1 at T\nget k1";
+    expect(&unbounded, looks_back, "YNaN", CT_NO_VIOLATION);
+    expect(&unbounded, looks_back, "YNNa", CT_PHANTOM_ROW);
+    expect(&unbounded, SET(k1, a) "\nget k2 at T+1s space 2\nget k1 at T", "YNN", CT_MISSING_ROW);
+    expect(&unbounded, SET(k1, a) "\nprune at T+1s\nget k1 at T", "YYa", CT_PHANTOM_ROW);
+}
+
+TEST(a_row_may_outlive_its_expiry_by_the_grain_of_a_real_clock)
+{
+    expect(&own_clock, SET(k1, a) "\nget k1 at T+1s+9ms", "Ya", CT_NO_VIOLATION);
+    expect(&own_clock, SET(k1, a) "\nget k1 at T+1s+10ms", "Ya", CT_PHANTOM_ROW);
+    expect(&own_clock, SET(k1, a) "\nget k1 at T+1s-1ms", "YN", CT_MISSING_ROW);
+}
+
+#define TWO_ROWS SET(k1, a) "\n" SET(k2, b) "\n"
+
+TEST(capacity_counts_live_rows_across_keys)
+{
+    expect(&refuses, TWO_ROWS, "YF", CT_NEEDLESS_FULL);
+    expect(&refuses, TWO_ROWS SET(k3, c) "\nget k3", "YYFN", CT_NO_VIOLATION);
+    expect(&refuses, TWO_ROWS SET(k3, c) "\nget k3", "YYFc", CT_PHANTOM_ROW);
+    expect(&refuses, TWO_ROWS SET(k1, c), "YYF", CT_NEEDLESS_FULL);
+    expect(&refuses, TWO_ROWS "delete k1\n" SET(k3, c), "YYYF", CT_NEEDLESS_FULL);
+    expect(&refuses, TWO_ROWS "add k3 \"c\" until T+2s at T+1s", "YYF", CT_NEEDLESS_FULL);
+}
+
+TEST(eviction_takes_a_claim_and_a_write_past_capacity)
+{
+    expect(&evicts, TWO_ROWS SET(k3, c) "\nget k1", "YYYN", CT_NO_VIOLATION);
+    expect(&refuses, TWO_ROWS SET(k3, c) "\nget k1", "YYYN", CT_MISSING_ROW);
+    expect(&evicts, TWO_ROWS "get k1", "YYN", CT_MISSING_ROW);
+    expect(&evicts, TWO_ROWS SET(k3, c) "\nget k3", "YYYN", CT_MISSING_ROW);
+    expect(&evicts, TWO_ROWS SET(k3, c) "\nget k1\nget k1", "YYYNa", CT_PHANTOM_ROW);
+}
+
+TEST(a_clean_refusal_leaves_the_old_row)
+{
+    const char *steps = SET(k1, a) "\nset k1 \"b\" noise 1001 until T+1s\nget k1";
+    expect(&unbounded, steps, "YEa", CT_NO_VIOLATION);
+    expect(&unbounded, steps, "YEN", CT_MISSING_ROW);
+}
+
+TEST(a_failed_or_killed_write_lands_once_or_never)
+{
+    static const char *const programs[] = {
+        SET(k1, a) "\n" SET(k1, b) "eio\nget k1\nget k1",
+        SET(k1, a) "\n" SET(k1, b) "process 1 kill\nget k1\nget k1"};
+    for (size_t i = 0; i < CT_COUNT(programs); i++) {
+        expect(&unbounded, programs[i], "YEaa", CT_NO_VIOLATION);
+        expect(&unbounded, programs[i], "YEab", CT_NO_VIOLATION);
+        expect(&unbounded, programs[i], "YEba", CT_PHANTOM_ROW);
+        expect(&unbounded, programs[i], "YEaN", CT_MISSING_ROW);
+    }
+}
+
+TEST(overlapping_calls_need_some_order_from_the_row_that_was_there)
+{
+    const char *two_adds = ADD(k1, a) "\n&" ADD(k1, b) "\nget k1";
+    expect(&unbounded, two_adds, "YNa", CT_NO_VIOLATION);
+    expect(&unbounded, two_adds, "NYb", CT_NO_VIOLATION);
+    expect(&unbounded, two_adds, "NYa", CT_PHANTOM_ROW);
+    expect(&unbounded, two_adds, "YYb", CT_MISSING_ROW);
+    const char *rewrite = SET(k1, a) "\n" SET(k1, b) "\n& get k1";
+    expect(&unbounded, rewrite, "YYa", CT_NO_VIOLATION);
+    expect(&unbounded, rewrite, "YYN", CT_MISSING_ROW);
+    expect(&unbounded, rewrite, "YEa", CT_NEEDLESS_ERROR);
+}
+
+TEST(a_race_at_capacity_has_the_same_leeway_as_a_sequence)
+{
+    const char *last_place = SET(k1, a) "\n" SET(k2, b) "\n&" SET(k3, c) "\nget k1";
+    expect(&refuses, last_place, "YFYa", CT_NO_VIOLATION);
+    expect(&refuses, last_place, "YYFa", CT_NO_VIOLATION);
+    expect(&refuses, last_place, "YYYN", CT_MISSING_ROW);
+    expect(&evicts, last_place, "YYYN", CT_NO_VIOLATION);
+    expect(&refuses, SET(k1, a) "\n&" SET(k2, b), "YF", CT_NEEDLESS_FULL);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_ordinary_call_has_no_leeway),
+        cmocka_unit_test(too_large_a_value_may_be_refused_cleanly),
+        cmocka_unit_test(out_of_room_only_a_new_row_may_be_full_and_only_a_claim_allows_eviction),
+        cmocka_unit_test(a_fault_gives_leeway_by_its_kind_and_only_once_it_is_met),
+        cmocka_unit_test(an_add_may_fail_once_a_real_clock_has_passed_its_expiry),
+        cmocka_unit_test(a_wrong_answer_is_typed_by_what_it_says_of_the_row),
+        cmocka_unit_test(a_later_now_on_any_key_lets_a_row_lapse_and_a_prune_removes_it),
+        cmocka_unit_test(a_row_may_outlive_its_expiry_by_the_grain_of_a_real_clock),
+        cmocka_unit_test(capacity_counts_live_rows_across_keys),
+        cmocka_unit_test(eviction_takes_a_claim_and_a_write_past_capacity),
+        cmocka_unit_test(a_clean_refusal_leaves_the_old_row),
+        cmocka_unit_test(a_failed_or_killed_write_lands_once_or_never),
+        cmocka_unit_test(overlapping_calls_need_some_order_from_the_row_that_was_there),
+        cmocka_unit_test(a_race_at_capacity_has_the_same_leeway_as_a_sequence),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
