@@ -14,7 +14,7 @@ typedef struct fuzz_slot {
     cache_key key;
     ct_value value;
     int64_t expires;
-    int64_t rival_expires; /* of the row before, or of an add that lost */
+    int64_t other_expires; /* of the row before, or of an add that lost */
 } fuzz_slot;
 
 /* What only some programs do, as it is slow or blunts other checks. */
@@ -30,7 +30,7 @@ typedef enum fuzz_theme {
 /* Each program does without some kinds of things, so that the rest come thick and fast. */
 typedef struct fuzz_style {
     fuzz_theme theme;
-    unsigned muted_moves; /* a bit for each kind */
+    unsigned muted_patterns; /* a bit for each kind */
     unsigned muted_keys;
     unsigned muted_values;
     unsigned muted_times;
@@ -38,13 +38,6 @@ typedef struct fuzz_style {
     bool tight;
     bool patient;
 } fuzz_style;
-
-typedef enum fuzz_route {
-    FUZZ_FIRST_HANDLE,
-    FUZZ_SECOND_HANDLE,
-    FUZZ_OTHER_SPACE,
-    FUZZ_ROUTE_COUNT
-} fuzz_route;
 
 typedef struct fuzz_draft {
     const uint8_t *next;
@@ -57,8 +50,8 @@ typedef struct fuzz_draft {
     unsigned kills;
 
     fuzz_slot slots[FUZZ_SLOTS];
-    fuzz_route route;
-    bool is_open[FUZZ_ROUTE_COUNT];
+    uint8_t handle; /* of the runner's own calls */
+    bool is_open[CT_HANDLES];
     int64_t now;
     int64_t now_elsewhere; /* in the space that is not in use */
 } fuzz_draft;
@@ -108,7 +101,7 @@ ct_value ct_draw_look_alike(fuzz_draft *d, ct_value value);
 
 /*
  * Adds a step at the current time, unless the store lacks its method or the budget is spent. One
- * that names no client goes by the current route.
+ * that names no client goes through the current handle.
  */
 bool ct_fuzz_add(fuzz_draft *d, ct_step step);
 
@@ -122,6 +115,6 @@ void ct_fuzz_overlap(fuzz_draft *d);
 bool ct_fuzz_move_to(fuzz_draft *d, int64_t time);
 
 /* Adds the next few steps. */
-void ct_fuzz_make_a_move(fuzz_draft *d);
+void ct_fuzz_add_pattern(fuzz_draft *d);
 
 #endif

@@ -47,7 +47,7 @@ static fuzz_style draw_style(fuzz_draft *d)
 {
     static const unsigned slot_counts[] = {2, 1, 4, 2, 8, 1, 4, FUZZ_SLOTS};
     fuzz_style style = {.theme = draw_theme(d)};
-    style.muted_moves = draw_below(d, 1 << 16);
+    style.muted_patterns = draw_below(d, 1 << 16);
     style.muted_keys = draw_byte(d);
     style.muted_values = draw_byte(d);
     style.muted_times = draw_byte(d);
@@ -60,7 +60,6 @@ static fuzz_style draw_style(fuzz_draft *d)
 
 bool ct_fuzz_add(fuzz_draft *d, ct_step step)
 {
-    static const uint8_t handles[FUZZ_ROUTE_COUNT] = {0, CT_SECOND_HANDLE, CT_OTHER_SPACE_HANDLE};
     bool is_method = ct_is(step.op, CT_METHOD);
     uint32_t calls = CT_MIN(step.again + 1, d->calls_left);
     if (calls > 1 && step.value.size > 0)
@@ -72,8 +71,8 @@ bool ct_fuzz_add(fuzz_draft *d, ct_step step)
     d->calls_left -= calls;
     d->bytes_left -= calls * step.value.size;
     if (!step.client) {
-        d->is_open[d->route] = step.op != CT_CLOSE;
-        step.handle = handles[d->route];
+        d->is_open[d->handle] = step.op != CT_CLOSE;
+        step.handle = d->handle;
     }
     step.again = calls - 1;
     step.spread &= calls > 1;
@@ -127,7 +126,7 @@ void ct_fuzz_decode(const fuzz_terms *terms, const uint8_t *bytes, size_t size, 
     if (d.style.theme == FUZZ_OVERLAPS)
         d.calls_left = CT_MIN(d.calls_left, CALLS_AMONG_OVERLAPS);
     while (d.next < d.end && d.calls_left > FUZZ_SLOTS && program->count < MOST_STEPS - FUZZ_SLOTS)
-        ct_fuzz_make_a_move(&d);
+        ct_fuzz_add_pattern(&d);
     for (unsigned i = 0; i < d.style.slot_count; i++)
         ct_fuzz_add(&d, (ct_step){CT_GET, .key = d.slots[i].key});
 }

@@ -103,11 +103,11 @@ void ct_fuzz_overlap(fuzz_draft *d)
     fuzz_slot *slot = draw_slot(d);
     if (draw_below(d, 2))
         ct_fuzz_move_to(d, slot->expires + d->terms->grain);
-    d->route = FUZZ_FIRST_HANDLE;
+    d->handle = 0;
     bool shared = d->terms->flags & CACHE_SHARED;
     if (!shared && d->terms->processes && draw_below(d, 2)) {
         lend_to_a_process(d, slot);
-    } else if (d->is_open[d->route] || ct_fuzz_add(d, (ct_step){CT_OPEN})) {
+    } else if (d->is_open[d->handle] || ct_fuzz_add(d, (ct_step){CT_OPEN})) {
         ct_arrangement arrangement = shared ? draw_below(d, d->terms->processes ? 4 : 2) : 0;
         size_t count = 1 + draw_below(d, arrangement == CT_IN_PROCESSES ? 3 : 4);
         uint32_t first = d->program->count;

@@ -60,5 +60,5 @@ static int64_t draw_unbounded(fuzz_draft *d, const fuzz_slot *slot)
 int64_t ct_draw_expiry(fuzz_draft *d, const fuzz_slot *slot)
 {
     cache_time expires = d->terms->origin + draw_unbounded(d, slot);
-    return CT_MIN(CT_MAX(expires, CT_FIRST_TIME), CT_LAST_TIME) - d->terms->origin;
+    return CT_CLAMP(expires, CT_FIRST_TIME, CT_LAST_TIME) - d->terms->origin;
 }

@@ -1,4 +1,4 @@
-/* The moves that programs are made of. Each adds a step, or a few that belong together. */
+/* The patterns that programs are made of. Each adds a step, or a few that belong together. */
 #include "generate/draft.h"
 
 static ct_step draw_write(fuzz_draft *d, ct_operation method, const fuzz_slot *slot)
@@ -38,14 +38,14 @@ static bool make(fuzz_draft *d, ct_step step, fuzz_slot *slot)
     if (ct_is(step.op, CT_TAKES_EXPIRY)) {
         bool wins = (step.op == CT_SET || slot->expires <= d->now) &&
                     step.value.size <= d->terms->max_value;
-        slot->rival_expires = wins ? slot->expires : step.expires;
+        slot->other_expires = wins ? slot->expires : step.expires;
         if (wins) {
             slot->value = step.value;
             slot->expires = step.expires;
         }
     } else if (step.op == CT_DELETE ||
                (step.op == CT_DELETE_IF && ct_same_value(&step.value, &slot->value))) {
-        slot->rival_expires = slot->expires;
+        slot->other_expires = slot->expires;
         slot->expires = d->now;
     }
     return true;
@@ -64,36 +64,6 @@ ct_operation ct_draw_method(fuzz_draft *d)
     static const ct_operation methods[] = {CT_GET, CT_SET, CT_ADD,    CT_DELETE_IF,
                                            CT_GET, CT_SET, CT_DELETE, CT_ADD};
     return DRAW_FROM(d, methods);
-}
-
-static void get(fuzz_draft *d)
-{
-    call_on(d, CT_GET, draw_slot(d));
-}
-
-static void set(fuzz_draft *d)
-{
-    call_on(d, CT_SET, draw_slot(d));
-}
-
-static void add(fuzz_draft *d)
-{
-    call_on(d, CT_ADD, draw_slot(d));
-}
-
-static void delete_key(fuzz_draft *d)
-{
-    call_on(d, CT_DELETE, draw_slot(d));
-}
-
-static void delete_if(fuzz_draft *d)
-{
-    call_on(d, CT_DELETE_IF, draw_slot(d));
-}
-
-static void prune(fuzz_draft *d)
-{
-    call_on(d, CT_PRUNE, d->slots);
 }
 
 static void write_and_read(fuzz_draft *d)
@@ -122,7 +92,7 @@ static void probe_an_expiry(fuzz_draft *d)
     bool injected = d->terms->clock == FUZZ_INJECTED;
     fuzz_slot *slot = draw_slot(d);
     unsigned choice = draw_byte(d);
-    int64_t expires = choice % 4 == 3 ? slot->rival_expires : slot->expires;
+    int64_t expires = choice % 4 == 3 ? slot->other_expires : slot->expires;
     if (choice / 4 % 4 != 0 && ct_fuzz_move_to(d, expires - (injected ? 1 : 3)))
         call_on(d, DRAW_FROM(d, probes), slot);
     if (choice / 16 % 4 != 0 && ct_fuzz_move_to(d, expires + (injected ? 0 : d->terms->grain + 3)))
@@ -142,7 +112,7 @@ static void add_in_the_past(fuzz_draft *d, ct_step step, int64_t time)
 static void look_back(fuzz_draft *d)
 {
     const fuzz_slot *slot = draw_slot(d);
-    int64_t expires = draw_below(d, 2) ? slot->rival_expires : slot->expires;
+    int64_t expires = draw_below(d, 2) ? slot->other_expires : slot->expires;
     add_in_the_past(d, (ct_step){CT_GET, .key = slot->key}, expires - 1);
 }
 
@@ -161,24 +131,29 @@ static void insist(fuzz_draft *d)
     make(d, step, slot);
 }
 
+static uint8_t twin_of(unsigned handle)
+{
+    return handle ? 0 : CT_SECOND_HANDLE;
+}
+
 static void change_handles(fuzz_draft *d)
 {
-    if (d->terms->flags & CACHE_SHARED && d->route != FUZZ_OTHER_SPACE)
-        d->route = d->route == FUZZ_FIRST_HANDLE ? FUZZ_SECOND_HANDLE : FUZZ_FIRST_HANDLE;
+    if (d->terms->flags & CACHE_SHARED && d->handle != CT_OTHER_SPACE_HANDLE)
+        d->handle = twin_of(d->handle);
 }
 
 static void close_a_handle(fuzz_draft *d)
 {
-    bool twin_is_open = d->route != FUZZ_OTHER_SPACE && d->is_open[!d->route];
+    bool twin_is_open = d->handle != CT_OTHER_SPACE_HANDLE && d->is_open[twin_of(d->handle)];
     /* Opening is slow. */
-    if (draw_below(d, 4) == 0 && d->is_open[d->route] &&
+    if (draw_below(d, 4) == 0 && d->is_open[d->handle] &&
         (d->terms->flags & CACHE_DURABLE || twin_is_open))
         ct_fuzz_add(d, (ct_step){CT_CLOSE});
 }
 
 static void change_spaces(fuzz_draft *d)
 {
-    d->route = d->route == FUZZ_OTHER_SPACE ? FUZZ_FIRST_HANDLE : FUZZ_OTHER_SPACE;
+    d->handle = d->handle == CT_OTHER_SPACE_HANDLE ? 0 : CT_OTHER_SPACE_HANDLE;
     if (d->terms->clock == FUZZ_INJECTED) {
         int64_t now = d->now;
         d->now = d->now_elsewhere;
@@ -285,32 +260,40 @@ static void play_the_theme(fuzz_draft *d)
     }
 }
 
-void ct_fuzz_make_a_move(fuzz_draft *d)
+void ct_fuzz_add_pattern(fuzz_draft *d)
 {
     /* The style may mute any of the first sixteen. */
-    static void (*const moves[])(fuzz_draft *) = {
-        set,
-        add,
-        add,
-        delete_key,
-        delete_if,
-        delete_if,
-        prune,
-        tick,
-        look_back,
-        probe_an_expiry,
-        change_a_key,
-        change_a_key,
-        insist,
-        read_all,
-        change_handles,
-        close_a_handle,
-        get,
-        get,
-        write_and_read,
-        play_the_theme,
+    static const struct {
+        void (*add)(fuzz_draft *d);
+        ct_operation method; /* if add is NULL: one call of this */
+    } patterns[] = {
+        {NULL, CT_SET},
+        {NULL, CT_ADD},
+        {NULL, CT_ADD},
+        {NULL, CT_DELETE},
+        {NULL, CT_DELETE_IF},
+        {NULL, CT_DELETE_IF},
+        {NULL, CT_PRUNE},
+        {tick},
+        {look_back},
+        {probe_an_expiry},
+        {change_a_key},
+        {change_a_key},
+        {insist},
+        {read_all},
+        {change_handles},
+        {close_a_handle},
+        {NULL, CT_GET},
+        {NULL, CT_GET},
+        {write_and_read},
+        {play_the_theme},
     };
-    unsigned move = draw_below(d, CT_COUNT(moves));
-    if (!(d->style.muted_moves >> move & 1))
-        moves[move](d);
+    unsigned choice = draw_below(d, CT_COUNT(patterns));
+    ct_operation method = patterns[choice].method;
+    if (d->style.muted_patterns >> choice & 1)
+        return;
+    if (patterns[choice].add)
+        patterns[choice].add(d);
+    else
+        call_on(d, method, ct_is(method, CT_TAKES_KEY) ? draw_slot(d) : d->slots);
 }
