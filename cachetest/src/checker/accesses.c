@@ -1,7 +1,5 @@
 #include "checker/accesses.h"
 
-#include "base/base.h"
-
 #include <stdlib.h>
 
 void ct_accesses_add(ct_accesses *accesses, ct_access access)

@@ -97,18 +97,17 @@ void ct_link_finders(ct_accesses *accesses);
 
 /*
  * Copies the accesses, with an end for each failed write: when its value is first found or when
- * `patience` more of its method have failed, whichever is later. Returns whether any got one.
+ * `reach` more of its method have failed, whichever is later. Returns whether any got one.
  */
 bool ct_bound_open_writes(ct_accesses *bounded, const ct_accesses *accesses, const ct_event *events,
-                          size_t patience);
+                          size_t reach);
 
 /* prunes.c */
 
 typedef struct ct_prunes ct_prunes;
 
-/* Indexes the prunes that succeeded. NULL if there are none. */
+/* Indexes the prunes that succeeded. To be freed; NULL if there are none. */
 ct_prunes *ct_prunes_index(const ct_event *events, size_t count);
-void ct_prunes_free(ct_prunes *prunes);
 
 /* Adds to one key's accesses those of the prunes that can matter to it. */
 void ct_prunes_add(const ct_prunes *prunes, ct_accesses *accesses, int64_t *budget);

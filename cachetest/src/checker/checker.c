@@ -1,5 +1,4 @@
 /* Splits a history by key, works out what has lapsed for each call, and shares out the budget. */
-#include "base/base.h"
 #include "checker/accesses.h"
 
 #include <stdlib.h>
@@ -163,7 +162,7 @@ ct_ruling ct_check_history(const ct_event *events, size_t count, uint64_t budget
     mark_high_water(&h);
     group_by_key(&h);
     ct_ruling ruling = judge_keys(&h, (int64_t)CT_MIN(budget, INT64_MAX / 2), witness);
-    ct_prunes_free(h.prunes);
+    free(h.prunes);
     free(h.marks);
     free(h.by_key);
     free(h.key_ends);

@@ -3,7 +3,6 @@
  * good. In practice it takes effect soon, or never, or is plainly read. Trying that first keeps
  * the search small.
  */
-#include "base/base.h"
 #include "checker/accesses.h"
 
 #include <stdlib.h>
@@ -18,12 +17,12 @@ static int by_method_then_start(const void *left, const void *right)
 }
 
 bool ct_bound_open_writes(ct_accesses *bounded, const ct_accesses *accesses, const ct_event *events,
-                          size_t patience)
+                          size_t reach)
 {
     size_t failed_count = 0;
     for (size_t i = 0; i < accesses->count; i++)
         failed_count += accesses->at[i].optional;
-    if (failed_count <= patience)
+    if (failed_count <= reach)
         return false;
 
     bounded->count = 0;
@@ -37,11 +36,11 @@ bool ct_bound_open_writes(ct_accesses *bounded, const ct_accesses *accesses, con
     qsort(failed, failed_count, sizeof *failed, by_method_then_start);
 
     bool any = false;
-    for (size_t i = 0; i + patience < failed_count; i++) {
-        if (failed[i + patience].op.method != failed[i].op.method)
+    for (size_t i = 0; i + reach < failed_count; i++) {
+        if (failed[i + reach].op.method != failed[i].op.method)
             continue;
         int64_t returned = events[failed[i].event].end;
-        failed[i].end = failed[i + patience].start;
+        failed[i].end = failed[i + reach].start;
         if (returned != CT_NEVER_RETURNED)
             failed[i].end = CT_MAX(failed[i].end, returned);
         if (ct_op_stores(&failed[i].op))

@@ -1,5 +1,4 @@
 /* Links each write to the calls that found its value. This only steers the search. */
-#include "base/base.h"
 #include "checker/accesses.h"
 
 #include <stdlib.h>

@@ -1,5 +1,4 @@
 /* Widens the search until it explains a key, or what stops it proves that nothing can. */
-#include "base/base.h"
 #include "checker/accesses.h"
 
 #include <stdlib.h>
@@ -12,24 +11,24 @@ enum {
 };
 
 typedef struct attempt {
-    ct_order_result finding;
-    bool hasty; /* failed writes were given an end */
+    ct_order_result result;
+    bool bounded; /* failed writes were given an end */
     int64_t cost;
 } attempt;
 
 static attempt try_to_explain(const ct_accesses *accesses, const ct_event *events, size_t width,
-                              size_t patience, int64_t *budget)
+                              size_t reach, int64_t *budget)
 {
     ct_accesses bounded = {0};
-    attempt made = {.hasty = ct_bound_open_writes(&bounded, accesses, events, patience),
+    attempt made = {.bounded = ct_bound_open_writes(&bounded, accesses, events, reach),
                     .cost = *budget};
-    ct_problem problem = {.accesses = made.hasty ? bounded : *accesses};
-    made.finding = ct_find_order(&problem, width, budget);
+    ct_problem problem = {.accesses = made.bounded ? bounded : *accesses};
+    made.result = ct_find_order(&problem, width, budget);
     made.cost -= *budget;
-    if (made.hasty && made.finding.outcome == CT_STUCK) {
-        size_t event = bounded.at[made.finding.access].event;
-        for (made.finding.access = 0; accesses->at[made.finding.access].event != event;)
-            made.finding.access++;
+    if (made.bounded && made.result.outcome == CT_STUCK) {
+        size_t event = bounded.at[made.result.access].event;
+        for (made.result.access = 0; accesses->at[made.result.access].event != event;)
+            made.result.access++;
     }
     free(bounded.at);
     return made;
@@ -40,13 +39,13 @@ static bool try_to_refute(const ct_accesses *accesses, const attempt *stuck, siz
                           int64_t *budget, ct_witness *witness)
 {
     width = CT_MAX(width, PROOF_WIDTH);
-    if (!stuck->hasty && !stuck->finding.narrowed) {
-        ct_build_witness(accesses, stuck->finding.access, width, witness);
+    if (!stuck->bounded && !stuck->result.narrowed) {
+        ct_build_witness(accesses, stuck->result.access, width, witness);
         return true;
     }
     int64_t allowance = CT_MIN(*budget, PROOF_BUDGET + stuck->cost);
     *budget -= allowance;
-    bool refuted = ct_refute(accesses, stuck->finding.access, width, &allowance, witness);
+    bool refuted = ct_refute(accesses, stuck->result.access, width, &allowance, witness);
     *budget += allowance;
     return refuted;
 }
@@ -54,20 +53,20 @@ static bool try_to_refute(const ct_accesses *accesses, const attempt *stuck, siz
 ct_ruling ct_judge_key(const ct_accesses *accesses, const ct_event *events, int64_t *budget,
                        ct_witness *witness)
 {
-    size_t patience = 1;
+    size_t reach = 1;
     size_t furthest = 0;
     for (size_t width = FIRST_WIDTH; width <= LAST_WIDTH && *budget >= 0;) {
-        attempt made = try_to_explain(accesses, events, width, patience, budget);
-        if (made.finding.outcome != CT_STUCK)
-            return made.finding.outcome == CT_EXPLAINED ? CT_LAWFUL : CT_UNDECIDED;
+        attempt made = try_to_explain(accesses, events, width, reach, budget);
+        if (made.result.outcome != CT_STUCK)
+            return made.result.outcome == CT_EXPLAINED ? CT_LAWFUL : CT_UNDECIDED;
         if (try_to_refute(accesses, &made, width, budget, witness))
             return CT_UNLAWFUL;
 
-        bool progress = made.finding.access > furthest;
-        furthest = CT_MAX(furthest, made.finding.access);
-        if (made.hasty)
-            patience *= 4;
-        if (made.finding.narrowed && !(made.hasty && progress))
+        bool progress = made.result.access > furthest;
+        furthest = CT_MAX(furthest, made.result.access);
+        if (made.bounded)
+            reach *= 4;
+        if (made.result.narrowed && !(made.bounded && progress))
             width *= 4;
     }
     return CT_UNDECIDED;

@@ -7,8 +7,6 @@
  */
 #include "checker/orders.h"
 
-#include "base/base.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -58,22 +56,22 @@ static bool useful_once_explained(const ct_orders *o, size_t slot)
 static bool explain_in_place(ct_orders *o, ct_state *state, size_t slot)
 {
     ct_row row = state->row;
-    if (!try_step(o, &row, slot) || !ct_same_row(&row, &state->row))
+    if (!try_step(o, &row, slot) || !ct_rows_equal(&row, &state->row))
         return false;
     put(explained(state), slot, true);
     put(usable(o, state), slot, useful_once_explained(o, slot));
     return true;
 }
 
-/* Whether the blind write could have come just before the mover, and left no trace. */
-static bool hides(ct_orders *o, size_t mover, size_t blind)
+/* Whether the blind write could have come just before the next call, and left no trace. */
+static bool hides(ct_orders *o, size_t next, size_t blind)
 {
     ct_row row = o->from->row;
-    return has(o->blind, mover) ||
-           (try_step(o, &row, blind) && try_step(o, &row, mover) && ct_same_row(&row, &o->to->row));
+    return has(o->blind, next) || (try_step(o, &row, blind) && try_step(o, &row, next) &&
+                                   ct_rows_equal(&row, &o->to->row));
 }
 
-static void explain_waiting_calls(ct_orders *o, size_t mover)
+static void explain_waiting_calls(ct_orders *o, size_t next)
 {
     ct_state *to = o->to;
     for (size_t word = 0; word < o->words; word++) {
@@ -81,7 +79,7 @@ static void explain_waiting_calls(ct_orders *o, size_t mover)
         for (; waiting; waiting &= waiting - 1) {
             size_t slot = lowest_slot(word, waiting);
             if (has(o->blind, slot))
-                put(explained(to), slot, hides(o, mover, slot));
+                put(explained(to), slot, hides(o, next, slot));
             else if (explain_in_place(o, to, slot))
                 to->idle = false;
         }
@@ -90,7 +88,7 @@ static void explain_waiting_calls(ct_orders *o, size_t mover)
 
 static void keep(ct_orders *o, ct_states *states, const ct_state *state)
 {
-    size_t room = o->width * (state->cost > o->fewest_cost ? 1 : DETOURS_PER_STATE);
+    size_t room = o->width * (state->cost > o->lowest_cost ? 1 : DETOURS_PER_STATE);
     if (states->count < room && states->count * ct_state_size(states) < STATE_BYTES)
         ct_states_add(states, state, &o->budget);
     else
@@ -112,7 +110,7 @@ static void file_state(ct_orders *o, bool arrives)
 }
 
 /* Lets one call take effect in o->from. */
-static void move(ct_orders *o, size_t slot)
+static void take_effect(ct_orders *o, size_t slot)
 {
     const ct_access *access = o->slots[slot];
     ct_state *from = o->from;
@@ -121,7 +119,7 @@ static void move(ct_orders *o, size_t slot)
     bool writes = ct_op_writes(&access->op);
     if (!writes && was_explained && row.expires <= o->lapsed)
         return;
-    if (!try_step(o, &row, slot) || (!writes && ct_same_row(&row, &from->row)))
+    if (!try_step(o, &row, slot) || (!writes && ct_rows_equal(&row, &from->row)))
         return;
 
     ct_state *to = memcpy(o->to, from, ct_state_size(&o->current));
@@ -141,17 +139,17 @@ static void explore(ct_orders *o)
 {
     size_t first_delete = SIZE_MAX;
     for (size_t word = 0; word < o->words; word++) {
-        uint64_t movers = usable(o, o->from)[word] & ~(o->from->idle ? o->blind[word] : 0);
-        for (; movers; movers &= movers - 1) {
-            size_t slot = lowest_slot(word, movers);
+        uint64_t candidates = usable(o, o->from)[word] & ~(o->from->idle ? o->blind[word] : 0);
+        for (; candidates; candidates &= candidates - 1) {
+            size_t slot = lowest_slot(word, candidates);
             if (o->slots[slot]->op.method != CT_DELETE || !has(o->blind, slot))
-                move(o, slot);
+                take_effect(o, slot);
             else if (first_delete == SIZE_MAX || o->slots[slot] < o->slots[first_delete])
                 first_delete = slot;
         }
     }
     if (first_delete != SIZE_MAX)
-        move(o, first_delete);
+        take_effect(o, first_delete);
 }
 
 size_t ct_orders_start(ct_orders *o, const ct_access *access)
@@ -188,7 +186,7 @@ static void advance_to_return(ct_orders *o, size_t slot)
 {
     size_t size = ct_state_size(&o->current);
     o->returning = slot;
-    o->fewest_cost = ct_states_fewest_cost(&o->current);
+    o->lowest_cost = ct_states_lowest_cost(&o->current);
     ct_states_clear(&o->detours);
     ct_states_clear(&o->arrived);
     for (size_t i = 0; i < o->current.count && o->budget >= 0; i++) {
@@ -201,7 +199,7 @@ static void advance_to_return(ct_orders *o, size_t slot)
     }
     for (size_t i = 0; i < o->detours.count && o->budget >= 0; i++) {
         memcpy(o->from, ct_state_at(&o->detours, i), size);
-        if (!o->from->outdone)
+        if (!o->from->subsumed)
             explore(o);
     }
     o->losses += !ct_states_take_best(&o->current, &o->arrived, o->width);

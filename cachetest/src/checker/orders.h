@@ -20,7 +20,7 @@ typedef struct ct_orders {
 
     /* While a call returns. */
     size_t returning;
-    uint32_t fewest_cost;
+    uint32_t lowest_cost;
     ct_states detours; /* on the way to it */
     ct_states arrived;
     ct_state *from;

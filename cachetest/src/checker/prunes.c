@@ -3,7 +3,6 @@
  * return while none of the key's calls does, the one with the latest `now` removes all that the
  * others would. A tree finds it, so that the work does not grow as keys times prunes.
  */
-#include "base/base.h"
 #include "checker/accesses.h"
 
 #include <stdlib.h>
@@ -75,18 +74,13 @@ ct_prunes *ct_prunes_index(const ct_event *events, size_t count)
     return prunes;
 }
 
-void ct_prunes_free(ct_prunes *prunes)
-{
-    free(prunes);
-}
-
-static void add_step(const ct_prunes *prunes, ct_accesses *accesses, const ct_event *prune)
+static void add_prune(const ct_prunes *prunes, ct_accesses *accesses, const ct_event *prune)
 {
     ct_access access = {.op = prune->op,
                         .start = prune->start,
                         .end = prune->end,
                         .event = (size_t)(prune - prunes->events)};
-    access.op.lapsed_through = INT64_MAX; /* a prune's access does not depend on it */
+    access.op.lapsed_through = INT64_MAX; /* a prune's effect does not depend on it */
     ct_accesses_add(accesses, access);
 }
 
@@ -103,7 +97,7 @@ static void visit(const ct_prunes *prunes, size_t node, gap *within, ct_accesses
         visit(prunes, 2 * node, within, accesses, budget);
         visit(prunes, 2 * node + 1, within, accesses, budget);
     } else if (all->last_end < within->last_call_end) {
-        add_step(prunes, accesses, all->strongest);
+        add_prune(prunes, accesses, all->strongest);
     }
 }
 
@@ -128,7 +122,7 @@ void ct_prunes_add(const ct_prunes *prunes, ct_accesses *accesses, int64_t *budg
         gap within = {times[i], times[i + 1], last_end, NULL};
         visit(prunes, 1, &within, accesses, budget);
         if (within.strongest)
-            add_step(prunes, accesses, within.strongest);
+            add_prune(prunes, accesses, within.strongest);
     }
     free(times);
 }

@@ -2,7 +2,6 @@
  * Sweeps through one key's starts and ends. Few orders are followed at a time. Where those run
  * out, it goes back a little and follows more, so that only the hard spots cost more.
  */
-#include "base/base.h"
 #include "checker/orders.h"
 
 #include <stdlib.h>
@@ -153,7 +152,7 @@ ct_order_result ct_find_order(const ct_problem *problem, size_t width, int64_t *
     for (size_t i = 0; i < 2 && s.bookmarks; i++)
         ct_orders_open(&s.bookmarks[i].orders, problem, slot_count, width);
 
-    ct_order_result finding = sweep(&s);
+    ct_order_result result = sweep(&s);
 
     *budget = s.here.orders.budget;
     for (size_t i = 0; i < 2 && s.bookmarks; i++)
@@ -162,5 +161,5 @@ ct_order_result ct_find_order(const ct_problem *problem, size_t width, int64_t *
     free(s.bookmarks);
     free(s.starts);
     free(s.notes);
-    return finding;
+    return result;
 }

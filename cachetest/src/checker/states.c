@@ -1,11 +1,9 @@
 #include "checker/states.h"
 
-#include "base/base.h"
-
 #include <string.h>
 
 enum {
-    COMPARISONS_PER_STEP = 2 /* about what costs as much as an access of the model */
+    COMPARISONS_PER_STEP = 2 /* about what costs as much as a step of the model */
 };
 
 void ct_states_clear(ct_states *states)
@@ -29,13 +27,13 @@ static uint32_t *bucket_of(ct_states *states, const ct_row *row)
     return &states->buckets[(mixed >> 40) % CT_STATE_BUCKETS];
 }
 
-static bool outdoes(const ct_state *a, const ct_state *b, size_t words)
+static bool subsumes(const ct_state *a, const ct_state *b, size_t words)
 {
     for (size_t i = 0; i < words; i++) {
         if (b->bits[i] & ~a->bits[i])
             return false;
     }
-    return ct_same_row(&a->row, &b->row);
+    return ct_rows_equal(&a->row, &b->row);
 }
 
 void ct_states_add(ct_states *states, const ct_state *state, int64_t *budget)
@@ -45,9 +43,9 @@ void ct_states_add(ct_states *states, const ct_state *state, int64_t *budget)
     bool wanted = true;
     for (uint32_t *link = bucket; *link && wanted; compared++) {
         ct_state *other = ct_state_at(states, *link - 1);
-        wanted = !outdoes(other, state, states->words);
-        other->outdone = wanted && outdoes(state, other, states->words);
-        if (other->outdone)
+        wanted = !subsumes(other, state, states->words);
+        other->subsumed = wanted && subsumes(state, other, states->words);
+        if (other->subsumed)
             *link = other->next;
         else
             link = &other->next;
@@ -59,18 +57,18 @@ void ct_states_add(ct_states *states, const ct_state *state, int64_t *budget)
     }
 }
 
-uint32_t ct_states_fewest_cost(const ct_states *states)
+uint32_t ct_states_lowest_cost(const ct_states *states)
 {
-    uint32_t fewest = UINT32_MAX;
+    uint32_t lowest = UINT32_MAX;
     for (size_t i = 0; i < states->count; i++)
-        fewest = CT_MIN(fewest, ct_state_at(states, i)->cost);
-    return fewest;
+        lowest = CT_MIN(lowest, ct_state_at(states, i)->cost);
+    return lowest;
 }
 
-/* Higher is better. 0 for a state that is outdone. */
-static uint64_t promise(const ct_states *states, const ct_state *state)
+/* Higher is better. 0 for a state that is subsumed. */
+static uint64_t score_of(const ct_states *states, const ct_state *state)
 {
-    if (state->outdone)
+    if (state->subsumed)
         return 0;
     uint64_t score = (uint64_t)(UINT32_MAX - state->cost) << 32;
     for (size_t i = 0; i < states->words; i++)
@@ -83,7 +81,7 @@ bool ct_states_take_best(ct_states *best, const ct_states *states, size_t limit)
     best->count = 0;
     if (states->count <= limit) {
         for (size_t i = 0; i < states->count; i++) {
-            if (!ct_state_at(states, i)->outdone)
+            if (!ct_state_at(states, i)->subsumed)
                 append(best, ct_state_at(states, i));
         }
         return true;
@@ -91,7 +89,7 @@ bool ct_states_take_best(ct_states *best, const ct_states *states, size_t limit)
     /* There are few different scores, so a pass for each costs less than a sort. */
     for (uint64_t score = UINT64_MAX, lower = 0; score; score = lower, lower = 0) {
         for (size_t i = 0; i < states->count; i++) {
-            uint64_t own = promise(states, ct_state_at(states, i));
+            uint64_t own = score_of(states, ct_state_at(states, i));
             if (own == score && best->count == limit)
                 return false;
             if (own == score)

@@ -3,7 +3,6 @@
  * may have left, and the failed writes that may yet land. Writes that the window cannot tell
  * apart by value are merged into one that can explain all that any of them could.
  */
-#include "base/base.h"
 #include "checker/accesses.h"
 
 #include <stdlib.h>

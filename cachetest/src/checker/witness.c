@@ -2,7 +2,6 @@
  * Cuts a proof down. A call is never simply dropped, which could leave a get without the write
  * that it read: it is made optional. What is left has no explanation whatever the others did.
  */
-#include "base/base.h"
 #include "checker/accesses.h"
 
 #include <stdlib.h>
@@ -24,10 +23,10 @@ typedef struct proof {
 /* Returns whether the problem has no explanation, and if so sets the failing call. */
 static bool holds(proof *p, int64_t *budget)
 {
-    ct_order_result finding = ct_find_order(&p->problem, p->width, budget);
-    bool proved = finding.outcome == CT_STUCK && !finding.narrowed;
+    ct_order_result result = ct_find_order(&p->problem, p->width, budget);
+    bool proved = result.outcome == CT_STUCK && !result.narrowed;
     if (proved)
-        p->failing = finding.access;
+        p->failing = result.access;
     return proved;
 }
 
@@ -43,7 +42,7 @@ static void list_needed(proof *p)
 }
 
 /* Does without some of the needed accesses, if the proof still holds then. */
-static bool excuse(proof *p, size_t from, size_t to, bool writes_too)
+static bool make_optional(proof *p, size_t from, size_t to, bool writes_too)
 {
     ct_access *accesses = p->problem.accesses.at;
     for (size_t i = from; i < to; i++)
@@ -63,10 +62,10 @@ static bool excuse(proof *p, size_t from, size_t to, bool writes_too)
 static void cut_down(proof *p)
 {
     list_needed(p);
-    excuse(p, 0, p->count, false);
+    make_optional(p, 0, p->count, false);
     for (size_t run = p->count; run > 0; run /= 2) {
         for (size_t from = 0; from < p->count && p->budget > 0;) {
-            if (!excuse(p, from, CT_MIN(from + run, p->count), true))
+            if (!make_optional(p, from, CT_MIN(from + run, p->count), true))
                 from += run;
         }
     }
