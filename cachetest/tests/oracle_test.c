@@ -4,6 +4,8 @@
 #include "programs.h"
 
 enum {
+    ROOMY = false,
+    AT_CAPACITY = true,
     ORIGIN = 1000 * 1000,
     FAILS = 1 << 0,
     CLEANLY = 1 << 1,
@@ -17,9 +19,10 @@ static const cache_traits refuses = {.max_value_size = 1000, .capacity = 2};
 static const cache_traits evicts = {CACHE_EVICTS, .max_value_size = 1000, .capacity = 2};
 static const cache_traits own_clock = {CACHE_OWN_CLOCK, .clock_grain_ms = 10};
 
-static unsigned leeway(ct_call call, const cache_traits *traits, ct_room room, bool has_live_row)
+static unsigned leeway(ct_call call, const cache_traits *traits, bool at_capacity,
+                       bool has_live_row)
 {
-    ct_leeway may = ct_leeway_of(&call, traits, room, has_live_row);
+    ct_leeway may = ct_leeway_of(&call, traits, at_capacity, has_live_row);
     return may.may_fail * FAILS | may.failure_is_clean * CLEANLY | may.may_be_full * IS_FULL |
            may.may_evict * EVICTS | may.may_do_less * DOES_LESS;
 }
@@ -38,49 +41,47 @@ static ct_call meeting(ct_action fault, ct_io_kind io, ct_operation op)
 TEST(an_ordinary_call_has_no_leeway)
 {
     for (ct_operation op = 0; op < CT_METHOD_COUNT; op++)
-        assert_int_equal(leeway((ct_call){{op}}, &evicts, CT_ROOMY, false), 0);
-    assert_int_equal(leeway(set_of(1000), &refuses, CT_ROOMY, false), 0);
+        assert_int_equal(leeway((ct_call){{op}}, &evicts, ROOMY, false), 0);
+    assert_int_equal(leeway(set_of(1000), &refuses, ROOMY, false), 0);
 }
 
 TEST(too_large_a_value_may_be_refused_cleanly)
 {
-    assert_int_equal(leeway(set_of(1001), &unbounded, CT_ROOMY, false), FAILS | CLEANLY);
-    assert_int_equal(leeway(set_of(1001), &refuses, CT_ROOMY, false), FAILS | CLEANLY | IS_FULL);
+    assert_int_equal(leeway(set_of(1001), &unbounded, ROOMY, false), FAILS | CLEANLY);
+    assert_int_equal(leeway(set_of(1001), &refuses, ROOMY, false), FAILS | CLEANLY | IS_FULL);
     ct_call after_a_fault = set_of(1001);
     after_a_fault.may_fail = true;
-    assert_int_equal(leeway(after_a_fault, &unbounded, CT_ROOMY, false), FAILS);
+    assert_int_equal(leeway(after_a_fault, &unbounded, ROOMY, false), FAILS);
 }
 
 TEST(out_of_room_only_a_new_row_may_be_full_and_only_a_claim_allows_eviction)
 {
-    for (ct_room room = CT_OUT_OF_ROWS; room <= CT_OUT_OF_BYTES; room++) {
-        assert_int_equal(leeway(set_of(1), &refuses, room, false), FAILS | IS_FULL);
-        assert_int_equal(leeway(set_of(1), &refuses, room, true), FAILS);
-        assert_int_equal(leeway(set_of(1), &evicts, room, false), FAILS | IS_FULL | EVICTS);
-    }
+    assert_int_equal(leeway(set_of(1), &refuses, AT_CAPACITY, false), FAILS | IS_FULL);
+    assert_int_equal(leeway(set_of(1), &refuses, AT_CAPACITY, true), FAILS);
+    assert_int_equal(leeway(set_of(1), &evicts, AT_CAPACITY, false), FAILS | IS_FULL | EVICTS);
 }
 
 TEST(a_fault_gives_leeway_by_its_kind_and_only_once_it_is_met)
 {
     ct_call call = meeting(CT_FAULT_ENOSPC, CT_IO_FILE_WRITE, CT_SET);
-    assert_int_equal(leeway(call, &unbounded, CT_ROOMY, false), FAILS | IS_FULL);
+    assert_int_equal(leeway(call, &unbounded, ROOMY, false), FAILS | IS_FULL);
     call.injected = false;
-    assert_int_equal(leeway(call, &unbounded, CT_ROOMY, false), FAILS);
+    assert_int_equal(leeway(call, &unbounded, ROOMY, false), FAILS);
     call = meeting(CT_FAULT_EIO, CT_IO_FILE_READ, CT_PRUNE);
-    assert_int_equal(leeway(call, &unbounded, CT_ROOMY, false), FAILS | DOES_LESS);
+    assert_int_equal(leeway(call, &unbounded, ROOMY, false), FAILS | DOES_LESS);
     call = meeting(CT_FAULT_EIO, CT_IO_FILE_WRITE, CT_PRUNE);
-    assert_int_equal(leeway(call, &unbounded, CT_ROOMY, false), FAILS);
+    assert_int_equal(leeway(call, &unbounded, ROOMY, false), FAILS);
     call = meeting(CT_FAULT_EIO, CT_IO_FILE_READ, CT_GET);
-    assert_int_equal(leeway(call, &unbounded, CT_ROOMY, false), FAILS);
+    assert_int_equal(leeway(call, &unbounded, ROOMY, false), FAILS);
 }
 
 TEST(an_add_may_fail_once_a_real_clock_has_passed_its_expiry)
 {
     ct_call add = {{CT_ADD, .expires = 100}, .clock = 98, .drift = 1};
-    assert_int_equal(leeway(add, &own_clock, CT_ROOMY, false), 0);
+    assert_int_equal(leeway(add, &own_clock, ROOMY, false), 0);
     add.drift = 2;
-    assert_int_equal(leeway(add, &own_clock, CT_ROOMY, false), FAILS);
-    assert_int_equal(leeway(add, &unbounded, CT_ROOMY, false), 0);
+    assert_int_equal(leeway(add, &own_clock, ROOMY, false), FAILS);
+    assert_int_equal(leeway(add, &unbounded, ROOMY, false), 0);
 }
 
 static ct_history history;

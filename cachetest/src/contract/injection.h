@@ -35,7 +35,7 @@ typedef enum ct_io_kind {
 #define CT_INSTRUCTION "instruction"
 
 /*
- * A place in a call where another call can overtake it, or where it can fail or die. The name and
+ * A place in a call where another call can preempt it, or where it can fail or die. The name and
  * the number identify it. The rest is what a dry run saw there.
  */
 typedef struct ct_point {

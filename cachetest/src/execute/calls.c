@@ -71,7 +71,7 @@ void ct_need_its_row(ct_case *t, const ct_step *step)
     if (!space->closed_before || !ct_is(step->op, CT_TAKES_KEY) || ct_is(step->op, CT_BLIND))
         return;
     const ct_entry *entry = ct_oracle_entry(&t->oracle, step);
-    if (entry->contested || (entry->written && entry->written < space->closed_before))
+    if (entry->deferred || (entry->written && entry->written < space->closed_before))
         ct_need_claim(t, CACHE_DURABLE);
 }
 

@@ -15,18 +15,18 @@ static bool was_made(const ct_call *call)
 
 static bool takes_a_place(const ct_entry *entry, cache_time now)
 {
-    return entry->unsure || now < (entry->contested ? entry->live_until : entry->row.dead_by);
+    return entry->unsure || now < (entry->deferred ? entry->live_until : entry->row.dead_by);
 }
 
 /* now is the earliest that the store may be going by. */
-static ct_room room_for(ct_oracle *o, const ct_call *call, const ct_entry *own, cache_time now)
+static bool is_at_capacity(ct_oracle *o, const ct_call *call, const ct_entry *own, cache_time now)
 {
     const ct_space *space = space_of(o, call);
     bool large = call->step.value.size > CT_SMALL_VALUE;
     uint64_t capacity = ct_claimed_capacity(o->traits);
     if (capacity == UINT64_MAX || !ct_is(call->step.op, CT_TAKES_EXPIRY) ||
         (space->rows.keys.count <= capacity && !large && !space->had_large_value))
-        return CT_ROOMY;
+        return false;
 
     uint64_t others = 0;
     for (size_t i = 0; i < space->rows.keys.count; i++) {
@@ -36,9 +36,8 @@ static ct_room room_for(ct_oracle *o, const ct_call *call, const ct_entry *own, 
             large |= entry->value.size > CT_SMALL_VALUE;
         }
     }
-    if (large && others > 0)
-        return CT_OUT_OF_BYTES;
-    return others >= capacity ? CT_OUT_OF_ROWS : CT_ROOMY;
+    /* Capacity promises nothing once large values are among the rows. */
+    return others >= (large ? 1 : capacity);
 }
 
 /* A handle that was given an earlier now than the others may be going by that one. */
@@ -74,7 +73,8 @@ static ct_leeway grant_leeway(ct_oracle *o, const ct_call *call, const ct_entry 
     ct_op op = ct_call_op(call, o->traits);
     bool has_live_row =
         is_known && entry->row.value && !entry->unsure && !ct_row_lapsed(&entry->row, &op);
-    ct_leeway leeway = ct_leeway_of(call, o->traits, room_for(o, call, entry, now), has_live_row);
+    ct_leeway leeway =
+        ct_leeway_of(call, o->traits, is_at_capacity(o, call, entry, now), has_live_row);
     ct_space *space = space_of(o, call);
     if (leeway.may_evict) /* a write that is in doubt may yet evict this one's row too */
         space->evictable_before = space->writes + 1 + space->has_doubts;
@@ -131,7 +131,7 @@ static void prune_known_rows(ct_oracle *o, const ct_call *call)
     ct_rows *rows = &space_of(o, call)->rows;
     ct_op op = ct_call_op(call, o->traits);
     for (size_t i = 0; i < rows->keys.count; i++) {
-        if (!rows->entries[i].contested)
+        if (!rows->entries[i].deferred)
             ct_model_step(&rows->entries[i].row, &op);
     }
 }
@@ -155,14 +155,14 @@ static ct_verdict judge_alone(ct_oracle *o, ct_call *call, ct_entry *entry)
     return verdict;
 }
 
-static void contest(ct_oracle *o, const ct_call *call, bool alone)
+static void defer_key(ct_oracle *o, const ct_call *call, bool alone)
 {
     ct_space *space = space_of(o, call);
     ct_entry *entry = ct_oracle_entry(o, &call->step);
     ct_op op = ct_call_op(call, o->traits);
-    if (!entry->contested)
+    if (!entry->deferred)
         entry->live_until = entry->row.dead_by;
-    entry->contested = true;
+    entry->deferred = true;
     if (!ct_is(op.method, CT_CHANGES) || op.result == CACHE_NO || op.result == CACHE_FULL)
         return;
 
@@ -186,11 +186,11 @@ static ct_verdict defer(ct_oracle *o, ct_call *calls, size_t count)
 {
     ct_call *end = calls + count;
     const ct_entry *sole = count == 1 ? entry_of(o, calls) : NULL;
-    bool is_known = sole && !sole->contested;
+    bool is_known = sole && !sole->deferred;
     cache_time earliest_now = INT64_MAX;
     for (ct_call *call = calls; call < end; call++) {
         if (was_made(call) && ct_is(call->step.op, CT_TAKES_KEY))
-            contest(o, call, count == 1);
+            defer_key(o, call, count == 1);
         if (was_made(call) && ct_is(call->step.op, CT_TAKES_NOW))
             earliest_now = CT_MIN(earliest_now, call->now);
     }
@@ -225,7 +225,7 @@ ct_verdict ct_oracle_judge(ct_oracle *o, ct_call *calls, size_t count)
     bool is_clear = count == 1 && ct_call_ended(calls) && !calls->injected &&
                     !(calls->may_fail && calls->result == CACHE_ERROR);
     ct_entry *entry = is_clear ? entry_of(o, calls) : NULL;
-    if (entry && !entry->contested)
+    if (entry && !entry->deferred)
         return judge_alone(o, calls, entry);
 
     ct_verdict verdict = defer(o, calls, count);

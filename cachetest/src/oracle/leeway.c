@@ -2,14 +2,14 @@
 
 #include "contract/driver.h"
 
-ct_leeway ct_leeway_of(const ct_call *call, const cache_traits *traits, ct_room room,
+ct_leeway ct_leeway_of(const ct_call *call, const cache_traits *traits, bool at_capacity,
                        bool has_live_row)
 {
     const ct_step *step = &call->step;
     ct_action action = call->injected ? step->injection.action : CT_NO_ACTION;
     bool too_large = step->value.size > ct_claimed_value_size(traits);
     bool is_bounded = ct_claimed_capacity(traits) != UINT64_MAX;
-    bool lacks_room = room != CT_ROOMY || (is_bounded && too_large) || action == CT_FAULT_ENOSPC;
+    bool lacks_room = at_capacity || (is_bounded && too_large) || action == CT_FAULT_ENOSPC;
 
     /* A real clock can pass an add's expiry, which the store was promised that it has not. */
     bool is_late = traits->flags & CACHE_OWN_CLOCK && step->op == CT_ADD &&
@@ -20,10 +20,10 @@ ct_leeway ct_leeway_of(const ct_call *call, const cache_traits *traits, ct_room 
                          1U << step->injection.point.io & (CT_ON(OPEN) | CT_ON(FILE_READ));
 
     return (ct_leeway){
-        .may_fail = call->may_fail || too_large || room != CT_ROOMY || is_late,
+        .may_fail = call->may_fail || too_large || at_capacity || is_late,
         .failure_is_clean = !call->may_fail && too_large,
         .may_be_full = lacks_room && !has_live_row,
-        .may_evict = room != CT_ROOMY && traits->flags & CACHE_EVICTS,
+        .may_evict = at_capacity && traits->flags & CACHE_EVICTS,
         .may_do_less = step->op == CT_PRUNE && is_unreadable,
     };
 }

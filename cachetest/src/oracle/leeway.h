@@ -4,13 +4,6 @@
 
 #include "history/call.h"
 
-/* How a write stands against a bounded store's limits. */
-typedef enum ct_room {
-    CT_ROOMY,
-    CT_OUT_OF_ROWS,
-    CT_OUT_OF_BYTES /* perhaps: capacity promises nothing once large values are among the rows */
-} ct_room;
-
 typedef struct ct_leeway {
     bool may_fail;
     bool failure_is_clean; /* it leaves the row alone; any other may take effect, now or later */
@@ -19,8 +12,9 @@ typedef struct ct_leeway {
     bool may_do_less; /* its yes promises nothing */
 } ct_leeway;
 
-/* has_live_row says that the call's key is sure to have one. */
-ct_leeway ct_leeway_of(const ct_call *call, const cache_traits *traits, ct_room room,
+/* at_capacity says that a write may find no room; has_live_row, that its key is sure to have one.
+ */
+ct_leeway ct_leeway_of(const ct_call *call, const cache_traits *traits, bool at_capacity,
                        bool has_live_row);
 
 #endif

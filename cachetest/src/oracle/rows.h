@@ -12,7 +12,7 @@ typedef struct ct_entry {
     bool in_doubt;    /* for good, since a write that failed may land at any time */
 
     /* Calls on it have overlapped or failed, so they go to the checker, which starts from row. */
-    bool contested;
+    bool deferred;
     cache_time live_until; /* meanwhile, the longest that it may take a place */
 } ct_entry;
 

@@ -92,7 +92,7 @@ static ct_ruling check_space(ct_oracle *o, unsigned space, ct_refutation *r)
 }
 
 /* A row is known again once it has been replaced by a call that ran alone. */
-static void end_contests(ct_oracle *o)
+static void end_deferrals(ct_oracle *o)
 {
     const ct_call *end = end_of(o->history);
     for (const ct_call *call = o->first_deferred; call < end; call++) {
@@ -100,8 +100,8 @@ static void end_contests(ct_oracle *o)
             continue;
         ct_entry *entry = ct_oracle_entry(o, &call->step);
         bool overlapped = call->step.joins || (call + 1 < end && call[1].step.joins);
-        entry->unsure |= entry->contested || (call->deferred && overlapped);
-        entry->contested = false;
+        entry->unsure |= entry->deferred || (call->deferred && overlapped);
+        entry->deferred = false;
         uint64_t written = entry->written; /* it may have been evicted since */
         if (call->deferred && !overlapped && !ct_oracle_learn(o, entry, call))
             entry->unsure = true;
@@ -121,7 +121,7 @@ ct_ruling ct_oracle_settle(ct_oracle *o, ct_refutation *r)
     ct_ruling ruling = CT_LAWFUL;
     for (unsigned space = 0; space < CT_SPACES && ruling == CT_LAWFUL; space++)
         ruling = check_space(o, space, r);
-    end_contests(o);
+    end_deferrals(o);
     if (ruling == CT_UNLAWFUL)
         r->violation =
             ct_violation_of_answer(o->history, &o->history->calls[r->sources[r->witness.failing]]);

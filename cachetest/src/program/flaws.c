@@ -127,9 +127,8 @@ static const char *first_flaw(const ct_program *program, size_t *at, load *rows)
             return "& joins one call to another";
         if (!step->joins)
             so_far = (overlap){0};
-        bool is_joined = *at + 1 < program->count && step[1].joins;
         const char *flaw = flaw_of_step(step);
-        if (!flaw && (step->joins || is_joined || step->injection.action))
+        if (!flaw && (ct_is_in_an_overlap(program, step) || step->injection.action))
             flaw = flaw_in_overlap(&so_far, step);
         if (flaw)
             return flaw;

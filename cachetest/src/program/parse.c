@@ -97,7 +97,7 @@ static void read_arguments(parser *p, ct_step *step)
         step->value = read_text(in);
     if (ct_is(step->op, CT_TAKES_EXPIRY) && !ct_scan_word(in, "until"))
         ct_scan_fail_expecting(in, "until and a time");
-    if (ct_is(step->op, CT_TAKES_EXPIRY) || step->op == CT_SET_CLOCK)
+    if (ct_has_expiry(step))
         step->expires = ct_scan_time(in);
 }
 

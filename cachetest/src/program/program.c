@@ -17,7 +17,7 @@ void ct_step_become(ct_step *step, ct_operation op)
         step->key = (cache_key){0};
     if (!ct_is(op, CT_TAKES_VALUE | CT_TAKES_TEXT))
         step->value = (ct_value){0};
-    if (!ct_is(op, CT_TAKES_EXPIRY) && op != CT_SET_CLOCK)
+    if (!ct_has_expiry(step))
         step->expires = 0;
 }
 

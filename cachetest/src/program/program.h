@@ -39,6 +39,11 @@ void ct_program_remove(ct_program *program, size_t first, size_t end);
 /* How many steps are in the overlap that this one begins: 1 if none joins it. */
 size_t ct_overlap_size(const ct_program *program, const ct_step *first);
 
+static inline bool ct_is_in_an_overlap(const ct_program *program, const ct_step *step)
+{
+    return step->joins || ct_overlap_size(program, step) > 1;
+}
+
 /* Whether any step overlaps another or has an injection. */
 bool ct_program_is_concurrent(const ct_program *program);
 

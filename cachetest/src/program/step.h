@@ -54,7 +54,7 @@ typedef struct ct_step {
 
     /*
      * On the first step of an overlap. Its clients are A, B, C and D, in order. A letter starts
-     * that client, and the same letter again ends its pause, so in "ABA" the second overtakes the
+     * that client, and the same letter again ends its pause, so in "ABA" the second preempts the
      * first. After the last letter the rest start, and then go on, in order.
      */
     char schedule[2 * CT_SCHEDULED_CLIENTS + 1];
@@ -69,6 +69,12 @@ static inline bool ct_is_process(unsigned client)
 static inline unsigned ct_space_of(unsigned handle)
 {
     return handle == CT_OTHER_SPACE_HANDLE;
+}
+
+/* Whether expires is a time: a row's, or the one that a clock is set to. */
+static inline bool ct_has_expiry(const ct_step *step)
+{
+    return ct_is(step->op, CT_TAKES_EXPIRY) || step->op == CT_SET_CLOCK;
 }
 
 /* Whether the step ends in the death of its process. */

@@ -1,63 +1,53 @@
 /* Takes out the injections, overlaps and clients that a failure can do without. */
 #include "shrink/passes.h"
 
-static bool is_joined(const ct_program *program, const ct_step *step)
+static void drop_injection(ct_step *step)
 {
-    return step->joins || ct_overlap_size(program, step) > 1;
-}
-
-static void drop_injection(const ct_program *program, ct_step *step)
-{
-    (void)program;
     step->injection = (ct_injection){0};
 }
 
-static void run_alone(const ct_program *program, ct_step *step)
+static void run_alone(ct_step *step)
 {
-    (void)program;
     step->joins = step->restless = false;
     memset(step->schedule, 0, sizeof step->schedule);
     if (step->injection.action == CT_PAUSE)
         step->injection = (ct_injection){0};
 }
 
-static void run_plainly(const ct_program *program, ct_step *step)
+static void run_plainly(ct_step *step)
 {
-    run_alone(program, step);
-    drop_injection(program, step);
+    run_alone(step);
+    drop_injection(step);
 }
 
-static void drop_schedule(const ct_program *program, ct_step *step)
+static void drop_schedule(ct_step *step)
 {
-    (void)program;
     memset(step->schedule, 0, sizeof step->schedule);
 }
 
-static void soften(const ct_program *program, ct_step *step)
+static void soften(ct_step *step)
 {
-    (void)program;
     step->restless = false;
     step->injection.hold_ms = 0;
     if (step->injection.action == CT_TEAR)
         step->injection.action = CT_KILL;
 }
 
-static void leave_to_a_thread(const ct_program *program, ct_step *step)
+static void leave_to_a_thread(ct_step *step)
 {
-    (void)program;
     if (ct_is_process(step->client))
         step->client = step->handle = step->client - CT_FIRST_PROCESS + CT_FIRST_THREAD;
 }
 
-static void take_the_first_handle(const ct_program *program, ct_step *step)
+static void take_the_first_handle(ct_step *step)
 {
-    leave_to_a_thread(program, step);
+    leave_to_a_thread(step);
     step->handle = 0;
 }
 
-static void leave_to_the_runner(const ct_program *program, ct_step *step)
+static void leave_to_the_runner(ct_step *step)
 {
-    if (step->injection.action || is_joined(program, step))
+    if (step->injection.action)
         return;
     step->handle = step->client && step->handle == step->client ? CT_SECOND_HANDLE : step->handle;
     step->client = 0;
@@ -78,7 +68,7 @@ static void try_first_client_last(ct_shrinker *s)
         }
     }
     EACH_STEP (candidate, step)
-        run_plainly(candidate, step);
+        run_plainly(step);
     ct_shrink_offer(s);
 }
 
@@ -88,7 +78,7 @@ static void kill_between_calls(ct_shrinker *s)
     for (size_t i = 0; i < s->best->count && s->best->count < CT_STEP_LIMIT; i++) {
         ct_program *candidate = s->candidate;
         ct_step *step = &candidate->steps[i];
-        if (ct_effect_of(&step->injection) != CT_KILLS_IT || is_joined(candidate, step))
+        if (ct_effect_of(&step->injection) != CT_KILLS_IT || ct_is_in_an_overlap(candidate, step))
             continue;
         memmove(step + 1, step, (candidate->count++ - i) * sizeof *step);
         step->injection = (ct_injection){0};
@@ -114,4 +104,11 @@ void ct_shrink_clients(ct_shrinker *s)
         ct_shrink_every_step(s, for_all[i]);
     for (size_t i = 0; i < CT_COUNT(for_each); i++)
         ct_shrink_each_step(s, for_each[i]);
+
+    /* A long program is only edited as a whole, and its overlaps need their clients. */
+    EACH_STEP (s->candidate, step) {
+        if (!ct_is_in_an_overlap(s->candidate, step))
+            leave_to_the_runner(step);
+    }
+    ct_shrink_offer(s);
 }

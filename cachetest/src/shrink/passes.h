@@ -23,7 +23,7 @@ bool ct_shrink_offer(ct_shrinker *s);
 void ct_shrink_number(ct_shrinker *s, uint32_t least, uint32_t current, size_t step,
                       void (*edit)(ct_shrinker *s, size_t step, uint32_t number));
 
-typedef void ct_edit(const ct_program *program, ct_step *step);
+typedef void ct_edit(ct_step *step);
 
 /* Offers the edit on every step at once. The second then tries it on each of a few. */
 bool ct_shrink_every_step(ct_shrinker *s, ct_edit *edit);

@@ -61,7 +61,7 @@ void ct_shrink_number(ct_shrinker *s, uint32_t least, uint32_t current, size_t s
 bool ct_shrink_every_step(ct_shrinker *s, ct_edit *edit)
 {
     EACH_STEP (s->candidate, step)
-        edit(s->candidate, step);
+        edit(step);
     return ct_shrink_offer(s);
 }
 
@@ -69,7 +69,7 @@ void ct_shrink_each_step(ct_shrinker *s, ct_edit *edit)
 {
     ct_shrink_every_step(s, edit);
     for (size_t i = 0; i < s->best->count && s->best->count <= FEW_STEPS; i++) {
-        edit(s->candidate, &s->candidate->steps[i]);
+        edit(&s->candidate->steps[i]);
         ct_shrink_offer(s);
     }
 }
@@ -80,8 +80,8 @@ static void keep_only(ct_shrinker *s, bool (*is_kept)(const ct_step *step, const
     ct_program *candidate = s->candidate;
     candidate->count = 0;
     EACH_STEP (s->best, step) {
-        bool is_joined = step->joins || ct_overlap_size(s->best, step) > 1;
-        if (is_joined || is_kept(step, &s->best->steps[s->best->count - 1]))
+        if (ct_is_in_an_overlap(s->best, step) ||
+            is_kept(step, &s->best->steps[s->best->count - 1]))
             ct_program_add(candidate, *step);
     }
     ct_shrink_offer(s);
@@ -175,43 +175,38 @@ static void remove_runs(ct_shrinker *s)
     }
 }
 
-static void make_ordinary(const ct_program *program, ct_step *step)
+static void make_ordinary(ct_step *step)
 {
-    (void)program;
     step->tight = step->patient = false;
     step->skew = 0;
 }
 
-static void call_once(const ct_program *program, ct_step *step)
+static void call_once(ct_step *step)
 {
-    (void)program;
     step->again = 0;
     step->spread = false;
 }
 
-static void make_plainer(const ct_program *program, ct_step *step)
+static void make_plainer(ct_step *step)
 {
-    (void)program;
     ct_step_become(step, ct_operations[step->op].plainer);
 }
 
-static void make_lock_plainer(const ct_program *program, ct_step *step)
+static void make_lock_plainer(ct_step *step)
 {
     if (ct_is(step->op, CT_FOR_LOCKS))
-        make_plainer(program, step);
+        make_plainer(step);
 }
 
-static void make_a_read(const ct_program *program, ct_step *step)
+static void make_a_read(ct_step *step)
 {
-    (void)program;
     if (ct_is(step->op, CT_TAKES_KEY))
         ct_step_become(step, CT_GET);
 }
 
 /* Often no detail matters, and one try then spares many that would each crash or hang. */
-static void make_all_plain(const ct_program *program, ct_step *step)
+static void make_all_plain(ct_step *step)
 {
-    (void)program;
     if (!ct_is(step->op, CT_METHOD))
         return;
     ct_operation op = step->op;

@@ -1,11 +1,6 @@
 /* Makes times few, near and round, so that a time that is left odd is the cause. */
 #include "shrink/passes.h"
 
-static bool has_expiry(const ct_step *step)
-{
-    return ct_is(step->op, CT_TAKES_EXPIRY) || step->op == CT_SET_CLOCK;
-}
-
 /* The nearest of the program's times beyond this one, on the side of T given by the sign. */
 static bool next_time(const ct_program *program, int sign, int64_t after, int64_t *next)
 {
@@ -13,7 +8,7 @@ static bool next_time(const ct_program *program, int sign, int64_t after, int64_
     EACH_STEP (program, step) {
         if (sign * step->at > after)
             *next = CT_MIN(*next, sign * step->at);
-        if (has_expiry(step) && sign * step->expires > after)
+        if (ct_has_expiry(step) && sign * step->expires > after)
             *next = CT_MIN(*next, sign * step->expires);
     }
     return *next != INT64_MAX;
@@ -24,7 +19,7 @@ static void shift_from(ct_program *program, int sign, int64_t from, int64_t by)
     EACH_STEP (program, step) {
         if (sign * step->at >= from)
             step->at += sign * by;
-        if (has_expiry(step) && sign * step->expires >= from)
+        if (ct_has_expiry(step) && sign * step->expires >= from)
             step->expires += sign * by;
     }
 }
