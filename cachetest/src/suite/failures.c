@@ -72,12 +72,24 @@ static size_t programs_of(const work_list *list)
     return ct_races(list->t, 2, 3 * list->count, list->count);
 }
 
+/* Whether a case is skipped must not depend on which of its programs fell to this shard. */
+static bool another_shard_has_work(const work_list *list)
+{
+    ct_choices choices = {0};
+    bool is_split = list->t->shared->outcome.programs.is_split;
+    for (size_t i = 0; is_split && i < programs_of(list) && !choices.count; i++) {
+        ct_program *program = draft(list, i);
+        ct_find_choices(list->t, program, ct_unaimed_step(program), &list->aims[i], &choices);
+    }
+    return choices.count > 0;
+}
+
 static void work_through(const work_list *list, const char *if_none)
 {
     size_t executions = 0;
     EACH_PROGRAM (list->t, i, programs_of(list))
         executions += ct_sweep(list->t, draft(list, i), &list->aims[i]);
-    ct_need(list->t, executions || list->t->shared->outcome.programs.is_split, if_none);
+    ct_need(list->t, executions || another_shard_has_work(list), if_none);
 }
 
 /* A good write after the bad one may be what a reopen loses. */
@@ -211,7 +223,7 @@ static void watch_failures(ct_case *t, void *unused)
             ct_expect_flat(t, &routine);
         }
     }
-    ct_need(t, watched || t->shared->outcome.programs.is_split, NO_IO);
+    ct_need(t, watched || another_shard_has_work(&list), NO_IO);
 }
 
 static void a_failure_leaks_nothing(ct_case *t)
