@@ -154,13 +154,28 @@ static bool fold(ct_shrinker *s, unsigned operations, bool spread)
     return ct_shrink_offer(s);
 }
 
+/* The sets that fill a store become one step, and the steps after them keep their own keys. */
+static bool fold_first_sets(ct_shrinker *s)
+{
+    uint32_t sets = 0;
+    while (sets < s->best->count && s->best->steps[sets].op == CT_SET &&
+           !s->best->steps[sets].again)
+        sets++;
+    if (sets <= USUAL_STEPS)
+        return false;
+    s->candidate->steps[0].again = sets - 1;
+    s->candidate->steps[0].spread = true;
+    ct_program_remove(s->candidate, 1, sets);
+    return ct_shrink_offer(s);
+}
+
 static void fold_into_repeats(ct_shrinker *s)
 {
     const unsigned sets = 1U << CT_SET;
     const unsigned all_but_reads = ~(1U << CT_GET | 1U << CT_OPEN);
     if (s->best->count > USUAL_STEPS && !ct_program_is_concurrent(s->best))
         (void)(fold(s, 0, false) || fold(s, sets, true) || fold(s, all_but_reads, true) ||
-               fold(s, ~0U, false));
+               fold(s, ~0U, false) || fold_first_sets(s));
 }
 
 static void remove_runs(ct_shrinker *s)
