@@ -41,8 +41,12 @@ void print_finding(FILE *out, const report *r, const case_report *leader, bool c
     g_autofree char *file = printable_word(found->path ? found->path : "");
     if (found->path && found->program)
         fprintf(out, "  Saved: cachetest replay %s %s\n", words, file);
+    else if (found->path && found->failure.violation == CT_LEAK)
+        fprintf(out, "  Saved: %s, one round of its calls\n", file);
     else if (found->path)
         fprintf(out, "  Saved: cachetest check %s\n", file);
+    if (found->hung && strcmp(found->failure.remark, leader->outcome.failure.remark) != 0)
+        fprintf(out, "  At first: %s. Later tries wait less.\n", leader->outcome.failure.message);
     print_recurrence(out, found);
 }
 

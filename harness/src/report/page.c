@@ -103,10 +103,12 @@ void report_html(FILE *out, const report *r)
 {
     g_autofree char *tally = report_counts_text(r->counts);
     g_autofree char *claims = report_claims(r);
+    g_autofree char *coverage = report_coverage(r);
     g_autofree char *seconds = g_strdup_printf("%.1f", r->seconds);
     GString *page = html_begin(report_verdict(r), r->facts.name);
     html_add(page, "<p class=\"faint\">%s in %s s, seed %zu</p>\n<p>Claims: %s.</p>\n", tally,
              seconds, (size_t)r->store->seed, claims);
+    html_add(page, "<p>Programs: %s.</p>\n", coverage);
     add_fitness(page, r);
     if (r->counts[FAILED] + r->counts[KNOWN_FAILURE])
         html_add(page, "<h2>Findings</h2>\n");

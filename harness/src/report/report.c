@@ -224,6 +224,33 @@ char *report_claims(const report *r)
     return g_string_free(text, FALSE);
 }
 
+char *report_coverage(const report *r)
+{
+    uint64_t planned = 0, ran = 0;
+    bool stopped = false;
+    size_t cut_short = 0;
+    const char *first_cut = NULL;
+    EACH_CASE (r, c) {
+        const ct_coverage *programs = &c->outcome.programs;
+        planned += programs->planned;
+        ran += programs->ran;
+        stopped |= case_broke(c) && programs->ran < programs->planned;
+        if (programs->cut_short && cut_short++ == 0)
+            first_cut = c->def->id;
+    }
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT " planned", ran, planned);
+    if (r->store->shards)
+        g_string_append_printf(text, " for shard %u of %u", r->store->shard + 1, r->store->shards);
+    if (stopped)
+        g_string_append(text, "; a case stops at its first failure");
+    if (first_cut)
+        g_string_append_printf(text, "; the time cap cut short %s", first_cut);
+    if (cut_short > 1)
+        g_string_append_printf(text, " and %zu more", cut_short - 1);
+    return g_string_free(text, FALSE);
+}
+
 ct_technique_use report_technique(const report *r, ct_technique technique)
 {
     ct_technique_use all = {0};

@@ -89,6 +89,9 @@ char *report_counts_text(const size_t counts[static CASE_STATUS_COUNT]);
 /* "shared, durable, values up to 16 MiB". */
 char *report_claims(const report *r);
 
+/* "393 of 822 planned", and why not all. */
+char *report_coverage(const report *r);
+
 /* Whether any case used the technique, and what kept any from it. */
 ct_technique_use report_technique(const report *r, ct_technique technique);
 

@@ -56,12 +56,13 @@ static void add_item(list *items, const char *item)
     items->column += (int)strlen(item);
 }
 
-static void print_cases_of(FILE *out, const report *r, const case_report *leader)
+static void print_cases_like(FILE *out, const report *r, const case_report *shown)
 {
     list items = {out, (int)strlen("  Also broke: "), 0};
     size_t others = 0;
     EACH_CASE (r, c) {
-        if (c->leader != leader || c == leader || ++others > LISTED_FAILURES)
+        if (c->leader != shown->leader || c->status != FAILED || c == shown ||
+            ++others > LISTED_FAILURES)
             continue;
         fputs(items.column ? "" : "  Also broke: ", out);
         add_item(&items, c->def->id);
@@ -72,24 +73,31 @@ static void print_cases_of(FILE *out, const report *r, const case_report *leader
     fputs(others ? "\n" : "", out);
 }
 
-static bool fails_the_run(const report *r, const case_report *leader)
+/* A known failure is no news, so the first of its kind that fails the run speaks for itself. */
+static const case_report *case_to_show(const report *r, const case_report *leader)
 {
     EACH_CASE (r, c) {
         if (c->leader == leader && c->status == FAILED)
-            return true;
+            return leader->status == FAILED ? leader : c;
     }
-    return false;
+    return NULL;
 }
 
 static void print_findings(const text_report *text, const report *r)
 {
-    EACH_FINDING (r, c) {
-        if (!fails_the_run(r, c))
+    EACH_FINDING (r, leader) {
+        const case_report *c = case_to_show(r, leader);
+        if (!c)
             continue;
         print_label(text, FAILED, 0, "FAIL");
         fprintf(text->out, " %s   promise \"%s\": %s\n", c->def->id, c->promise, c->def->claim);
-        print_finding(text->out, r, c, text->colour);
-        print_cases_of(text->out, r, c);
+        if (c == leader) {
+            print_finding(text->out, r, c, text->colour);
+        } else {
+            print_failure(text->out, c, text->colour);
+            fprintf(text->out, "  It looks like the known failure %s.\n", leader->def->id);
+        }
+        print_cases_like(text->out, r, c);
         fputc('\n', text->out);
     }
 }
@@ -167,23 +175,6 @@ static void print_techniques(FILE *out, const report *r)
     }
 }
 
-static void print_coverage(FILE *out, const report *r)
-{
-    uint64_t planned = 0, ran = 0;
-    size_t cut_short = 0;
-    EACH_CASE (r, c) {
-        planned += c->outcome.programs.planned;
-        ran += c->outcome.programs.ran;
-        cut_short += c->outcome.programs.cut_short;
-    }
-    fprintf(out, "Programs: %" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT " planned", ran, planned);
-    if (r->store->shards)
-        fprintf(out, " for shard %u of %u", r->store->shard + 1, r->store->shards);
-    if (cut_short)
-        fprintf(out, "; the time cap cut %zu case%s short", CLI_COUNTED(cut_short));
-    fputc('\n', out);
-}
-
 static void print_fitness(const text_report *text, const report *r)
 {
     fputs("\nFit for\n", text->out);
@@ -201,6 +192,7 @@ void report_text(FILE *out, const report *r)
 {
     const text_report *text = &(text_report){out, cli_wants_colour(out)};
     g_autofree char *claims = report_claims(r);
+    g_autofree char *coverage = report_coverage(r);
     g_autofree char *tally = report_counts_text(r->counts);
     g_autofree char *verdict = g_ascii_strup(report_verdict(r), -1);
     int status = report_exit_status(r);
@@ -211,7 +203,7 @@ void report_text(FILE *out, const report *r)
     print_skips(text->out, r);
     fprintf(text->out, "\nClaims:   %s\n", claims);
     print_techniques(text->out, r);
-    print_coverage(text->out, r);
+    fprintf(text->out, "Programs: %s\n", coverage);
     if (r->whole)
         print_fitness(text, r);
     fputc('\n', text->out);
