@@ -6,13 +6,15 @@
 
 #include <errno.h>
 #include <jansson.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* The folder is made only for a finding, but it is too late then to learn that it cannot be. */
 bool can_save_in(const char *folder)
 {
     g_autofree char *path = g_canonicalize_filename(folder, NULL);
-    while (access(path, F_OK) != 0 && errno == ENOENT) {
+    struct stat entry; /* a link to nowhere is in the way too */
+    while (lstat(path, &entry) != 0 && errno == ENOENT) {
         g_autofree char *child = path;
         path = g_path_get_dirname(child);
     }
