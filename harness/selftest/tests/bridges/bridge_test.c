@@ -163,7 +163,8 @@ TEST(a_kept_buffer_is_found)
     if (is("python")) /* its bytes cannot be overwritten */
         skip();
     assert_contains(failure_of(memory, "keeps-buffer", "add"), "the buffer that it was lent");
-    assert_contains(failure_of(memory, "keeps-buffer", "value/own-copy"), "<only");
+    /* The case's own value, unlike the shrunk one, is long enough to show what wrote over it. */
+    assert_contains(run(1, memory, "keeps-buffer", "--only value/own-copy --format json"), "<only");
 }
 
 TEST(a_returned_slice_that_changes_is_found)

@@ -1,4 +1,4 @@
-/* The memory store, but for the one bad habit that $HABIT names. */
+/* The memory store, but for the bad habit that $HABIT names, and any in $OTHER_HABIT. */
 #include <cachetest/stores.h>
 
 #include <fcntl.h>
@@ -14,7 +14,8 @@ static char target[256];
 static bool has_habit(const char *name)
 {
     const char *habit = getenv("HABIT");
-    return habit && strcmp(habit, name) == 0;
+    const char *other = getenv("OTHER_HABIT");
+    return (habit && strcmp(habit, name) == 0) || (other && strcmp(other, name) == 0);
 }
 
 /* With $SPACES, each space is a file there until it is dropped. */
@@ -75,6 +76,13 @@ static void misuse_memory(void)
         target[0] = block[0]; /* NOLINT(clang-analyzer-unix.Malloc) */
 }
 
+/* With $ONCE, only the call that makes that file does. */
+static bool may_misbehave(void)
+{
+    const char *path = getenv("ONCE");
+    return !path || close(open(path, O_CREAT | O_EXCL | O_WRONLY, 0600)) == 0;
+}
+
 static cache_result delete_key(void *store, cache_call *call, const cache_key *key)
 {
     if (has_habit("crashes")) {
@@ -98,8 +106,19 @@ static cache_result delete_key(void *store, cache_call *call, const cache_key *k
         return CACHE_ERROR;
     }
     misuse_memory();
-    return has_habit("deletes-nothing") ? CACHE_OK
-                                        : cache_memory_driver.delete_key(store, call, key);
+    return has_habit("deletes-nothing") && may_misbehave()
+               ? CACHE_OK
+               : cache_memory_driver.delete_key(store, call, key);
+}
+
+static cache_result set(void *store, cache_call *call, const cache_key *key, cache_value value,
+                        cache_time expires)
+{
+    if (has_habit("dawdles"))
+        usleep(20000);
+    if (has_habit("clips-values") && value.size > 255)
+        value.size = 255;
+    return cache_memory_driver.set(store, call, key, value, expires);
 }
 
 const cache_driver *cache_store_driver(void)
@@ -110,6 +129,8 @@ const cache_driver *cache_store_driver(void)
     driver.abi += has_habit("from-the-future");
     driver.open = open_store;
     driver.drop = drop;
+    if (has_habit("dawdles") || has_habit("clips-values"))
+        driver.set = set;
     driver.delete_key = delete_key;
     if (has_habit("has-no-get"))
         driver.get = NULL;

@@ -1,7 +1,5 @@
 #include "running.h"
 
-#define ZOO(name) "CACHETEST_SPECIMEN=" name " cachetest run \"$BUILD/zoo/zoo.so\" --seed 7 "
-
 static void assert_is_xml(const char *text)
 {
     g_autoptr(GMarkupParseContext) parser =

@@ -40,7 +40,7 @@ TEST(a_fault_of_each_family_is_cut_to_a_few_steps_that_fail_again)
 {
     static const char *const faults[][2] = {
         {"key/hex-without-padding", "key"},
-        {"value/clipped-at-65535", "value"},
+        {"value/whole-last-chunk-lost", "value"},
         {"too-large/refusal-deletes", "value"},
         {"time/signed-32-bit-seconds", "expiry"},
         {"expiry/old-deadline-survives", "set"},
@@ -66,6 +66,23 @@ TEST(a_fault_of_each_family_is_cut_to_a_few_steps_that_fail_again)
         expect_exit(1, "CACHETEST_SPECIMEN=%s cachetest replay " ZOO " cachetest-findings",
                     faults[i][0]);
         expect_exit(0, "cachetest replay sqlite cachetest-findings && rm -r cachetest-findings");
+    }
+}
+
+TEST(a_race_a_kill_and_an_io_fault_are_saved_with_their_injections)
+{
+    static const char *const faults[][3] = {
+        {"race/add-mutex", " pause \"", "lawful/rwlock"},
+        {"kill/buffered-write-lost", "kill ", "lawful/append-only-log"},
+        {"io/failed-set-is-kept", " e[a-z]* \"", "lawful/files"},
+    };
+    const char *replay = "cachetest replay " ZOO " cachetest-findings";
+    for (size_t i = 0; i < G_N_ELEMENTS(faults); i++) {
+        expect_exit(1, FUZZ UNTIL_FOUND "--jobs 1", faults[i][0]);
+        expect_exit(0, "grep -v '^#' cachetest-findings/*.replay | grep '%s'", faults[i][1]);
+        expect_exit(1, "CACHETEST_SPECIMEN=%s %s", faults[i][0], replay);
+        expect_exit(0, "CACHETEST_SPECIMEN=%s %s && rm -r cachetest-findings", faults[i][2],
+                    replay);
     }
 }
 
@@ -152,6 +169,7 @@ int main(void)
         SHELL_TEST(the_reference_stores_pass_and_nothing_is_written),
         SHELL_TEST(lawful_stores_with_limits_or_a_clock_pass),
         SHELL_TEST(a_fault_of_each_family_is_cut_to_a_few_steps_that_fail_again),
+        SHELL_TEST(a_race_a_kill_and_an_io_fault_are_saved_with_their_injections),
         SHELL_TEST(a_finding_says_how_to_run_it_again_and_overwrites_nothing),
         SHELL_TEST(a_crash_is_shrunk),
         SHELL_TEST(a_hang_is_shrunk),

@@ -58,7 +58,7 @@ TEST(nothing_is_judged_if_any_file_is_bad_or_all_are_skipped)
         {"missing", "cannot read missing"},
         {"tmp", "tmp has no .replay file"},
         {CORPUS " bad", "bad: line 2: expected a key"},
-        {"/dev/zero", "it is over 4096 KiB"},
+        {"/dev/zero", "it is over 32768 KiB"},
         {"\"$BUILD/lib/cachetest/memory.so\"", "it is not text"},
         {CORPUS "/stale-miss.replay", "every file was skipped"},
     };
