@@ -55,10 +55,10 @@ static cache_result logging_set(void *store, cache_call *call, const cache_key *
     log_event(value.data[0]);
     if (locks)
         take_the_lock(manner == LOCKS);
-    if (manner == WORKS_HARD)
-        work_hard();
     if (ct_hooked)
         ct_hook_before_lock("gate", NULL);
+    if (manner == WORKS_HARD)
+        work_hard();
     log_event(tolower(value.data[0]));
     if (locks)
         pthread_mutex_unlock(&mutex);
@@ -166,6 +166,7 @@ TEST(so_is_one_that_sleeps_on_a_lock_with_no_hook)
 TEST(a_slow_client_is_waited_for)
 {
     assert_false(expect_order(SET("Al") PAUSED "\n&" SET("Bw"), "ABba").end.blocked);
+    expect_order(SET("Aw") PAUSED "schedule ABAC\n&" SET("B") "\n&" SET("C"), "ABbaCc");
 }
 
 TEST(a_client_that_was_blocked_goes_on_to_its_own_pause)
