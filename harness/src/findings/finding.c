@@ -114,9 +114,8 @@ const job_result *replay_program(session *s, const ct_program *program)
 }
 
 /* If so, the program is left as it failed: as far as it got, with the points that did it. */
-static bool fails_alike(const trial *t, ct_program *program, bool thorough)
+static bool failed_alike(const trial *t, ct_program *program, const job_result *result)
 {
-    const job_result *result = run(t, program, thorough);
     if (!result || result->outcome.status != CT_FAIL ||
         result->outcome.failure.violation != t->found->failure.violation)
         return false;
@@ -131,6 +130,11 @@ static bool fails_alike(const trial *t, ct_program *program, bool thorough)
     }
     program->count = CT_CLAMP(result->shared->steps_begun, 2, count + 1) - 1;
     return true;
+}
+
+static bool fails_alike(const trial *t, ct_program *program, bool thorough)
+{
+    return failed_alike(t, program, run(t, program, thorough));
 }
 
 static bool candidate_fails(void *user, ct_program *candidate)
@@ -253,12 +257,14 @@ void finding_confirm(finding *found, session *s, unsigned times, int64_t deadlin
         g_autofree char *text = ct_replay_text(found->program, NULL);
         char problem[256];
         bool parsed = ct_replay_parse(text, strlen(text), program, problem, sizeof problem);
-        bool repeats = parsed && fails_alike(&t, program, true);
+        const job_result *result = parsed ? run(&t, program, true) : NULL;
+        /* As for replay, any failure counts: the same race may crash at a point close by. */
+        bool repeats = result && result->outcome.status == CT_FAIL;
         if (!repeats && (ct_elapsed_us() >= deadline_us || session_interrupted(s)))
             return;
         found->tries++;
         found->repeats += repeats;
-        if (repeats && program->count == found->program->count)
+        if (failed_alike(&t, program, result) && program->count == found->program->count)
             memcpy(found->program, program, ct_program_size(program));
     }
 }
