@@ -13,6 +13,7 @@ target_compile_definitions(cachetest_harness PUBLIC
 
 add_executable(cachetest command/main.c supervisor/lock_hooks.c)
 target_link_libraries(cachetest PRIVATE cachetest_harness)
+target_link_options(cachetest PRIVATE LINKER:-z,now) # so that no call is stepped through the linker
 set_target_properties(cachetest PROPERTIES ENABLE_EXPORTS ON
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_executable(cachetest::cachetest ALIAS cachetest)

@@ -15,15 +15,31 @@
 
 #define EXPORTED __attribute__((visibility("default")))
 
-/* Found at first use, since other libraries' constructors take locks before ours could run. */
-#define REAL(function)                                                      \
-    __extension__({                                                         \
-        static _Atomic(void *) found;                                       \
-        void *address = atomic_load_explicit(&found, memory_order_relaxed); \
-        if (!address)                                                       \
-            found = address = dlsym(RTLD_NEXT, #function);                  \
-        (__typeof__(&(function)))address;                                   \
+typedef struct real_function {
+    const char *name;
+    _Atomic(void *) address;
+} real_function;
+
+/* Other libraries' constructors take locks before ours has run. */
+static void *address_of(real_function *real)
+{
+    void *address = atomic_load_explicit(&real->address, memory_order_relaxed);
+    return address ? address : (real->address = dlsym(RTLD_NEXT, real->name));
+}
+
+#define REAL(function)                                                               \
+    __extension__({                                                                  \
+        static real_function real __attribute__((section("ct_real"))) = {#function}; \
+        (__typeof__(&(function)))address_of(&real);                                  \
     })
+
+/* Otherwise a new process's first call would be stepped through the dynamic linker. */
+__attribute__((constructor)) static void find_real_functions(void)
+{
+    extern real_function first[] __asm__("__start_ct_real"), end[] __asm__("__stop_ct_real");
+    for (real_function *real = first; real != end; real++)
+        address_of(real);
+}
 
 /* Tries first, so that a race learns at once that the caller has to wait. */
 #define LOCK(function, type, attempt, was_busy, announce) \
