@@ -47,7 +47,7 @@ static void meet(server *self, uint32_t arrivals)
             barrier->abandoned = true;
         sched_yield();
     }
-    /* A random head start, of every batch of size, sweeps the calls past each other. */
+    /* A random head start, of every order of magnitude, sweeps the calls past each other. */
     uint64_t skew = ct_random_below(&self->random, 8U << ct_random_below(&self->random, 8));
     for (volatile uint64_t i = 0; i < skew; i++)
         continue;

@@ -8,7 +8,7 @@ static uint64_t hash_of_id(const ct_case *t)
 void ct_plan_begin(ct_case *t)
 {
     static const int64_t caps_ms[] = {
-        [CT_QUICK] = CT_SECOND, [CT_STANDARD] = 6 * CT_SECOND, [CT_DEEP] = 2 * CT_MINUTE};
+        [CT_QUICK] = 2 * CT_SECOND, [CT_STANDARD] = 8 * CT_SECOND, [CT_DEEP] = 2 * CT_MINUTE};
     t->random = (ct_random){t->shared->settings.seed ^ hash_of_id(t)};
     t->deadline_us = ct_elapsed_us() + caps_ms[ct_depth_of(t)] * 1000;
 }

@@ -42,8 +42,10 @@ static int64_t patience_for(const scheduler *s, const ct_batch *batch)
     }
     if (!known)
         usual += UNKNOWN_PACE_US;
+    const ct_point *point = &batch->injection.point;
     if (batch->watch == CT_WATCH_INSTRUCTIONS)
-        usual += batch->dry_run ? MOST_PATIENCE_US / 30 : 4 * (int64_t)batch->injection.point.nth;
+        usual += batch->dry_run ? MOST_PATIENCE_US / 30
+                                : 4 * (int64_t)(point->by_breakpoint ? point->steps : point->nth);
     const ct_settings *settings = &s->pool->site->shared->settings;
     if (settings->out_of_process)
         usual += RELAY_PATIENCE_US * (settings->depth == CT_DEEP ? 30 : known ? 1 : 10);

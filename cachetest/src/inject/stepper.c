@@ -112,7 +112,7 @@ static bool ends_stepping(const uint8_t *next, greg_t number)
 static bool is_sample(uint32_t steps)
 {
     uint32_t odd = steps ? steps >> __builtin_ctz(steps) : 0;
-    return steps >= 6 && steps <= 256 && (odd == 1 || odd == 3);
+    return steps >= 6 && steps <= 64 && (odd == 1 || odd == 3);
 }
 
 static bool note_step(ct_mailbox *mailbox, const uint8_t *next)

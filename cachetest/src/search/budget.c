@@ -30,19 +30,26 @@ static size_t scaled(const ct_case *t, size_t count, size_t share)
            ON_FILES;
 }
 
+/* Under libfaketime, each look at the clock reads a file. */
+static ct_medium medium_of(const ct_case *t)
+{
+    const ct_settings *settings = &t->shared->settings;
+    return settings->clock_file[0] ? CT_MAX(settings->medium, CT_ON_FILES) : settings->medium;
+}
+
 size_t ct_calls(const ct_case *t, size_t least, size_t usual, size_t most)
 {
-    return CT_CLAMP(scaled(t, usual, shares[t->shared->settings.medium].calls), least, most);
+    return CT_CLAMP(scaled(t, usual, shares[medium_of(t)].calls), least, most);
 }
 
 size_t ct_races(const ct_case *t, size_t least, size_t usual, size_t most)
 {
-    return CT_CLAMP(scaled(t, usual, shares[t->shared->settings.medium].races), least, most);
+    return CT_CLAMP(scaled(t, usual, shares[medium_of(t)].races), least, most);
 }
 
 size_t ct_kills(const ct_case *t, size_t least, size_t usual, size_t most)
 {
-    return CT_CLAMP(scaled(t, usual, shares[t->shared->settings.medium].kills), least, most);
+    return CT_CLAMP(scaled(t, usual, shares[medium_of(t)].kills), least, most);
 }
 
 static ct_medium medium_of_a_write(const ct_mailbox *seen)

@@ -9,7 +9,7 @@ enum {
     FIRST_ORDINARY = 2, /* the writes before this one set things up */
     FIRST_WRITES = 18,  /* enough to outgrow a table of 16 */
     MOST_WRITES = 300,
-    MOST_STEPPED_WRITES = 70
+    MOST_STEPPED_WRITES = 36
 };
 
 /* The first that is nearer the longest than the usual, or 0 if none stands out. */
@@ -37,7 +37,9 @@ static bool find_trigger(ct_case *t, ct_arrangement arrangement, ct_watch watch,
                          ct_sketch *found)
 {
     bool rewriting = setup.start == CT_LIVE;
-    size_t most = watch == CT_WATCH_INSTRUCTIONS ? MOST_STEPPED_WRITES : MOST_WRITES;
+    bool is_dear = watch == CT_WATCH_INSTRUCTIONS && ct_depth_of(t) != CT_DEEP;
+    bool is_brief = rewriting || ct_depth_of(t) == CT_QUICK;
+    size_t most = !is_dear ? MOST_WRITES : is_brief ? FIRST_WRITES : MOST_STEPPED_WRITES;
     most = CT_MIN(ct_calls(t, FIRST_WRITES, setup.sizing == CT_LARGE ? 80 : 600, most),
                   rewriting ? most : ct_capacity(t) - 1);
 

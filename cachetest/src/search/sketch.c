@@ -6,6 +6,7 @@ enum {
     LARGE_SIZE = 70000,
     MANY_KEYS = 25,
     NEIGHBOUR = MANY_KEYS + 1,
+    NEW_KEY,
     BRIEF_STEP_MS = 30,
     TOLERABLE_GRAIN_MS = 4
 };
@@ -15,8 +16,8 @@ typedef struct draft {
     const ct_sketch *sketch;
     ct_arrangement arrangement;
     ct_program *program;
-    size_t key_count; /* but for the neighbour */
-    bool has_neighbour, two_spaces;
+    size_t key_count; /* but for the neighbour and the new key */
+    bool has_neighbour, has_new_key, two_spaces;
     int64_t now;
     int64_t began; /* when the moves are made */
 } draft;
@@ -66,7 +67,8 @@ bool ct_sketch_fits(const ct_case *t, const ct_sketch *sketch)
         if (!ct_has(t, sketch->moves[i].op))
             return false;
     }
-    size_t keys = keys_of(sketch) - (aims_at(sketch, CT_OTHER_SPACE) || sketch->setup.spares);
+    size_t keys = keys_of(sketch) + aims_at(sketch, CT_NEIGHBOUR) -
+                  (aims_at(sketch, CT_OTHER_SPACE) || sketch->setup.spares);
     return has_room_for(t, &sketch->setup, keys);
 }
 
@@ -99,8 +101,8 @@ ct_program *ct_blank_program(ct_case *t)
 static cache_key nth_key(size_t nth)
 {
     cache_key key = ct_plain_key(0);
-    uint8_t *letter = &key.bytes[nth == NEIGHBOUR ? 18 : 17];
-    *letter = (uint8_t)('a' + (*letter - 'a' + (nth == NEIGHBOUR ? 1 : nth)) % 26);
+    uint8_t *letter = &key.bytes[nth >= NEIGHBOUR ? 18 : 17];
+    *letter = (uint8_t)('a' + (*letter - 'a' + (nth >= NEIGHBOUR ? nth - MANY_KEYS : nth)) % 26);
     return key;
 }
 
@@ -140,6 +142,8 @@ static void add_for_each_key(draft *d, ct_step by, ct_operation op, char letter)
         add_plain(d, by, op, key, letter);
     if (d->has_neighbour)
         add_plain(d, by, op, NEIGHBOUR, letter);
+    if (d->has_new_key)
+        add_plain(d, by, op, NEW_KEY, letter);
 }
 
 static void add_for_each_row(draft *d, ct_step by, ct_operation op)
@@ -181,8 +185,11 @@ static void set_up(draft *d, ct_step writer)
 /* Returns its first step. */
 static ct_step *add_move(draft *d, const ct_move *move, size_t nth, ct_step by)
 {
-    static const size_t first_keys[] = {
-        [CT_OTHER_KEY] = 1, [CT_MANY_KEYS] = 1, [CT_OTHER_SPACE] = 1, [CT_NEIGHBOUR] = NEIGHBOUR};
+    d->has_new_key |=
+        move->target == CT_NEW_KEY && has_room_for(d->t, &d->sketch->setup, d->key_count + 2);
+    size_t key = move->target == CT_NEW_KEY && d->has_new_key ? NEW_KEY
+                 : move->target >= CT_NEIGHBOUR               ? NEIGHBOUR
+                                                              : move->target != CT_THE_KEY;
     char letter = (char)(move->value ? move->value : 'a' + (int)nth);
     if (letter == CT_OLD_VALUE && move->target != CT_THE_KEY)
         letter = 'n';
@@ -194,7 +201,7 @@ static ct_step *add_move(draft *d, const ct_move *move, size_t nth, ct_step by)
     if (move->opens)
         add_plain(d, by, CT_OPEN, 0, letter);
     for (size_t i = 0; i < (move->target == CT_MANY_KEYS ? MANY_KEYS : 1); i++)
-        add(d, by, move->op, first_keys[move->target] + i, value, expires)->again = move->again;
+        add(d, by, move->op, key + i, value, expires)->again = move->again;
     if (move->closes)
         add_plain(d, by, CT_CLOSE, 0, letter);
     first->injection.action = (uint8_t)move->action;
@@ -269,8 +276,10 @@ static void read_back(draft *d)
 
     look_back(d, reader);
     /* The reader goes first, since the handle that failed would get past a lock that it kept. */
-    if (failed && d->has_neighbour && reader.handle != mover.handle)
+    if (failed && !killed && d->has_neighbour && reader.handle != mover.handle) {
+        add_plain(d, reader, CT_GET, NEIGHBOUR, 'w');
         add_plain(d, reader, CT_SET, NEIGHBOUR, 'w');
+    }
     /* Whoever was paused may have kept a copy that has gone stale. */
     for (size_t i = 0; i < sketch->count && reader.client != mover.client; i++) {
         const ct_move *move = &sketch->moves[i];
@@ -317,7 +326,7 @@ ct_program *ct_draft(ct_case *t, const ct_sketch *sketch, ct_arrangement arrange
     set_up(&d, setup->alone ? ct_step_by(arrangement, 0) : (ct_step){0});
     add_overlap(&d);
     for (size_t i = 0; i < sketch->sequel_count; i++) {
-        if (sketch->sequel[i].target != CT_NEIGHBOUR || d.has_neighbour)
+        if (sketch->sequel[i].target < CT_NEIGHBOUR || d.has_neighbour)
             add_move(&d, &sketch->sequel[i], sketch->count + i, ct_step_by(arrangement, 0));
     }
     read_back(&d);

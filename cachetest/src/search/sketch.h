@@ -36,7 +36,8 @@ typedef enum ct_target {
     CT_OTHER_KEY,
     CT_MANY_KEYS, /* some of which collide */
     CT_OTHER_SPACE,
-    CT_NEIGHBOUR /* a live row that only damage would change */
+    CT_NEIGHBOUR, /* a live row that only damage would change */
+    CT_NEW_KEY    /* for a sequel; or the neighbour, in a store with no room for both */
 } ct_target;
 
 #define CT_OLD_VALUE 'o'

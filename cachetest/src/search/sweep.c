@@ -11,6 +11,7 @@ enum {
     UNDER_A_LOCK = 4,
     OF_ONE_SYSCALL = 12,
     INSTRUCTIONS = 160,
+    ROUNDS_OF_A_WAIT = 2,
     CANDIDATE_LIMIT = 4 * CT_POINT_LIMIT
 };
 
@@ -92,6 +93,12 @@ static bool weigh(ct_case *t, const ct_point *points, size_t count, candidate *c
     return !before || !after || !inwardness || ct_pick(t, before + after + 1) < quota_for(t, point);
 }
 
+/* How often a waiter goes round depends on the machine, and each round is like the last. */
+static bool is_a_later_round(const ct_point *point, uint32_t nth)
+{
+    return point->kind == CT_BEFORE_SYSCALL && point->io == CT_IO_SLEEP && nth > ROUNDS_OF_A_WAIT;
+}
+
 static bool suits(const ct_case *t, ct_action action, const ct_point *point, const ct_aim *aim)
 {
     bool is_syscall = point->kind == CT_BEFORE_SYSCALL;
@@ -131,7 +138,8 @@ static void choose(ct_case *t, const ct_mailbox *seen, const ct_injection *like,
     size_t count = 0;
     for (uint32_t place = 0; place < point_count; place++) {
         candidate c = {.place = place};
-        if (!weigh(t, seen->points, point_count, &c) && !aim->exhaustive)
+        bool is_sampled = weigh(t, seen->points, point_count, &c);
+        if ((!is_sampled && !aim->exhaustive) || is_a_later_round(&seen->points[place], c.nth))
             continue;
         for (; c.action < CT_ACTION_COUNT && count < CANDIDATE_LIMIT; c.action++) {
             if (!(actions & CT_ONLY(c.action)) || !suits(t, c.action, &seen->points[place], aim))

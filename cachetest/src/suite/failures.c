@@ -95,7 +95,7 @@ static void work_through(const work_list *list, const char *if_none)
 /* A good write after the bad one may be what a reopen loses. */
 static ct_sketch then(ct_sketch sketch, ct_operation ending)
 {
-    sketch.sequel[sketch.sequel_count++] = (ct_move){CT_SET, .target = CT_NEIGHBOUR};
+    sketch.sequel[sketch.sequel_count++] = (ct_move){CT_SET, .target = CT_NEW_KEY};
     sketch.sequel[sketch.sequel_count++] = (ct_move){ending};
     return sketch;
 }

@@ -71,13 +71,13 @@ static void a_write_overtakes_a_close(ct_case *t)
              arrangement, 0, CT_BUSY_WORK)
 
 const ct_case_def ct_opening_cases[] = {
-    FIRST_OPENS("shared/handles-first-opens", CT_ON_OWN_HANDLES),
-    FIRST_OPENS("shared/processes-first-opens", CT_IN_PROCESSES),
     ARRANGED(
         "shared/open-during-a-write", a_visit_disturbs_no_write,
         "opening and closing a handle disturbs no call on another",
         "open resets the lock or removes another's draft, or close drops the process's fcntl locks",
         CT_MIXED, 0, CT_BUSY_WORK),
+    FIRST_OPENS("shared/processes-first-opens", CT_IN_PROCESSES),
+    FIRST_OPENS("shared/handles-first-opens", CT_ON_OWN_HANDLES),
     ARRANGED("shared/write-during-an-open", a_write_overtakes_an_open,
              "a write is kept, and seen, though another handle was opening",
              "open reads the rows, and then compacts them or notes its place, outside the lock",

@@ -90,7 +90,7 @@ static void any_call_overtakes(ct_case *t)
             list.essential = list.count;
         }
     }
-    race_each(&list, 30);
+    race_each(&list, method == CT_PRUNE ? 10 : 24);
 }
 
 #define ELSEWHERE(method)              \
@@ -231,6 +231,9 @@ static void a_rare_write_is_overtaken(ct_case *t)
         ct_sketch sketch = triggers[i % count];
         sketch.setup.alone = false;
         sketch.moves[sketch.count++] = rivals[i / count];
+        /* One more row would put off the compaction. */
+        if (sketch.moves[1].target == CT_OTHER_KEY && sketch.setup.rewrites)
+            sketch.moves[1].target = CT_NEIGHBOUR;
         if (!sketch.moves[1].opens || arrangement_of(t) != CT_ON_ONE_HANDLE)
             add(&list, sketch);
     }
@@ -249,9 +252,13 @@ static void a_rare_write_is_overtaken(ct_case *t)
              "it looks and then acts, and lets go of its lock in between", method, \
              CT_BUSY_WORK | CT_ANY_METHOD)
 
-const ct_case_def ct_overtake_cases[] = {
+const ct_case_def ct_lock_overtake_cases[] = {
     OVERTAKE("add", CT_ADD),
     OVERTAKE("delete-if", CT_DELETE_IF),
+    {0},
+};
+
+const ct_case_def ct_overtake_cases[] = {
     OVERTAKE("get", CT_GET),
     OVERTAKE("set", CT_SET),
     OVERTAKE("delete", CT_DELETE),

@@ -97,8 +97,6 @@ const ct_case_def ct_prune_cases[] = {
      "prune removes a row that has expired by now", "< in place of <=, or prune does nothing"},
     {"prune/spares-live", prune_spares_a_row_at_its_last_moment, "prune takes no live row",
      "prune rounds its time up, or compares it the wrong way"},
-    {"prune/many-rows", prune_sorts_many_rows, "prune removes every expired row, and no other",
-     "prune stops after a batch or at the first live row, or skips the row after one it removed"},
     {"prune/replaced-rows", prune_goes_by_the_current_expiry, "prune goes by a row's expiry now",
      "an index of deadlines is not kept up when a row is replaced"},
     {"prune/every-time", every_prune_does_its_work, "every prune does its work",
@@ -106,5 +104,11 @@ const ct_case_def ct_prune_cases[] = {
     {"prune/in-waves", prune_comes_back_for_the_rest,
      "a row that one prune spares is removed by a later one",
      "prune loses track of the rows that it spares, or of which expires next"},
+    {0},
+};
+
+const ct_case_def ct_bulk_prune_cases[] = {
+    {"prune/many-rows", prune_sorts_many_rows, "prune removes every expired row, and no other",
+     "prune stops after a batch or at the first live row, or skips the row after one it removed"},
     {0},
 };

@@ -15,10 +15,10 @@
 
 #define EACH_WAY(name, run, claim, hint, detail, needs)                                           \
     ARRANGED("atomic/" name, run, claim, hint, CT_ON_ONE_HANDLE, detail, needs),                  \
-        ARRANGED("shared/handles-" name, run, claim, hint ", or the lock covers only one handle", \
-                 CT_ON_OWN_HANDLES, detail, needs),                                               \
         ARRANGED("shared/processes-" name, run, claim,                                            \
-                 hint ", or the lock covers only one process", CT_IN_PROCESSES, detail, needs)
+                 hint ", or the lock covers only one process", CT_IN_PROCESSES, detail, needs),   \
+        ARRANGED("shared/handles-" name, run, claim, hint ", or the lock covers only one handle", \
+                 CT_ON_OWN_HANDLES, detail, needs)
 
 static inline ct_arrangement arrangement_of(const ct_case *t)
 {

@@ -1,11 +1,12 @@
 #include "suite/suite.h"
 
-/* Each is a table in cases/, and ends with a NULL id. The likeliest to explain a fault go first. */
+/* Each is a table that ends with a NULL id. Those that catch most for their cost go first. */
 /* clang-format off */
 #define EACH_GROUP(X) \
-    X(first) X(add) X(set) X(delete) X(owner) X(expiry) X(prune) X(space) X(shared) X(capacity) \
-    X(overtake) X(opening) X(value) X(key) X(honest) X(durable) X(own_clock) X(machine_clock) \
-    X(contention) X(sweeper) X(retain) X(tidy) X(kills) X(failures) X(stress)
+    X(first) X(add) X(set) X(delete) X(owner) X(expiry) X(prune) X(space) X(shared) \
+    X(lock_overtake) X(opening) X(bulk_prune) X(bulk_shared) X(capacity) X(overtake) X(value) \
+    X(key) X(honest) X(durable) X(own_clock) X(machine_clock) X(contention) X(sweeper) X(retain) \
+    X(tidy) X(kills) X(failures) X(stress)
 /* clang-format on */
 
 #define DECLARE(name) extern const ct_case_def ct_##name##_cases[];
