@@ -165,7 +165,8 @@ static void set_up(draft *d, ct_step writer)
     if (d->has_neighbour)
         add_plain(d, writer, CT_SET, NEIGHBOUR, 'n');
     if (setup->reopened)
-        add_plain(d, writer, CT_CLOSE, 0, 'n');
+        add_plain(d, ct_step_by(d->arrangement, setup->alone ? 0 : d->sketch->count - 1), CT_CLOSE,
+                  0, 'n');
 
     /* A row that was live is the harder case, but a coarse clock is too slow to wait for. */
     bool can_wait = !own_clock(t) || t->traits->clock_grain_ms <= TOLERABLE_GRAIN_MS;

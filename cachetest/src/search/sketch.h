@@ -28,7 +28,7 @@ typedef struct ct_setup {
     uint32_t rows;     /* so many live rows are written first, */
     uint32_t spares;   /* and so many on the other keys, which expire, in place of start */
     uint32_t rewrites; /* of the first key's row */
-    bool reopened;     /* before that row is written */
+    bool reopened;     /* by that client if it is alone, or else by the last move's */
 } ct_setup;
 
 typedef enum ct_target {
