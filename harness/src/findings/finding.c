@@ -248,6 +248,37 @@ bool finding_shrink(finding *found, session *s, int64_t deadline_us)
     return true;
 }
 
+/* Until one sequence has failed, only those that have all of the race's calls are worth a try. */
+static bool fails_in_sequence(void *user, ct_program *candidate)
+{
+    const trial *t = user;
+    const ct_program *race = t->found->program;
+    if (ct_program_is_concurrent(candidate) || (race && candidate->count != race->count))
+        return false;
+    const job_result *result = run(t, candidate, false);
+    if (!result || result->outcome.status != CT_FAIL)
+        return false;
+    t->found->failure = result->outcome.failure;
+    t->found->program = NULL;
+    return true;
+}
+
+void finding_look_past_its_race(finding *found, session *s, int64_t deadline_us)
+{
+    if (!found->program || !found->cause.raced)
+        return;
+    g_autofree ct_reproduction *task = g_malloc(sizeof *task);
+    g_autofree ct_program *program = ct_program_new();
+    g_autofree finding *plain = g_new0(finding, 1);
+    plain->program = found->program;
+    ct_program_copy(program, found->program);
+    trial t = {s, task, plain, deadline_us, true};
+    ct_shrink(program, &(ct_shrinking){fails_in_sequence, &t, deadline_us,
+                                       session_facts(s)->traits.flags & CACHE_OWN_CLOCK});
+    if (!plain->program)
+        found->cause = ct_cause_of(program, &session_facts(s)->traits, &plain->failure);
+}
+
 void finding_confirm(finding *found, session *s, unsigned times, int64_t deadline_us)
 {
     g_autofree ct_reproduction *task = g_malloc(sizeof *task);

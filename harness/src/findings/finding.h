@@ -33,6 +33,9 @@ const job_result *replay_program(session *s, const ct_program *program);
  */
 bool finding_shrink(finding *found, session *s, int64_t deadline_us);
 
+/* If the calls of a race fail one after another too, in whatever way, that gives it its cause. */
+void finding_look_past_its_race(finding *found, session *s, int64_t deadline_us);
+
 /* Replays it as from its file, up to so many times, and counts. */
 void finding_confirm(finding *found, session *s, unsigned times, int64_t deadline_us);
 

@@ -35,18 +35,38 @@ static casualty *with_same_symptom(const sorter *t, const casualty *c)
     return NULL;
 }
 
-static bool is_smaller(const finding *a, const finding *b)
+/* Whether its case is about the promise that its program points to, so that its hint fits. */
+static bool is_at_home(const casualty *c)
 {
+    return g_str_equal(ct_promise_of(c->def->id)->id, c->found->cause.promise);
+}
+
+static bool is_clearer(const casualty *one, const casualty *other)
+{
+    const finding *a = one->found;
+    const finding *b = other->found;
     if (!a->program || !b->program || a->is_shrunk != b->is_shrunk)
         return a->program && (!b->program || a->is_shrunk);
-    return a->program->count < b->program->count;
+    if (ct_program_is_concurrent(a->program) != ct_program_is_concurrent(b->program))
+        return ct_program_is_concurrent(b->program);
+    if (a->program->count != b->program->count)
+        return a->program->count < b->program->count;
+    return is_at_home(one) && !is_at_home(other);
+}
+
+/* Each try of a hang takes so long that what is left of its program may be mostly beside the point.
+ */
+static bool have_one_cause(const finding *a, const finding *b)
+{
+    bool are_rough_hangs = a->hung && b->hung && !(a->is_shrunk && b->is_shrunk);
+    return are_rough_hangs || ct_same_cause(&a->cause, &b->cause);
 }
 
 static void unite(const sorter *t, casualty *a, casualty *b)
 {
     casualty *first = MIN(a->leader, b->leader);
     casualty *second = MAX(a->leader, b->leader);
-    casualty *leader = is_smaller(second->found, first->found) ? second : first;
+    casualty *leader = is_clearer(second, first) ? second : first;
     EACH_CASUALTY (t, each)
         each->leader = each->leader == first || each->leader == second ? leader : each->leader;
 }
@@ -64,8 +84,7 @@ static casualty *likeliest_leader(const sorter *t, const casualty *c)
     return best;
 }
 
-/* Causes are compared among those that were shrunk. Any other goes with whatever it is most like.
- */
+/* Causes are compared among those that were shrunk. Any other joins the one it is most like. */
 static void sort(sorter *t, bool *is_shrunk)
 {
     EACH_CASUALTY (t, c) {
@@ -75,10 +94,12 @@ static void sort(sorter *t, bool *is_shrunk)
         bool has_time = ct_elapsed_us() < t->deadline_us && !session_interrupted(t->s);
         is_shrunk[c - t->all] =
             !twin && !is_explained && has_time && finding_shrink(c->found, t->s, next_deadline(t));
+        if (is_shrunk[c - t->all])
+            finding_look_past_its_race(c->found, t->s, next_deadline(t));
         c->leader = twin ? twin->leader : is_shrunk[c - t->all] ? c : NULL;
         EACH_CASUALTY (t, other) {
             if (is_shrunk[c - t->all] && other < c && is_shrunk[other - t->all] &&
-                ct_same_cause(&c->found->cause, &other->found->cause))
+                have_one_cause(c->found, other->found))
                 unite(t, c, other);
         }
     }

@@ -63,6 +63,23 @@ TEST(one_fault_is_one_finding_with_every_case_that_it_broke)
     assert_findings(1);
 }
 
+TEST(a_plain_fault_is_not_also_told_as_a_race)
+{
+    expect_exit(1, ZOO("owner/not-compared") SORTED);
+    assert_findings(1);
+    assert_non_null(finding_of("atomic/three-calls"));
+    assert_lacks(text_at(finding_of("atomic/three-calls"), "details"), "paused");
+}
+
+TEST(a_finding_is_told_under_the_promise_that_it_breaks)
+{
+    const char *out =
+        expect_exit(1, RUN_WITH("clips-values") "--only add --only value --depth quick --out out")
+            ->out;
+    assert_true(g_str_has_prefix(out, "FAIL value/"));
+    assert_contains(out, "Also broke: add/");
+}
+
 TEST(two_unrelated_faults_are_two_findings)
 {
     expect_exit(1, "OTHER_HABIT=clips-values " RUN_WITH("deletes-nothing") SORTED);
@@ -128,6 +145,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SHELL_TEST(a_lawful_store_has_no_finding),
         SHELL_TEST(one_fault_is_one_finding_with_every_case_that_it_broke),
+        SHELL_TEST(a_plain_fault_is_not_also_told_as_a_race),
+        SHELL_TEST(a_finding_is_told_under_the_promise_that_it_breaks),
         SHELL_TEST(two_unrelated_faults_are_two_findings),
         SHELL_TEST(the_text_leads_with_the_smallest_counterexample_once),
         SHELL_TEST(a_new_failure_is_not_told_as_a_known_one),
