@@ -216,17 +216,14 @@ bool finding_shrink(finding *found, session *s, int64_t deadline_us)
 {
     if (found->failure.violation == CT_LEAK || found->failure.violation == CT_MISSING_METHOD)
         return false;
-    g_autofree ct_reproduction *task = g_malloc(sizeof *task);
     g_autofree ct_program *program = ct_program_new();
-    g_autoptr(finding) best = g_new0(finding, 1);
-    trial t = {s, task, best, deadline_us};
+    finding *best = &(finding){.history = found->history, .program = found->program};
+    trial t = {s, g_new(ct_reproduction, 1), best, deadline_us};
     bool shrunk = false;
     session_hurry(s, true);
     /* One process for every try is far quicker, but an earlier try may have left its mark there. */
     for (int pass = 0; pass < 2 && !shrunk; pass++) {
         best->failure = found->failure;
-        best->history = found->history;
-        best->program = found->program;
         t.in_new_processes = pass == 1;
         shrunk = shrink_from_the_history(&t, program);
         t.in_new_processes = true;
@@ -235,15 +232,16 @@ bool finding_shrink(finding *found, session *s, int64_t deadline_us)
     }
     session_hurry(s, false);
     progress_hide();
-    best->history = NULL;
-    best->program = NULL;
-    if (!shrunk)
+    g_free(t.task);
+    if (!shrunk) {
+        g_free(best->last_words);
         return false;
+    }
     found->failure = best->failure;
     found->died = best->died;
     found->is_shrunk = best->is_shrunk;
     g_free(found->last_words);
-    found->last_words = g_steal_pointer(&best->last_words);
+    found->last_words = best->last_words;
     take_program(found, program, &session_facts(s)->traits);
     return true;
 }
@@ -281,9 +279,8 @@ void finding_look_past_its_race(finding *found, session *s, int64_t deadline_us)
 
 void finding_confirm(finding *found, session *s, unsigned times, int64_t deadline_us)
 {
-    g_autofree ct_reproduction *task = g_malloc(sizeof *task);
     g_autofree ct_program *program = ct_program_new();
-    const trial t = {s, task, found, deadline_us, true};
+    const trial t = {s, g_new(ct_reproduction, 1), found, deadline_us, true};
     while (found->tries < times) {
         g_autofree char *text = ct_replay_text(found->program, NULL);
         char problem[256];
@@ -292,10 +289,11 @@ void finding_confirm(finding *found, session *s, unsigned times, int64_t deadlin
         /* As for replay, any failure counts: the same race may crash at a point close by. */
         bool repeats = result && result->outcome.status == CT_FAIL;
         if (!repeats && (ct_elapsed_us() >= deadline_us || session_interrupted(s)))
-            return;
+            break;
         found->tries++;
         found->repeats += repeats;
         if (failed_alike(&t, program, result) && program->count == found->program->count)
             memcpy(found->program, program, ct_program_size(program));
     }
+    g_free(t.task);
 }

@@ -146,8 +146,9 @@ void triage(session *s, casualty *casualties, size_t count, bool thorough)
     t.deadline_us = ct_elapsed_us() + t.allowed.in_all_ms * 1000;
     EACH_CASUALTY (&t, c)
         t.symptoms[c - casualties] = c->found->cause;
-    g_autofree bool *is_shrunk = g_new0(bool, count);
+    bool *is_shrunk = g_new0(bool, count);
     sort(&t, is_shrunk);
+    g_free(is_shrunk);
     EACH_CASUALTY (&t, c) {
         if (c->leader == c)
             confirm(&t, c);

@@ -88,7 +88,7 @@ const case_report *report_add(report *r, const job_result *result, expectation e
 bool report_sort_findings(report *r, session *s, const char *folder)
 {
     g_autofree casualty *casualties = g_new0(casualty, r->cases->len);
-    g_autofree case_report **reports = g_new0(case_report *, r->cases->len);
+    case_report **reports = g_new0(case_report *, r->cases->len);
     size_t count = 0;
     EACH_CASE (r, c) {
         if (!c->found)
@@ -108,6 +108,7 @@ bool report_sort_findings(report *r, session *s, const char *folder)
         if (c->def->needs & CT_ANY_PROMISE)
             c->outcome.failure = finding_view(c).outcome.failure;
     }
+    g_free(reports);
     return saved;
 }
 

@@ -24,7 +24,11 @@ typedef struct real_function {
 static void *address_of(real_function *real)
 {
     void *address = atomic_load_explicit(&real->address, memory_order_relaxed);
-    return address ? address : (real->address = dlsym(RTLD_NEXT, real->name));
+    if (!address) {
+        address = dlsym(RTLD_NEXT, real->name);
+        atomic_store_explicit(&real->address, address, memory_order_relaxed);
+    }
+    return address;
 }
 
 #define REAL(function)                                                               \

@@ -28,20 +28,18 @@ static char *plan_of(const char *command, int shards)
     return text;
 }
 
-static const char *const runs[] = {
-    "cachetest run memory",
-    "CACHETEST_SPECIMEN=lawful/lock-free cachetest run \"$BUILD/zoo/zoo.so\" --only atomic",
-    "CACHETEST_SPECIMEN=lawful/files cachetest run \"$BUILD/zoo/zoo.so\" --only honest --only "
-    "durable",
-};
+static void assert_shards_add_up(const char *command)
+{
+    g_autofree char *whole = plan_of(command, 1);
+    g_autofree char *in_parts = plan_of(command, 3);
+    assert_string_equal(in_parts, whole);
+}
 
 TEST(the_shards_of_a_plan_add_up_to_it)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(runs); i++) {
-        g_autofree char *whole = plan_of(runs[i], 1);
-        g_autofree char *in_parts = plan_of(runs[i], 3);
-        assert_string_equal(in_parts, whole);
-    }
+    assert_shards_add_up("cachetest run memory");
+    assert_shards_add_up(ZOO("lawful/lock-free") "--only atomic");
+    assert_shards_add_up(ZOO("lawful/files") "--only honest --only durable");
 }
 
 TEST(the_same_seed_plans_the_same_on_one_core)
