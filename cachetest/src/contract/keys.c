@@ -33,6 +33,11 @@ size_t ct_key_number(ct_keys *keys, const cache_key *key)
     return *slot - 1;
 }
 
+void ct_keys_forget_last(ct_keys *keys)
+{
+    *slot_for(keys, &keys->at[--keys->count]) = 0; /* no other key was placed past it */
+}
+
 void ct_keys_free(ct_keys *keys)
 {
     free(keys->at);

@@ -14,6 +14,7 @@ typedef struct ct_keys {
 
 /* From 0. A new key gets the next. */
 size_t ct_key_number(ct_keys *keys, const cache_key *key);
+void ct_keys_forget_last(ct_keys *keys);
 void ct_keys_free(ct_keys *keys);
 
 #endif

@@ -224,9 +224,15 @@ ct_verdict ct_oracle_judge(ct_oracle *o, ct_call *calls, size_t count)
 {
     bool is_clear = count == 1 && ct_call_ended(calls) && !calls->injected &&
                     !(calls->may_fail && calls->result == CACHE_ERROR);
+    ct_keys *keys = &space_of(o, calls)->rows.keys;
+    size_t known = keys->count;
     ct_entry *entry = is_clear ? entry_of(o, calls) : NULL;
-    if (entry && !entry->deferred)
-        return judge_alone(o, calls, entry);
+    if (entry && !entry->deferred) {
+        ct_verdict verdict = judge_alone(o, calls, entry);
+        if (keys->count > known && !ct_is(calls->step.op, CT_CHANGES))
+            ct_keys_forget_last(keys); /* most misses are of keys that are never written */
+        return verdict;
+    }
 
     ct_verdict verdict = defer(o, calls, count);
     if (!o->first_deferred && !is_clear)

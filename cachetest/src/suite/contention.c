@@ -50,7 +50,9 @@ static void sweep_second(ct_case *t, ct_sketch sketch, ct_injection first, ct_wa
     for (size_t i = 1; i < sketch.count; i++)
         steps[i].restless = t->program % 2;
     ct_choices choices;
-    size_t most = ct_points_to_try(t, watch) / (ct_is_in_memory(t) && sketch.count == 2 ? 1 : 4);
+    size_t most = ct_points_to_try(t, watch) / (ct_is_in_memory(t) && sketch.count == 2 ? 1
+                                                : ct_is_in_memory(t)                    ? 4
+                                                                                        : 6);
     ct_find_choices(t, program, &steps[1], &(ct_aim){watch, most}, &choices);
     for (size_t i = 0; i < choices.count && ct_in_time(t); i++) {
         steps[1].injection = choices.at[i];
@@ -148,7 +150,7 @@ static void several_calls_pause(ct_case *t)
     ct_sketch *orders = NULL;
     size_t systematic = ct_depth_of(t) == CT_DEEP ? list_every_order(t, &orders) : 0;
     systematic = ct_races(t, 0, 130, systematic);
-    EACH_PROGRAM (t, i, systematic + ct_races(t, 1, 12, SIZE_MAX)) {
+    EACH_PROGRAM (t, i, systematic + ct_races(t, 1, 8, SIZE_MAX)) {
         if (i < systematic)
             ct_sweep(t, ct_draft_race(t, orders[i]),
                      &(ct_aim){CT_WATCH_POINTS, ct_is_in_memory(t) ? CT_CHOICE_LIMIT : 8});

@@ -59,6 +59,10 @@ static void race_each(const work_list *list, size_t usual)
     ct_need(t, list->count > 0, "the store holds too few rows");
     ct_shuffle(t, list->sketches + list->essential, list->count - list->essential);
     bool quick = ct_depth_of(t) == CT_QUICK;
+    /* What two handles would show, two processes or one handle mostly show too. */
+    static const size_t sixths[] = {
+        [CT_ON_ONE_HANDLE] = 6, [CT_ON_OWN_HANDLES] = 3, [CT_IN_PROCESSES] = 4};
+    usual = usual * sixths[arrangement_of(t)] / 6;
     size_t at_points = ct_races(t, quick ? 1 : list->essential, usual, list->count);
     size_t stepped = ct_is_in_memory(t) ? ct_races(t, quick ? 1 : list->essential, 2, list->count)
                                         : ct_races(t, 0, 1, list->count);

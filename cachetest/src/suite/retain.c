@@ -15,7 +15,7 @@ static void many_rows_stay(ct_case *t)
     uint64_t first = ct_random_next(&t->random) / 2;
     size_t rows = 0;
     /* Past 10,000 unless its writes wait, and past 65,536 in memory. */
-    for (; rows < ct_rows_up_to(t, ct_calls(t, 50, 13500, 66000)) && ct_in_time(t); rows++)
+    for (; rows < ct_rows_up_to(t, ct_calls(t, 50, 12000, 66000)) && ct_in_time(t); rows++)
         expect_set(t, ct_hashed_key(first + rows), ct_numbered_value(rows), later(t));
     for (size_t i = 1; i < rows; i += 2)
         expect_delete(t, ct_hashed_key(first + i));

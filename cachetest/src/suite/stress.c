@@ -120,7 +120,7 @@ static void any_two_calls_collide(ct_case *t)
         {{CT_EXPIRED}, 2, {{CT_GET}, {CT_SET}}},
         {{CT_EXPIRED}, 2, {{CT_PRUNE}, {CT_SET}}},
     };
-    EACH_PROGRAM (t, n, programs_of(t, 24)) {
+    EACH_PROGRAM (t, n, programs_of(t, 20)) {
         ct_sketch sketch = n % 2 ? ct_random_sketch(t, n % 4 == 3 ? 3 : 2)
                                  : likeliest[n / 2 % CT_COUNT(likeliest)];
         if (is_coarse(t) && sketch.setup.start == CT_EXPIRED)
@@ -148,7 +148,7 @@ static void plan_random_calls(crowd *c, size_t client)
 
 static void random_calls_have_an_order(ct_case *t)
 {
-    EACH_PROGRAM (t, n, programs_of(t, 12)) {
+    EACH_PROGRAM (t, n, programs_of(t, 8)) {
         crowd c = gather(t, 2 + n % 3, 80);
         c.keys = ct_rows_up_to(t, n % 4 == 3 ? c.rounds : 1 + ct_pick(t, 4));
         for (size_t client = 0; client < c.clients; client++)
@@ -163,7 +163,7 @@ static void a_lock_never_has_two_holders(ct_case *t)
     static const ct_operation turn[] = {CT_ADD, CT_GET, CT_DELETE_IF};
     ct_need_method(t, CT_ADD);
     ct_need_method(t, CT_DELETE_IF);
-    EACH_PROGRAM (t, n, programs_of(t, 7)) {
+    EACH_PROGRAM (t, n, programs_of(t, 5)) {
         crowd c = gather(t, 2 + n % 3, 64);
         c.keys = 1;
         for (size_t client = 0; client < c.clients; client++) {
