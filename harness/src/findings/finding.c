@@ -9,7 +9,8 @@
 #include <stdlib.h>
 
 enum {
-    TRIES_ON_A_REAL_CLOCK = 3
+    TRIES_ON_A_REAL_CLOCK = 3,
+    TRIES_ON_A_MOVED_CLOCK = 12
 };
 
 /* Half a year on, every date has another place in the year. */
@@ -107,10 +108,25 @@ static const job_result *run(const trial *t, const ct_program *program, bool tho
                              t->deadline_us);
 }
 
+/*
+ * A store's own clock runs on during a call, so one that was slow may prove nothing about an expiry
+ * that is close. Where that clock can be moved, another try costs no wait.
+ */
+static const job_result *run_as_saved(const trial *t, const ct_program *program)
+{
+    bool may_be_late = session_drives_clock(t->s) && !ct_program_is_concurrent(program);
+    int tries = may_be_late ? TRIES_ON_A_MOVED_CLOCK : 1;
+    const job_result *result;
+    do
+        result = run(t, program, true);
+    while (--tries > 0 && result && result->outcome.status == CT_PASS);
+    return result;
+}
+
 const job_result *replay_program(session *s, const ct_program *program)
 {
     g_autofree ct_reproduction *task = g_malloc(sizeof *task);
-    return run(&(trial){s, task, .in_new_processes = true}, program, true);
+    return run_as_saved(&(trial){s, task, .in_new_processes = true}, program);
 }
 
 /* If so, the program is left as it failed: as far as it got, with the points that did it. */
@@ -285,7 +301,7 @@ void finding_confirm(finding *found, session *s, unsigned times, int64_t deadlin
         g_autofree char *text = ct_replay_text(found->program, NULL);
         char problem[256];
         bool parsed = ct_replay_parse(text, strlen(text), program, problem, sizeof problem);
-        const job_result *result = parsed ? run(&t, program, true) : NULL;
+        const job_result *result = parsed ? run_as_saved(&t, program) : NULL;
         /* As for replay, any failure counts: the same race may crash at a point close by. */
         bool repeats = result && result->outcome.status == CT_FAIL;
         if (!repeats && (ct_elapsed_us() >= deadline_us || session_interrupted(s)))
