@@ -115,7 +115,7 @@ static cache_result set(void *store, cache_call *call, const cache_key *key, cac
                         cache_time expires)
 {
     if (has_habit("dawdles"))
-        usleep(20000);
+        usleep(50000);
     if (has_habit("clips-values") && value.size > 255)
         value.size = 255;
     return cache_memory_driver.set(store, call, key, value, expires);

@@ -82,17 +82,17 @@ TEST(a_bad_shard_is_refused)
 TEST(a_search_that_is_cut_short_says_so_in_every_report)
 {
     const char *out =
-        expect_exit(0, RUN_WITH("dawdles") "--only retain/many-rows --depth "
+        expect_exit(0, RUN_WITH("dawdles") "--only retain/collisions --depth "
                                            "quick --format json --output json --html page")
             ->out;
-    assert_contains(out, "the time cap cut short retain/many-rows");
-    assert_contains(expect_exit(0, "cat page")->out, "the time cap cut short retain/many-rows");
+    assert_contains(out, "the time cap cut short retain/collisions");
+    assert_contains(expect_exit(0, "cat page")->out, "the time cap cut short retain/collisions");
     expect_exit(0, "cat json");
-    json_t *cut = reported_case("retain/many-rows");
+    json_t *cut = reported_case("retain/collisions");
     assert_true(number_at(cut, "programs", "ran") < number_at(cut, "programs", "planned"));
     json_t *cache = json_object_get(json_object_get(shell_json(), "fit_for"), "cache");
     assert_contains(json_string_value(json_array_get(json_object_get(cache, "unchecked"), 0)),
-                    "cut short the search of retain/many-rows");
+                    "cut short the search of retain/collisions");
 }
 
 TEST(a_plan_that_ran_whole_has_no_such_remark)
