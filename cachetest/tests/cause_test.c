@@ -52,6 +52,20 @@ TEST(sightings_share_a_cause_if_and_only_if_they_share_a_bug)
     }
 }
 
+TEST(an_error_that_is_taken_for_an_answer_is_not_what_a_kill_found)
+{
+    const ct_failure failure = {CT_MISSING_ROW, CT_GET};
+    const ct_cause killed =
+        ct_cause_of(steps_of("set k1 \"a\" until T+1s process 1 kill\nget k1"), &traits, &failure);
+    const ct_cause damaged =
+        ct_cause_of(steps_of("set k1 \"a\" until T+1s eio\nget k1"), &traits, &failure);
+    const ct_cause misread =
+        ct_cause_of(steps_of("set k1 \"a\" until T+1s\nget k1 eio"), &traits, &failure);
+    assert_true(ct_same_cause(&killed, &damaged));
+    assert_false(ct_same_cause(&killed, &misread));
+    assert_false(ct_same_cause(&misread, &killed));
+}
+
 TEST(a_failure_that_was_not_shrunk_is_most_like_its_own_cause)
 {
     rig_need_system_calls();
@@ -112,6 +126,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sightings_share_a_cause_if_and_only_if_they_share_a_bug),
+        cmocka_unit_test(an_error_that_is_taken_for_an_answer_is_not_what_a_kill_found),
         cmocka_unit_test(a_failure_that_was_not_shrunk_is_most_like_its_own_cause),
         cmocka_unit_test(sequential_bugs_that_need_different_things_are_apart),
         cmocka_unit_test(two_methods_that_each_let_go_of_the_lock_are_two_bugs),

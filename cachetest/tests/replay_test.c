@@ -168,6 +168,8 @@ TEST(a_mistake_is_named_with_its_line)
          "line 2: this string has at most 27"},
         {HEADING "get k1 pause for 6001ms", "line 2: a call is held for at most 6 s"},
         {HEADING "get k1 pause for 1d", "line 2: a call is held for at most 6 s"},
+        {HEADING "get k1 pause 1 pause 2", "line 2: a step has one injection"},
+        {"cachetest replay 1\nget k1 eio", "line 2: eio needs the heading \"cachetest replay 2\""},
         {HEADING "get k1 pause eio", "line 2: a step has one injection"},
         {HEADING "get k1 kill", "line 2: only a process can be killed"},
         {HEADING "close eio", "line 2: only a process can be killed"},

@@ -153,15 +153,17 @@ static bool read_manner(ct_scanner *in, ct_step *step)
     return true;
 }
 
-static bool read_injection(ct_scanner *in, ct_injection *injection)
+static bool read_injection(parser *p, ct_injection *injection)
 {
+    ct_scanner *in = &p->in;
     ct_action action = CT_NO_ACTION + 1;
     while (action < CT_ACTION_COUNT && !ct_scan_word(in, ct_actions[action].name))
         action++;
     if (action == CT_ACTION_COUNT)
         return false;
-    /* Version 1 let a later pause replace an earlier one. */
-    if (injection->action && (action != CT_PAUSE || injection->action != CT_PAUSE))
+    if (p->version == 1 && action != CT_PAUSE)
+        ct_scan_fail(in, "%s needs the heading \"cachetest replay 2\"", ct_actions[action].name);
+    if (injection->action && p->version > 1) /* version 1 let a later pause replace an earlier */
         ct_scan_fail(in, "a step has one injection");
 
     *injection = (ct_injection){(uint8_t)action};
@@ -195,7 +197,7 @@ static void read_step(parser *p)
     read_arguments(p, &step);
     while (read_client(in, &step) ||
            (ct_is(step.op, CT_WATCHABLE) &&
-            (read_manner(in, &step) || read_injection(in, &step.injection))))
+            (read_manner(in, &step) || read_injection(p, &step.injection))))
         continue;
     p->now = step.at;
     add_step(p, step);

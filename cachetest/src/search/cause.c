@@ -16,6 +16,7 @@ enum {
     ODD_VALUE = 1 << 10,
     TIME_MOVES = 1 << 11,
     REWRITE = 1 << 12,
+    MISREAD = 1 << 13, /* the call that met the fault is the one that went wrong */
     INTERRUPTION = FAULT | KILL,
     MANY_STEPS = 12
 };
@@ -115,6 +116,9 @@ ct_cause ct_cause_of(const ct_program *program, const cache_traits *traits,
         c.injected |= step->injection.action ? OP(step->op) : 0;
         handles |= ct_space_of(step->handle) || step->op == CT_DROP ? 0 : 1U << step->handle;
     }
+    if (program->count &&
+        ct_effect_of(&program->steps[program->count - 1].injection) == CT_FAILS_IT)
+        c.needs |= MISREAD;
     c.needs |= handles & (handles - 1) ? OTHER_HANDLE : 0;
     c.needs |= c.needs & SEVERAL_KEYS && program->count > MANY_STEPS && !c.injected ? CROWD : 0;
     c.promise = promise_of(&c, traits, program->count);
@@ -142,6 +146,12 @@ static bool same_race(const ct_cause *a, const ct_cause *b)
     return !are_gaps || a->injected & b->raced || b->injected & a->raced;
 }
 
+/* Damage that a fault leaves, a kill may leave too. But no kill is taken for an answer. */
+static bool same_interruption(const ct_cause *a, const ct_cause *b)
+{
+    return !(a->needs & KILL && b->needs & MISREAD) && !(b->needs & KILL && a->needs & MISREAD);
+}
+
 /* A method stands for the plainer ones too, since it is mostly made of the same parts. */
 static unsigned with_plainer(unsigned operations)
 {
@@ -166,7 +176,7 @@ bool ct_same_cause(const ct_cause *a, const ct_cause *b)
     if (family_of(a) != family_of(b))
         return false;
     if (family_of(a))
-        return family_of(a) == INTERRUPTION || same_race(a, b);
+        return family_of(a) == INTERRUPTION ? same_interruption(a, b) : same_race(a, b);
     return strcmp(a->promise, b->promise) == 0 || includes(a, b) || includes(b, a);
 }
 

@@ -10,12 +10,11 @@ static void expect_rows(ct_case *t, cache_key (*key_of)(uint64_t), uint64_t firs
     }
 }
 
-static void many_rows_stay(ct_case *t)
+static void grow_and_shrink(ct_case *t, size_t most)
 {
     uint64_t first = ct_random_next(&t->random) / 2;
     size_t rows = 0;
-    /* Past 10,000 unless its writes wait, and past 65,536 in memory. */
-    for (; rows < ct_rows_up_to(t, ct_calls(t, 50, 12000, 66000)) && ct_in_time(t); rows++)
+    for (; rows < ct_rows_up_to(t, most) && ct_in_time(t); rows++)
         expect_set(t, ct_hashed_key(first + rows), ct_numbered_value(rows), later(t));
     for (size_t i = 1; i < rows; i += 2)
         expect_delete(t, ct_hashed_key(first + i));
@@ -29,6 +28,15 @@ static void many_rows_stay(ct_case *t)
         else if (try_get(t, ct_hashed_key(first + i)) == CACHE_OK)
             expect_delete(t, ct_hashed_key(first + i));
     }
+}
+
+static void many_rows_stay(ct_case *t)
+{
+    /* Past 10,000 unless its writes wait, and past 65,536 in memory. */
+    size_t most = ct_calls(t, 50, 11000, 66000);
+    grow_and_shrink(t, most / 16); /* first, since so many calls would not fit in a replay file */
+    ct_start_afresh(t, 0);
+    grow_and_shrink(t, most);
 }
 
 /* Whichever bytes a table takes its hash from, most of these keys agree in them. */

@@ -29,14 +29,30 @@ static const char *const searched_longer[] = {
 /* From a store's name to the cases that catches.txt gives it, as a GPtrArray. */
 static GHashTable *cases_by_store;
 
-static bool a_case_failed(char **promises)
+/* A store that answers wrongly is not caught by a crash, nor one that crashes by a wrong answer. */
+static bool is_its_kind(const char *violation, char **store)
 {
+    const char *const troubles[] = {"crash", "hang", "leak", NULL};
+    const char *needs = g_str_has_prefix(store[NAME], "leak/") ? "leak" : store[NEEDS];
+    if (g_strv_contains(troubles, needs))
+        return strcmp(violation, needs) == 0;
+    if (strcmp(violation, "crash") == 0)
+        return strcmp(needs, "race") == 0 || strcmp(needs, "processes") == 0;
+    if (strcmp(violation, "hang") == 0)
+        return strcmp(needs, "sequence") != 0 && strcmp(needs, "clock") != 0;
+    return strcmp(violation, "leak") != 0;
+}
+
+static bool a_case_failed(char **store)
+{
+    g_auto(GStrv) promises = g_strsplit(store[PROMISES], ",", -1);
     size_t i;
     json_t *each;
     json_array_foreach (json_object_get(shell_json(), "cases"), i, each) {
         const char *status = json_string_value(json_object_get(each, "status"));
         const char *promise = json_string_value(json_object_get(each, "promise"));
-        if (strcmp(status, "fail") == 0 && g_strv_contains((const char **)promises, promise))
+        if (strcmp(status, "fail") == 0 && g_strv_contains((const char **)promises, promise) &&
+            is_its_kind(json_string_value(json_object_get(each, "violation")), store))
             return true;
     }
     return false;
@@ -56,21 +72,12 @@ static char *options_to_catch(char **promises, const char *needs)
     return g_string_free(options, FALSE);
 }
 
-/* A search has a fraction of a second at standard depth, and one stall of the disk uses that up. */
-static char *options_for_one_case(const char *id, const char *needs)
-{
-    const char *const searches[] = {"race", "processes", "kill", NULL};
-    bool deep = g_strv_contains(searches, needs) && !g_str_has_suffix(id, "long-wait");
-    return g_strdup_printf("--only %s --depth %s", id, deep ? "deep" : "standard");
-}
-
 static void expect_a_catch(char **store, const char *options)
 {
     /* A very short limit would turn a slow machine into a catch, so only a known hang gets one. */
     int limit = strcmp(store[NEEDS], "hang") == 0 ? 1 : 5;
     expect_exit(1, RUN " %s --fail-fast --timeout %d", store[NAME], options, limit);
-    g_auto(GStrv) promises = g_strsplit(store[PROMISES], ",", -1);
-    assert_true(a_case_failed(promises));
+    assert_true(a_case_failed(store));
 }
 
 static void is_caught(void **state)
@@ -78,7 +85,7 @@ static void is_caught(void **state)
     char **store = *state;
     const GPtrArray *cases = g_hash_table_lookup(cases_by_store, store[NAME]);
     for (guint i = 0; cases && i < cases->len; i++) {
-        g_autofree char *options = options_for_one_case(cases->pdata[i], store[NEEDS]);
+        g_autofree char *options = g_strdup_printf("--only %s", (char *)cases->pdata[i]);
         expect_a_catch(store, options);
     }
     g_auto(GStrv) promises = g_strsplit(store[PROMISES], ",", -1);

@@ -63,18 +63,32 @@ static bool read_all(char **operands, int count, GPtrArray *paths, GPtrArray *pr
            cli_reject("which file? After the store, name a replay file or a folder of them");
 }
 
+static bool injected_nothing(const ct_program *program, const ct_outcome *outcome)
+{
+    const ct_technique_use *use = outcome->techniques;
+    bool stopped = use[CT_AT_LOCKS].used || use[CT_AT_SYSCALLS].used || use[CT_IN_SINK].used ||
+                   use[CT_BY_INSTRUCTION].used || use[CT_FAILING_IO].used;
+    bool was_to = false;
+    EACH_STEP (program, step)
+        was_to |= step->injection.action;
+    return was_to && !stopped;
+}
+
 static void print_result(const job_result *result, const session *s, const subject *store,
-                         const char *path)
+                         const char *path, const ct_program *program)
 {
     ct_status status = result->outcome.status;
+    g_autofree char *shown = cli_printable(path);
     if (status == CT_FAIL) {
         g_autoptr(finding) found = finding_new(result, &session_facts(s)->traits);
         found->path = g_strdup(path);
         print_lone_finding(found, store);
     } else if (status != CT_PASS) {
-        g_autofree char *shown = cli_printable(path);
         printf("%s %s   %s\n", status == CT_SKIP ? "SKIP" : "UNDECIDED", shown,
                result->outcome.failure.message);
+    } else if (injected_nothing(program, &result->outcome)) {
+        printf("PASS %s   nothing was injected, since this store's call has no such point\n",
+               shown);
     }
 }
 
@@ -87,7 +101,7 @@ static int replay_all(session *s, const subject *store, const GPtrArray *paths,
         if (!result)
             return EXIT_NOT_JUDGED;
         counts[result->outcome.status]++;
-        print_result(result, s, store, paths->pdata[i]);
+        print_result(result, s, store, paths->pdata[i], programs->pdata[i]);
     }
     if (counts[CT_SKIP] == programs->len)
         return cli_refuse("nothing was judged: every file was skipped");

@@ -191,7 +191,8 @@ static bool save(const char *path, report_writer *write, const report *found)
 
 static int deliver(const run *r, bool saved)
 {
-    (r->output ? report_text : writers[r->format])(stdout, &r->found);
+    if (r->found.cases->len || !(r->output || r->format == 0))
+        (r->output ? report_text : writers[r->format])(stdout, &r->found);
     fflush(stdout); /* first, since a file may be /dev/stdout */
     bool delivered = (!r->output || save(r->output, writers[r->format], &r->found)) && saved;
     delivered &= !r->html || save(r->html, report_html, &r->found);

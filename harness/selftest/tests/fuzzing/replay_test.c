@@ -44,6 +44,14 @@ TEST(a_file_fails_the_same_way_years_later)
     assert_contains(out, "at T+2s  -> \"holder\"    expected a miss");
 }
 
+TEST(a_pass_says_so_if_nothing_was_injected)
+{
+    expect_exit(0, "printf 'cachetest replay 2\\nset k1 \"a\" until T+1s eio\\n' >eio.replay");
+    assert_contains(expect_exit(0, "cachetest replay memory eio.replay")->out,
+                    "nothing was injected");
+    assert_lacks(expect_exit(0, "cachetest replay sqlite eio.replay")->out, "nothing was injected");
+}
+
 TEST(a_file_saved_on_windows_reads_the_same)
 {
     expect_exit(0, "mkdir all && sed 's/$/\\r/' " CORPUS "/loser-renews.replay | "
@@ -76,6 +84,7 @@ int main(void)
         SHELL_TEST(the_reference_stores_pass_the_corpus),
         SHELL_TEST(each_file_of_the_corpus_catches_its_fault),
         SHELL_TEST(a_file_fails_the_same_way_years_later),
+        SHELL_TEST(a_pass_says_so_if_nothing_was_injected),
         SHELL_TEST(a_file_saved_on_windows_reads_the_same),
         SHELL_TEST(nothing_is_judged_if_any_file_is_bad_or_all_are_skipped),
     };
