@@ -28,6 +28,13 @@ size_t ct_plan(ct_case *t, size_t count)
     return count;
 }
 
+void ct_seed_program(ct_case *t, size_t index)
+{
+    const uint64_t seeds[] = {t->shared->settings.seed, hash_of_id(t), index};
+    t->random = (ct_random){ct_hash(seeds, sizeof seeds)};
+    t->program = index;
+}
+
 size_t ct_next_program(ct_case *t, size_t from, size_t count)
 {
     ct_coverage *programs = &t->shared->outcome.programs;
@@ -39,9 +46,7 @@ size_t ct_next_program(ct_case *t, size_t from, size_t count)
     if (programs->cut_short)
         return count;
     programs->ran++;
-    t->program = from;
-    const uint64_t seeds[] = {t->shared->settings.seed, hash_of_id(t), from};
-    t->random = (ct_random){ct_hash(seeds, sizeof seeds)};
+    ct_seed_program(t, from);
     return from;
 }
 

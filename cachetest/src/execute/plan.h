@@ -17,6 +17,7 @@ void ct_plan_begin(ct_case *t);
 
 size_t ct_plan(ct_case *t, size_t count);
 size_t ct_next_program(ct_case *t, size_t from, size_t count);
+void ct_seed_program(ct_case *t, size_t index);
 
 /* For a long loop within a program. Once it is false, that program does not count as run. */
 bool ct_in_time(ct_case *t);

@@ -152,6 +152,13 @@ static bool same_interruption(const ct_cause *a, const ct_cause *b)
     return !(a->needs & KILL && b->needs & MISREAD) && !(b->needs & KILL && a->needs & MISREAD);
 }
 
+/* Rows that do not outlive a close do not outlive a kill either. */
+static bool kill_stands_for_a_close(const ct_cause *killed, const ct_cause *plain)
+{
+    return killed->needs & KILL && !family_of(plain) && plain->made & OP(CT_CLOSE) &&
+           killed->violation == plain->violation;
+}
+
 /* A method stands for the plainer ones too, since it is mostly made of the same parts. */
 static unsigned with_plainer(unsigned operations)
 {
@@ -174,7 +181,7 @@ bool ct_same_cause(const ct_cause *a, const ct_cause *b)
         a->violation == CT_LEAK || b->violation == CT_LEAK)
         return a->violation == b->violation;
     if (family_of(a) != family_of(b))
-        return false;
+        return kill_stands_for_a_close(a, b) || kill_stands_for_a_close(b, a);
     if (family_of(a))
         return family_of(a) == INTERRUPTION ? same_interruption(a, b) : same_race(a, b);
     return strcmp(a->promise, b->promise) == 0 || includes(a, b) || includes(b, a);

@@ -92,7 +92,8 @@ ct_step ct_step_by(ct_arrangement arrangement, size_t nth)
 
 ct_program *ct_blank_program(ct_case *t)
 {
-    ct_program *program = (ct_program *)t->shared->payload;
+    ct_program *program =
+        (ct_program *)(&t->shared->payload + 1) - 1; /* a job's task comes first */
     program->origin = program->count = 0;
     return program;
 }

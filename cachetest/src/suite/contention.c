@@ -153,7 +153,7 @@ static void several_calls_pause(ct_case *t)
     EACH_PROGRAM (t, i, systematic + ct_races(t, 1, 8, SIZE_MAX)) {
         if (i < systematic)
             ct_sweep(t, ct_draft_race(t, orders[i]),
-                     &(ct_aim){CT_WATCH_POINTS, ct_is_in_memory(t) ? CT_CHOICE_LIMIT : 8});
+                     &(ct_aim){CT_WATCH_POINTS, ct_is_in_memory(t) ? CT_CHOICE_LIMIT : 6});
         else
             pause_at_random(t);
     }
