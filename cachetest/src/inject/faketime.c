@@ -31,6 +31,7 @@ char **ct_faketime_variables(ct_faketime *block, const char *library, const char
                                   "FAKETIME_DISABLE_SHM=1",
                                   "FAKE_UTIME=0",
                                   "NO_FAKE_STAT=1",
+                                  "CACHETEST_MOVED_CLOCK=1", /* for the command's wait hooks */
                                   NULL};
     const char *preloaded = getenv("LD_PRELOAD");
     CT_FORMAT(block->preload, "LD_PRELOAD=%s %s", preloaded ? preloaded : "", library);

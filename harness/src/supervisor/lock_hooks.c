@@ -4,46 +4,14 @@
  */
 #include "inject/background.h"
 #include "inject/watch.h"
+#include "supervisor/real_functions.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <threads.h>
 
 #if !CT_THREAD_SANITIZED
-
-#define EXPORTED __attribute__((visibility("default")))
-
-typedef struct real_function {
-    const char *name;
-    _Atomic(void *) address;
-} real_function;
-
-/* Other libraries' constructors take locks before ours has run. */
-static void *address_of(real_function *real)
-{
-    void *address = atomic_load_explicit(&real->address, memory_order_relaxed);
-    if (!address) {
-        address = dlsym(RTLD_NEXT, real->name);
-        atomic_store_explicit(&real->address, address, memory_order_relaxed);
-    }
-    return address;
-}
-
-#define REAL(function)                                                               \
-    __extension__({                                                                  \
-        static real_function real __attribute__((section("ct_real"))) = {#function}; \
-        (__typeof__(&(function)))address_of(&real);                                  \
-    })
-
-/* Otherwise a new process's first call would be stepped through the dynamic linker. */
-__attribute__((constructor)) static void find_real_functions(void)
-{
-    extern real_function first[] __asm__("__start_ct_real"), end[] __asm__("__stop_ct_real");
-    for (real_function *real = first; real != end; real++)
-        address_of(real);
-}
 
 /* Tries first, so that a race learns at once that the caller has to wait. */
 #define LOCK(function, type, attempt, was_busy, announce) \
@@ -70,15 +38,24 @@ __attribute__((constructor)) static void find_real_functions(void)
         return result;                                    \
     }
 
-#define TIMED_LOCK(function, type)                                 \
-    EXPORTED int function(type lock, const struct timespec *until) \
-    {                                                              \
-        if (!ct_hooked)                                            \
-            return REAL(function)(lock, until);                    \
-        ct_hook_before_lock(#function, lock);                      \
-        int result = REAL(function)(lock, until);                  \
-        ct_hook_locked(result == 0);                               \
-        return result;                                             \
+#define LOCK_BY_DEADLINE(function, ...)       \
+    if (!ct_hooked)                           \
+        return REAL(function)(__VA_ARGS__);   \
+    ct_hook_before_lock(#function, lock);     \
+    int result = REAL(function)(__VA_ARGS__); \
+    ct_hook_locked(result == 0);              \
+    return result
+
+#define TIMED_LOCK(function, type)                                              \
+    EXPORTED int function(type lock, const struct timespec *until)              \
+    {                                                                           \
+        LOCK_BY_DEADLINE(function, lock, TRUE_DEADLINE(CLOCK_REALTIME, until)); \
+    }
+
+#define CLOCK_LOCK(function, type)                                                  \
+    EXPORTED int function(type lock, clockid_t clock, const struct timespec *until) \
+    {                                                                               \
+        LOCK_BY_DEADLINE(function, lock, clock, TRUE_DEADLINE(clock, until));       \
     }
 
 #define UNLOCK(function, type)                                                    \
@@ -95,6 +72,7 @@ __attribute__((constructor)) static void find_real_functions(void)
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 LOCK(pthread_mutex_lock, pthread_mutex_t *, pthread_mutex_trylock, result == EBUSY, ct_hook_blocked)
 TIMED_LOCK(pthread_mutex_timedlock, pthread_mutex_t *)
+CLOCK_LOCK(pthread_mutex_clocklock, pthread_mutex_t *)
 UNLOCK(pthread_mutex_unlock, pthread_mutex_t *)
 
 LOCK(pthread_rwlock_rdlock, pthread_rwlock_t *, pthread_rwlock_tryrdlock, result == EBUSY,
@@ -103,6 +81,8 @@ LOCK(pthread_rwlock_wrlock, pthread_rwlock_t *, pthread_rwlock_trywrlock, result
      ct_hook_blocked)
 TIMED_LOCK(pthread_rwlock_timedrdlock, pthread_rwlock_t *)
 TIMED_LOCK(pthread_rwlock_timedwrlock, pthread_rwlock_t *)
+CLOCK_LOCK(pthread_rwlock_clockrdlock, pthread_rwlock_t *)
+CLOCK_LOCK(pthread_rwlock_clockwrlock, pthread_rwlock_t *)
 UNLOCK(pthread_rwlock_unlock, pthread_rwlock_t *)
 
 LOCK(pthread_spin_lock, pthread_spinlock_t *, pthread_spin_trylock, result == EBUSY,
