@@ -52,12 +52,18 @@ static void run_process(ct_client *client)
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, client->site->shared_fd, client->site->shared_fd);
+    int lender = client->interceptor ? ct_interceptor_ask_for_lender(client->interceptor) : 0;
+    ct_mailbox_of(client)->lender = lender;
+    if (lender)
+        posix_spawn_file_actions_adddup2(&actions, lender, lender);
 
     pid_t pid = 0;
     client->wait_status = W_EXITCODE(127, 0);
     bool started = !posix_spawn(&pid, arguments[0], &actions, &attributes, arguments, environment);
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
+    if (lender)
+        close(lender);
     free(environment);
     free(arguments);
 

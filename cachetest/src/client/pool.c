@@ -29,7 +29,7 @@ bool ct_pool_restart(ct_pool *pool, unsigned client, char *const *variables)
 
 bool ct_pool_has_background_threads(const ct_pool *pool, unsigned client)
 {
-    int64_t known = 1;
+    int64_t known = 1 + (pool->site->shared->clients[client].mailbox.lender != 0);
     for (unsigned other = 0; !ct_is_process(client) && other < CT_CLIENTS; other++)
         known += (pool->clients[other].site != NULL) + (pool->clients[other].interceptor != NULL);
     return ct_proc_status(pool->clients[client].pid, "Threads") != known;

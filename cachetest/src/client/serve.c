@@ -1,6 +1,7 @@
 #include "client/serve.h"
 
 #include "base/futex.h"
+#include "inject/lender.h"
 #include "inject/stepper.h"
 #include "inject/watch.h"
 
@@ -89,6 +90,8 @@ void ct_serve(ct_store *store, ct_shared *shared, unsigned client)
     sched_getaffinity(0, sizeof self.allowed, &self.allowed);
 
     ct_mailbox *mailbox = &shared->clients[client].mailbox;
+    if (mailbox->lender)
+        ct_start_lending(mailbox->lender);
     atomic_store(&mailbox->thread_id, gettid());
     for (;;) {
         ct_futex_set(&mailbox->state, CT_IDLE);

@@ -2,6 +2,7 @@
 #include "execute/calls.h"
 #include "execute/runner.h"
 #include "execute/spaces.h"
+#include "inject/faults.h"
 
 #include <malloc.h>
 #include <stdlib.h>
@@ -151,6 +152,14 @@ static void note_technique(ct_case *t, const ct_injection *injection)
         ct_technique_used(t, by_kind[injection->point.kind % CT_COUNT(by_kind)]);
 }
 
+static void note_forbidden_fault(ct_case *t, unsigned client)
+{
+    ct_mailbox *mailbox = &t->shared->clients[client].mailbox;
+    const char *obstacle = ct_fault_obstacle(atomic_exchange(&mailbox->forbidden, CT_ALL_ALLOWED));
+    if (obstacle)
+        ct_technique_barred(t, CT_FAILING_IO, obstacle);
+}
+
 /* Returns the processes that are dead, or must now be killed, each a bit. */
 static unsigned take_stock(ct_case *t, const ct_call *calls, size_t count, const outlook *o)
 {
@@ -170,6 +179,8 @@ static unsigned take_stock(ct_case *t, const ct_call *calls, size_t count, const
             ending |= 1U << step->client;
         if (call->injected)
             note_technique(t, &step->injection);
+        else if (ct_actions[step->injection.action].fits)
+            note_forbidden_fault(t, step->client);
     }
     for (unsigned handle = 0; handle < CT_HANDLES; handle++) {
         t->handles[handle].open &= !(ending >> handle & 1);

@@ -1,6 +1,8 @@
 #include "inject/faults.h"
 
 #include "base/base.h"
+#include "base/proc.h"
+#include "inject/lender.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -81,6 +83,12 @@ static bool cut_file_read(const ct_syscall *call, int fd)
         lseek(fd, (off_t)half, SEEK_CUR);
     free(bytes);
     return cut && answer(call, (ssize_t)half);
+}
+
+static bool cut_file(const ct_syscall *call, int fd, ct_action fault, bool disk_is_full)
+{
+    return call->io == CT_IO_FILE_READ ? cut_file_read(call, fd)
+                                       : cut_file_write(call, fd, fault, disk_is_full);
 }
 
 static bool cut_send(const ct_syscall *call, int socket)
@@ -217,20 +225,44 @@ typedef struct file_job {
     bool answered;
 } file_job;
 
+static void close_all_but(unsigned one, unsigned other)
+{
+    unsigned low = CT_MIN(one, other);
+    unsigned high = CT_MAX(one, other);
+    close_range(STDERR_FILENO + 1, low - 1, 0);
+    close_range(low + 1, high - 1, 0);
+}
+
+/* Through a file that is opened anew, only what need not move the caller's offset can be done. */
+static bool cut_reopened_file(const file_job *job)
+{
+    const ct_syscall *call = job->call;
+    bool needs_offset = !call->positioned && job->fault != CT_TEAR;
+    if (needs_offset && job->fault != CT_FAULT_ENOSPC)
+        return false;
+    int fd = ct_syscall_reopen(call);
+    bool answered = fd >= 0 && cut_file(call, fd, job->fault, job->disk_is_full || needs_offset);
+    close(fd);
+    return answered;
+}
+
 /* With a table of descriptors of its own: a close in ours would drop this process's fcntl locks. */
 static void *cut_file_call(void *argument)
 {
     file_job *job = argument;
     const ct_syscall *call = job->call;
     unsigned listener = (unsigned)call->listener;
-    if (close_range(listener + 1, ~0U, CLOSE_RANGE_UNSHARE) != 0)
+    unsigned source = ct_syscall_is_local(call) ? (unsigned)call->request.data.args[0]
+                      : call->lender >= 0       ? (unsigned)call->lender
+                                                : listener;
+    if (close_range(CT_MAX(listener, source) + 1, ~0U, CLOSE_RANGE_UNSHARE) != 0)
         return NULL;
-    close_range(STDERR_FILENO + 1, listener - 1, 0);
+    close_all_but(listener, source);
     int fd = ct_syscall_borrow(call);
-    job->answered = fd >= 0 && (call->io == CT_IO_FILE_READ
-                                    ? cut_file_read(call, fd)
-                                    : cut_file_write(call, fd, job->fault, job->disk_is_full));
-    close(fd);
+    job->answered =
+        fd >= 0 ? cut_file(call, fd, job->fault, job->disk_is_full) : cut_reopened_file(job);
+    /* Now, since the thread's table outlives the join, and would keep the file's flock. */
+    close_range(STDERR_FILENO + 1, ~0U, 0);
     return NULL;
 }
 
@@ -252,12 +284,51 @@ static bool spoil(const ct_syscall *call, ct_action fault, bool again, ct_held *
     return answered;
 }
 
-bool ct_fault_inject(const ct_syscall *call, ct_action fault, ct_held *held)
+static bool is_refusal(long result)
 {
-    bool injected = spoil(call, fault, false, held);
-    if (!injected)
-        ct_syscall_continue(call);
-    return injected;
+    return result < 0 && (errno == EPERM || errno == EACCES || errno == ENOSYS);
+}
+
+static bool forbids_borrowing(const ct_syscall *call)
+{
+    return !ct_syscall_is_local(call) && call->lender < 0 &&
+           ct_getfd_is_forbidden((pid_t)ct_proc_status((pid_t)call->request.pid, "Tgid"));
+}
+
+static ct_forbidden what_is_forbidden(const ct_syscall *call)
+{
+    char byte;
+    if (!ct_syscall_peek(call, call->request.data.instruction_pointer, &byte, 1) && is_refusal(-1))
+        return CT_NO_PEEKING;
+    if (!call->on_socket && is_refusal(close_range(~0U, ~0U, 0)))
+        return CT_NO_CLOSE_RANGE;
+    return forbids_borrowing(call) ? CT_NO_BORROWING : CT_ALL_ALLOWED;
+}
+
+const char *ct_fault_obstacle(ct_forbidden forbidden)
+{
+    switch (forbidden) {
+    case CT_NO_PEEKING:
+        return "process_vm_readv is forbidden here, so no call is cut short, torn or delayed";
+    case CT_NO_CLOSE_RANGE:
+        return "close_range is forbidden here, so no file call is cut short, torn or given a full "
+               "disk";
+    case CT_NO_BORROWING:
+        return "pidfd_getfd is forbidden here: short counts, resets, lost replies and delays may "
+               "not reach another process";
+    default:
+        return NULL;
+    }
+}
+
+bool ct_fault_inject(const ct_syscall *call, ct_action fault, ct_held *held,
+                     _Atomic uint32_t *forbidden)
+{
+    if (spoil(call, fault, false, held))
+        return true;
+    atomic_store(forbidden, what_is_forbidden(call));
+    ct_syscall_continue(call);
+    return false;
 }
 
 void ct_fault_follow(const ct_syscall *call, ct_action fault, ct_held *held)

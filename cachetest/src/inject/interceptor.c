@@ -3,6 +3,7 @@
 #include "base/futex.h"
 #include "base/proc.h"
 #include "inject/faults.h"
+#include "inject/lender.h"
 #include "inject/watch.h"
 
 #include <poll.h>
@@ -25,12 +26,15 @@ struct ct_interceptor {
     pthread_mutex_t lock; /* guards the rest */
     ct_mailbox *mailbox;
     ct_held held;
+    int lender;
 };
 
 static void release(ct_interceptor *interceptor)
 {
     if (atomic_fetch_sub(&interceptor->users, 1) > 1)
         return;
+    if (interceptor->lender >= 0)
+        close(interceptor->lender);
     pthread_mutex_destroy(&interceptor->lock);
     free(interceptor);
 }
@@ -59,7 +63,8 @@ static bool made_for_the_call(const ct_interceptor *interceptor, const ct_syscal
 
 static void inject(ct_interceptor *interceptor, const ct_syscall *call, ct_action action)
 {
-    if (ct_actions[action].fits && !ct_fault_inject(call, action, &interceptor->held)) {
+    if (ct_actions[action].fits &&
+        !ct_fault_inject(call, action, &interceptor->held, &interceptor->mailbox->forbidden)) {
         atomic_store(&interceptor->mailbox->stopped, false);
     } else if (ct_actions[action].effect != CT_FAILS_IT) {
         ct_pause(interceptor->mailbox);
@@ -78,6 +83,8 @@ static void handle(ct_interceptor *interceptor, ct_syscall *call)
         ct_syscall_continue(call);
         return;
     }
+    if (interceptor->lender >= 0 && tgkill(mailbox->thread_id, (pid_t)call->request.pid, 0) == 0)
+        call->lender = interceptor->lender;
     ct_point point = {.kind = CT_BEFORE_SYSCALL, .io = call->io, .acquires = call->acquires};
     CT_FORMAT(point.name, "%s", call->name);
     if (ct_reach(mailbox, point))
@@ -98,7 +105,7 @@ static void *listen_to_calls(void *argument)
 
     /* The listener hangs up when the last thread under its filter has ended. */
     while (listener.fd >= 0 && (poll(&listener, 1, -1) < 0 || listener.revents & POLLIN)) {
-        ct_syscall call = {.listener = listener.fd};
+        ct_syscall call = {.listener = listener.fd, .lender = -1};
         if (!(listener.revents & POLLIN) ||
             ioctl(listener.fd, SECCOMP_IOCTL_NOTIF_RECV, &call.request) != 0)
             continue;
@@ -120,8 +127,8 @@ ct_interceptor *ct_interceptor_install(ct_mailbox *mailbox, bool out_of_process,
         return NULL;
     }
     ct_interceptor *interceptor = ct_alloc(1, sizeof *interceptor);
-    *interceptor = (ct_interceptor){NO_LISTENER_YET,           out_of_process, 0,  2,
-                                    PTHREAD_MUTEX_INITIALIZER, mailbox,        {0}};
+    *interceptor = (ct_interceptor){NO_LISTENER_YET,           out_of_process, 0,   2,
+                                    PTHREAD_MUTEX_INITIALIZER, mailbox,        {0}, -1};
 
     /* First, so that the listening thread is not under the filter itself. */
     pthread_t thread;
@@ -138,6 +145,18 @@ ct_interceptor *ct_interceptor_install(ct_mailbox *mailbox, bool out_of_process,
     release(interceptor);
     *obstacle = "seccomp user notification is not to be had, as under valgrind or gVisor";
     return NULL;
+}
+
+int ct_interceptor_ask_for_lender(ct_interceptor *interceptor)
+{
+    int ends[2];
+    if (interceptor->out_of_process || !ct_getfd_is_forbidden(getpid()) ||
+        socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+        return 0;
+    pthread_mutex_lock(&interceptor->lock);
+    interceptor->lender = ends[0];
+    pthread_mutex_unlock(&interceptor->lock);
+    return ends[1];
 }
 
 bool ct_interceptor_busy(const ct_interceptor *interceptor)

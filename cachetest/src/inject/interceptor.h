@@ -19,6 +19,9 @@ typedef struct ct_interceptor ct_interceptor;
 ct_interceptor *ct_interceptor_install(ct_mailbox *mailbox, bool out_of_process,
                                        const char **obstacle);
 
+/* For a process about to be started: the socket for its ct_start_lending, or 0 if it needs none. */
+int ct_interceptor_ask_for_lender(ct_interceptor *interceptor);
+
 /* Whether it is dealing with a system call, as opposed to waiting for one or keeping one paused. */
 bool ct_interceptor_busy(const ct_interceptor *interceptor);
 

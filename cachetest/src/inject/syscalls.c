@@ -1,6 +1,7 @@
 #include "inject/syscalls.h"
 
 #include "base/proc.h"
+#include "inject/lender.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -154,14 +155,44 @@ bool ct_syscall_poke(const ct_syscall *call, uint64_t address, void *bytes, size
                              0) == (ssize_t)size;
 }
 
+bool ct_syscall_is_local(const ct_syscall *call)
+{
+    return syscall(SYS_tgkill, getpid(), call->request.pid, 0) == 0;
+}
+
 int ct_syscall_borrow(const ct_syscall *call)
 {
+    if (ct_syscall_is_local(call)) /* needs no pidfd_getfd, which containers forbid */
+        return fcntl((int)call->request.data.args[0], F_DUPFD_CLOEXEC, 0);
+    if (call->lender >= 0)
+        return ct_ask_lender(call->lender, (int)call->request.data.args[0]);
     pid_t process = (pid_t)ct_proc_status((pid_t)call->request.pid, "Tgid");
     int pidfd = (int)syscall(SYS_pidfd_open, process, 0);
     if (pidfd < 0)
         return -1;
     int fd = (int)syscall(SYS_pidfd_getfd, pidfd, call->request.data.args[0], 0);
     close(pidfd);
+    return fd;
+}
+
+int ct_syscall_reopen(const ct_syscall *call)
+{
+    char path[64];
+    char info[256] = "";
+    int theirs = (int)call->request.data.args[0];
+    CT_FORMAT(path, "/proc/%u/fdinfo/%d", call->request.pid, theirs);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return -1;
+    const char *flags = read(fd, info, sizeof info - 1) > 0 ? strstr(info, "flags:") : NULL;
+    close(fd);
+    if (!flags)
+        return -1;
+    int mode = (int)strtol(flags + strlen("flags:"), NULL, 8) & (O_ACCMODE | O_APPEND | O_DIRECT);
+    CT_FORMAT(path, "/proc/%u/fd/%d", call->request.pid, theirs);
+    fd = open(path, mode | O_NONBLOCK | O_CLOEXEC);
+    if (fd >= 0)
+        lseek(fd, strtoll(info + strlen("pos:"), NULL, 10), SEEK_SET);
     return fd;
 }
 

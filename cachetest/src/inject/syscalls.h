@@ -20,6 +20,7 @@ typedef enum ct_buffers {
 typedef struct ct_syscall {
     struct seccomp_notif request;
     int listener;
+    int lender; /* a socket to the lender in the caller's process, or -1 */
     const char *name;
     ct_io_kind io;
     ct_buffers buffers;
@@ -42,8 +43,14 @@ void ct_syscall_return(const ct_syscall *call, int64_t result);
 bool ct_syscall_peek(const ct_syscall *call, uint64_t address, void *bytes, size_t size);
 bool ct_syscall_poke(const ct_syscall *call, uint64_t address, void *bytes, size_t size);
 
+/* Whether the call is made in this process, and not in one that the store started. */
+bool ct_syscall_is_local(const ct_syscall *call);
+
 /* Our own descriptor for the file or socket that is the call's first argument; or -1. */
 int ct_syscall_borrow(const ct_syscall *call);
+
+/* The same file at the same offset, but moving ours does not move the caller's; or -1. */
+int ct_syscall_reopen(const ct_syscall *call);
 
 /* The bytes that the call is writing, in a block to be freed; NULL if they cannot be read. */
 uint8_t *ct_syscall_payload(const ct_syscall *call, size_t *size);

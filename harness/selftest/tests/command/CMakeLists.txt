@@ -10,8 +10,12 @@ target_compile_definitions(edited_racy_store PRIVATE COUNTS_ADDS)
 
 cachetest_plugin(namesake_store namesake namesake_store.c)
 target_link_libraries(namesake_store PRIVATE cachetest::memory)
+cachetest_plugin(forking_store forking forking_store.c)
+target_link_libraries(forking_store PRIVATE cachetest::memory)
+add_executable(forbid forbid.c)
+set_target_properties(forbid PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-foreach(name builds)
+foreach(name builds containers)
   cachetest_test(command.${name} SOURCES ${name}_test.c LIBS harness_testing)
 endforeach()
 foreach(name usage reports findings saving plan isolation known_failing speed)

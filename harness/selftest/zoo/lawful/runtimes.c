@@ -1,5 +1,5 @@
 /* Lawful: stores that use signals, timers, fibers, robust mutexes and processes of their own. */
-#include "bases/files.h"
+#include "bases/plain.h"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -84,5 +84,5 @@ static AROUND(log_from_a_helper)
         continue;
     return proceed(r);
 }
-LAWFUL("logs-from-a-helper-process", .base = &file_store, .around = log_from_a_helper,
+LAWFUL("logs-from-a-helper-process", .around = log_from_a_helper,
        .state_size = sizeof(atomic_bool));
