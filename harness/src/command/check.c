@@ -31,10 +31,23 @@ static const struct {
          EXIT_UNDECIDED},
 };
 
+static guint count_unanswered(const history *calls)
+{
+    guint count = 0;
+    for (guint i = 0; i < calls->events->len; i++)
+        count += g_array_index(calls->events, ct_event, i).op.result == CACHE_ERROR;
+    return count;
+}
+
 static char *totals(const history *calls)
 {
-    return g_strdup_printf("%u call%s by %u client%s on %u key%s", CLI_COUNTED(calls->events->len),
-                           CLI_COUNTED(calls->clients), CLI_COUNTED(names_count(calls->keys)));
+    guint unanswered = count_unanswered(calls);
+    char caveat[64] = "";
+    if (unanswered)
+        g_snprintf(caveat, sizeof caveat, ", of which %u failed or never returned", unanswered);
+    return g_strdup_printf("%u call%s by %u client%s on %u key%s%s",
+                           CLI_COUNTED(calls->events->len), CLI_COUNTED(calls->clients),
+                           CLI_COUNTED(names_count(calls->keys)), caveat);
 }
 
 static void print_text(const judgement *j)
@@ -91,12 +104,18 @@ static int check(FILE *in, const char *subject, guint64 budget, bool json, const
     g_autoptr(history) calls = history_read(in, &error);
     if (!calls)
         return cli_refuse("%s: %s", subject, error->message);
+    if (count_unanswered(calls) == calls->events->len)
+        return cli_refuse("%s: every call failed or never returned, so there is nothing to judge; "
+                          "a call that returned has the fields \"end\" and \"result\"",
+                          subject);
 
     judgement j = {.subject = subject, .calls = calls};
     j.ruling = ct_check_history(&g_array_index(calls->events, ct_event, 0), calls->events->len,
                                 budget, &j.witness);
     if (j.ruling == CT_UNLAWFUL)
         history_counterexample(calls, &j.witness, &j.counterexample);
+    if (html)
+        cli_outlive_reader();
     (json ? print_json : print_text)(&j);
     fflush(stdout); /* first, since the page may go to /dev/stdout */
     return !html || save_html(&j, html) ? rulings[j.ruling].status : EXIT_NOT_JUDGED;

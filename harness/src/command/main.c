@@ -1,4 +1,5 @@
 #include "command/commands.h"
+#include "report/stale.h"
 #include "terminal/cli.h"
 
 #include <errno.h>
@@ -42,6 +43,7 @@ static int run_command(const struct command *command, int argc, char **argv)
     setlocale(LC_CTYPE, "C.UTF-8");
     g_autofree char *name = g_strconcat("cachetest ", command->name, NULL);
     g_set_prgname(name);
+    remove_stale_reports(argv);
     int status = command->run(argc, argv);
     if (fflush(stdout) == 0 && !ferror(stdout))
         return status;

@@ -6,6 +6,7 @@
 #include "report/formats.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 static int by_name(const void *left, const void *right)
@@ -13,20 +14,47 @@ static int by_name(const void *left, const void *right)
     return g_strcmp0(*(char *const *)left, *(char *const *)right);
 }
 
-static bool add_folder(GPtrArray *paths, const char *folder)
+/* Links may lead to a folder twice, or in a circle. */
+static bool is_first_visit(GHashTable *visited, const char *folder)
+{
+    char real[PATH_MAX];
+    return g_hash_table_add(visited, g_strdup(realpath(folder, real) ? real : folder));
+}
+
+static bool list_folder(const char *folder, GPtrArray *files, GPtrArray *subfolders)
 {
     g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
     if (!entries)
         return cli_reject("cannot read %s: %s", folder, g_strerror(errno));
-    g_autoptr(GPtrArray) found = g_ptr_array_new();
     for (const char *name; (name = g_dir_read_name(entries));) {
+        if (name[0] == '.')
+            continue;
         g_autofree char *lower = g_ascii_strdown(name, -1);
-        if (name[0] != '.' && g_str_has_suffix(lower, ".replay"))
-            g_ptr_array_add(found, g_build_filename(folder, name, NULL));
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        if (g_file_test(path, G_FILE_TEST_IS_DIR))
+            g_ptr_array_add(subfolders, g_steal_pointer(&path));
+        else if (g_str_has_suffix(lower, ".replay"))
+            g_ptr_array_add(files, g_steal_pointer(&path));
     }
+    return true;
+}
+
+static bool add_folder(GPtrArray *paths, const char *top)
+{
+    g_autoptr(GHashTable) visited = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(folders, g_strdup(top));
+    for (guint i = 0; i < folders->len; i++) {
+        const char *folder = folders->pdata[i];
+        if (is_first_visit(visited, folder) && !list_folder(folder, found, folders))
+            return false;
+    }
+    if (!found->len)
+        return cli_reject("%s has no .replay file", top);
     g_ptr_array_sort(found, by_name);
-    g_ptr_array_extend(paths, found, NULL, NULL);
-    return found->len || cli_reject("%s has no .replay file", folder);
+    g_ptr_array_extend_and_steal(paths, g_steal_pointer(&found));
+    return true;
 }
 
 /* Returns a program with no room for more steps, or NULL having said why not. */
@@ -117,7 +145,7 @@ int command_replay(int argc, char **argv)
     const cli_usage usage = {
         .operands = "STORE FILE...",
         .summary = "Runs programs that cachetest run or fuzz saved, or that you wrote.\n"
-                   "A folder stands for the .replay files in it.",
+                   "A folder stands for the .replay files in it and its subfolders.",
         .examples = "Examples:\n"
                     "  cachetest replay ./mystore.so cachetest-findings/add-1.replay\n"
                     "  cachetest replay --exec 'python3 store.py' regressions\n",

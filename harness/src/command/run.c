@@ -8,7 +8,6 @@ enum {
     MOST_SHARDS = 1000
 };
 
-static const char *const depths[] = {"quick", "standard", "deep", NULL};
 static const char *const formats[] = {"text", "json", "junit", "tap", NULL};
 static report_writer *const writers[] = {report_text, report_json, report_junit, report_tap};
 
@@ -98,10 +97,12 @@ static bool parse(run *r, int argc, char **argv)
         .options = options};
     int depth = CT_STANDARD;
     if (!subject_parse(&r->store, usage, &argc, &argv) ||
-        !cli_choice("--depth", depth_text, depths, &depth) ||
+        !cli_choice("--depth", depth_text, depth_names, &depth) ||
         !cli_choice("--format", format_text, formats, &r->format) ||
         !read_shard(shard_text, &r->store))
         return false;
+    if (g_strcmp0(r->output, "-") == 0)
+        g_clear_pointer(&r->output, g_free);
     r->store.depth = (ct_depth)depth;
     r->store.skips_repeated_hangs = true;
     return subject_is_only_operand(&r->store, argc, argv);
@@ -191,6 +192,8 @@ static bool save(const char *path, report_writer *write, const report *found)
 
 static int deliver(const run *r, bool saved)
 {
+    if (r->output || r->html)
+        cli_outlive_reader();
     if (r->found.cases->len || !(r->output || r->format == 0))
         (r->output ? report_text : writers[r->format])(stdout, &r->found);
     fflush(stdout); /* first, since a file may be /dev/stdout */

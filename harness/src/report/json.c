@@ -91,11 +91,11 @@ void report_json(FILE *out, const report *r)
     json_t *findings = json_array();
     EACH_FINDING (r, c)
         json_array_append_new(findings, finding_json(r, c));
-    json_t *whole =
-        json_pack("{s:s, s:o, s:s, s:f, s:o, s:o, s:o, s:o, s:o}", "verdict", report_verdict(r),
-                  "seed", whole_number(r->store->seed), "version", CACHETEST_VERSION, "seconds",
-                  r->seconds, "store", store_json(&r->facts), "fit_for", fitness_json(r),
-                  "techniques", techniques_json(r), "findings", findings, "cases", cases);
+    json_t *whole = json_pack(
+        "{s:s, s:o, s:s, s:s, s:f, s:o, s:o, s:o, s:o, s:o}", "verdict", report_verdict(r), "seed",
+        whole_number(r->store->seed), "depth", depth_names[r->store->depth], "version",
+        CACHETEST_VERSION, "seconds", r->seconds, "store", store_json(&r->facts), "fit_for",
+        fitness_json(r), "techniques", techniques_json(r), "findings", findings, "cases", cases);
     json_dumpf(whole, out, JSON_REAL_PRECISION(4));
     fputc('\n', out);
     json_decref(whole);

@@ -29,10 +29,10 @@ void report_junit(FILE *out, const report *r)
               "  <testsuite name=\"cachetest %s\" tests=\"%u\" failures=\"%zu\" errors=\"%zu\" "
               "skipped=\"%zu\" time=\"%.3f\">\n"
               "    <properties><property name=\"seed\" value=\"%" G_GUINT64_FORMAT
-              "\"/></properties>\n",
-              r->facts.name, r->cases->len, r->counts[FAILED] + r->counts[UNEXPECTED_PASS],
-              r->counts[UNDECIDED], r->counts[SKIPPED] + r->counts[KNOWN_FAILURE], r->seconds,
-              r->store->seed);
+              "\"/><property name=\"depth\" value=\"%s\"/></properties>\n",
+              r->facts.name, r->cases->len, report_failures(r), r->counts[UNDECIDED],
+              r->counts[SKIPPED] + r->counts[KNOWN_FAILURE], r->seconds, r->store->seed,
+              depth_names[r->store->depth]);
     EACH_CASE (r, c)
         print_case(out, c);
     fputs("  </testsuite>\n</testsuites>\n", out);

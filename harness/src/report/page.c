@@ -108,7 +108,8 @@ void report_html(FILE *out, const report *r)
     GString *page = html_begin(report_verdict(r), r->facts.name);
     html_add(page, "<p class=\"faint\">%s in %s s, seed %zu</p>\n<p>Claims: %s.</p>\n", tally,
              seconds, (size_t)r->store->seed, claims);
-    html_add(page, "<p>Programs: %s.</p>\n", coverage);
+    html_add(page, "<p>Depth: %s.</p>\n<p>Programs: %s.</p>\n", depth_names[r->store->depth],
+             coverage);
     add_fitness(page, r);
     if (r->counts[FAILED] + r->counts[KNOWN_FAILURE])
         html_add(page, "<h2>Findings</h2>\n");

@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+const char *const depth_names[] = {"quick", "standard", "deep", NULL};
+
 static void free_case(void *c)
 {
     g_free(((case_report *)c)->last_words);
@@ -31,7 +33,7 @@ static case_status status_of(ct_status status, expectation expected)
     case CT_FAIL:
         return expected == MUST_PASS ? FAILED : KNOWN_FAILURE;
     case CT_SKIP:
-        return SKIPPED;
+        return expected == MUST_FAIL ? UNEXPECTED_SKIP : SKIPPED;
     default:
         return UNDECIDED;
     }
@@ -58,6 +60,9 @@ const case_report *report_add(report *r, const job_result *result, expectation e
     /* The program that fails may be another shard's. */
     if (expected == MUST_FAIL && result->outcome.programs.is_split)
         expected = MAY_FAIL;
+    /* A case that was given up for its hangs or its time might have failed. */
+    if (result->outcome.status == CT_SKIP && (result->hung || result->outcome.programs.cut_short))
+        expected = MAY_FAIL;
     case_report *c = g_new(case_report, 1);
     *c = (case_report){
         .def = result->def,
@@ -76,6 +81,10 @@ const case_report *report_add(report *r, const job_result *result, expectation e
         c->found = finding_new(result, &r->facts.traits);
     if (c->status == UNEXPECTED_PASS)
         CT_FORMAT(c->outcome.failure.message, "it is listed as a known failure, but it passed");
+    if (c->status == UNEXPECTED_SKIP)
+        CT_FORMAT(c->outcome.failure.message,
+                  "it is listed as a known failure, but was skipped, as %s",
+                  result->outcome.failure.message);
 
     guint at = r->cases->len;
     while (at > 0 && ((case_report *)g_ptr_array_index(r->cases, at - 1))->place > c->place)
@@ -130,8 +139,8 @@ case_report finding_view(const case_report *leader)
 
 const char *case_status_name(case_status status)
 {
-    static const char *const names[] = {"pass",      "fail",          "skip",
-                                        "undecided", "known-failure", "unexpected-pass"};
+    static const char *const names[] = {
+        "pass", "fail", "skip", "undecided", "known-failure", "unexpected-pass", "unexpected-skip"};
     return names[status];
 }
 
@@ -142,7 +151,7 @@ bool case_broke(const case_report *c)
 
 bool case_fails_the_run(const case_report *c)
 {
-    return c->status == FAILED || c->status == UNEXPECTED_PASS;
+    return c->status == FAILED || c->status == UNEXPECTED_PASS || c->status == UNEXPECTED_SKIP;
 }
 
 const char *case_hint(const case_report *c)
@@ -159,8 +168,8 @@ const char *case_hint(const case_report *c)
 case_status report_promise(const report *r, const char *promise,
                            size_t counts[static CASE_STATUS_COUNT])
 {
-    static const case_status by_weight[] = {FAILED, UNEXPECTED_PASS, KNOWN_FAILURE, UNDECIDED,
-                                            PASSED};
+    static const case_status by_weight[] = {FAILED,          KNOWN_FAILURE,   UNDECIDED,
+                                            UNEXPECTED_SKIP, UNEXPECTED_PASS, PASSED};
     memset(counts, 0, CASE_STATUS_COUNT * sizeof *counts);
     EACH_CASE (r, c)
         counts[c->status] += c->promise == promise;
@@ -171,9 +180,14 @@ case_status report_promise(const report *r, const char *promise,
     return SKIPPED;
 }
 
+size_t report_failures(const report *r)
+{
+    return r->counts[FAILED] + r->counts[UNEXPECTED_PASS] + r->counts[UNEXPECTED_SKIP];
+}
+
 int report_exit_status(const report *r)
 {
-    if (r->counts[FAILED] || r->counts[UNEXPECTED_PASS])
+    if (report_failures(r))
         return EXIT_BROKEN;
     if (r->counts[UNDECIDED])
         return EXIT_UNDECIDED;
@@ -188,8 +202,13 @@ const char *report_verdict(const report *r)
 
 char *report_counts_text(const size_t counts[static CASE_STATUS_COUNT])
 {
-    static const char *const words[] = {"passed",    "failed",        "skipped",
-                                        "undecided", "known to fail", "passed unexpectedly"};
+    static const char *const words[] = {"passed",
+                                        "failed",
+                                        "skipped",
+                                        "undecided",
+                                        "known to fail",
+                                        "passed unexpectedly",
+                                        "skipped unexpectedly"};
     GString *text = g_string_new(NULL);
     for (case_status status = 0; status < CASE_STATUS_COUNT; status++) {
         if (counts[status])

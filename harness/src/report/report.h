@@ -14,6 +14,7 @@ typedef enum case_status {
     UNDECIDED,
     KNOWN_FAILURE,
     UNEXPECTED_PASS,
+    UNEXPECTED_SKIP,
     CASE_STATUS_COUNT
 } case_status;
 
@@ -51,6 +52,9 @@ typedef struct report {
     EACH_CASE (r, each)       \
         if ((each)->leader == (each))
 
+/* By ct_depth, and then NULL. */
+extern const char *const depth_names[];
+
 void report_init(report *r, const subject *store, const store_facts *facts);
 void report_clear(report *r);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(report, report_clear)
@@ -60,7 +64,7 @@ const case_report *report_add(report *r, const job_result *result, expectation e
 /* Once the cases have run. With a folder, it saves each finding; false if it could not. */
 bool report_sort_findings(report *r, session *s, const char *folder);
 
-/* "pass", "fail", "skip", "undecided", "known-failure" or "unexpected-pass". */
+/* As the JSON report spells it: "pass", "known-failure" and so on. */
 const char *case_status_name(case_status status);
 
 /* Whether the store broke the case's promise, known to or not. */
@@ -78,6 +82,9 @@ case_report finding_view(const case_report *leader);
 /* How many of the promise's cases have each status. Returns the one that sums them up. */
 case_status report_promise(const report *r, const char *promise,
                            size_t counts[static CASE_STATUS_COUNT]);
+
+/* How many cases make the exit status 1. */
+size_t report_failures(const report *r);
 
 /* "pass", "fail" or "undecided", and the exit status that goes with it. */
 const char *report_verdict(const report *r);

@@ -17,7 +17,8 @@ typedef struct text_report {
 
 static void print_label(const text_report *text, case_status status, int width, const char *label)
 {
-    static const char *const colours[CASE_STATUS_COUNT] = {"32", "1;31", "2", "33", "33", "1;31"};
+    static const char *const colours[CASE_STATUS_COUNT] = {"32", "1;31", "2",   "33",
+                                                           "33", "1;31", "1;31"};
     if (text->colour)
         fprintf(text->out, "\033[%sm%-*s\033[0m", colours[status], width, label);
     else
@@ -26,7 +27,7 @@ static void print_label(const text_report *text, case_status status, int width, 
 
 static void print_promises(const text_report *text, const report *r)
 {
-    static const char *const labels[] = {"kept", "BROKEN", "-", "undecided", "broken", "kept"};
+    static const char *const labels[] = {"kept", "BROKEN", "-", "undecided", "broken", "kept", "-"};
     for (const ct_promise *promise = ct_promises; promise->id; promise++) {
         size_t counts[CASE_STATUS_COUNT];
         case_status status = report_promise(r, promise->id, counts);
@@ -106,7 +107,7 @@ static void print_other_troubles(const text_report *text, const report *r)
 {
     bool any = false;
     EACH_CASE (r, c) {
-        if (c->status != UNEXPECTED_PASS && c->status != UNDECIDED)
+        if (c->status != UNEXPECTED_PASS && c->status != UNEXPECTED_SKIP && c->status != UNDECIDED)
             continue;
         print_label(text, c->status, 0, c->status == UNDECIDED ? "UNDECIDED" : "FAIL");
         fprintf(text->out, " %-34s %s\n", c->def->id, c->outcome.failure.message);
@@ -203,6 +204,7 @@ void report_text(FILE *out, const report *r)
     print_skips(text->out, r);
     fprintf(text->out, "\nClaims:   %s\n", claims);
     print_techniques(text->out, r);
+    fprintf(text->out, "Depth:    %s\n", depth_names[r->store->depth]);
     fprintf(text->out, "Programs: %s\n", coverage);
     if (r->whole)
         print_fitness(text, r);

@@ -1,6 +1,7 @@
 #include "terminal/cli.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -84,6 +85,11 @@ bool cli_can_write(const char *option, const char *path, const char *const *othe
         (access(path, W_OK) == 0 || (errno == ENOENT && *path && access(folder, W_OK) == 0)))
         return true;
     return cli_reject("%s: cannot write \"%s\": %s", option, path, g_strerror(errno));
+}
+
+void cli_outlive_reader(void)
+{
+    signal(SIGPIPE, SIG_IGN);
 }
 
 FILE *cli_create(const char *path)

@@ -70,4 +70,7 @@ char *cli_shell_word(const char *word);
 /* A path under the prefix that the command runs from, such as CACHETEST_DATA_DIR "/bridges". */
 char *cli_installed_path(const char *relative);
 
+/* From now on, a reader that leaves early, as head does, cannot keep files from being written. */
+void cli_outlive_reader(void);
+
 #endif
