@@ -67,6 +67,8 @@ static void run_case(void **state)
         char text[400];
         CT_FORMAT(text, "broken promise \"%s\": %s", ct_promise_of(def->id)->id, def->claim);
         FAIL_WITH(text);
+    } else if (status == CT_NO_VERDICT && !group.guest.host.site.shared->outcome.checker_gave_up) {
+        FAIL_WITH("undecided: the machine ran short, which says nothing of the store");
     } else {
         skip();
     }

@@ -14,7 +14,7 @@
 
 void ct_out_of_memory(void)
 {
-    fputs("cachetest: out of memory\n", stderr);
+    fputs(CT_OUT_OF_MEMORY_TEXT, stderr);
     abort();
 }
 

@@ -32,6 +32,7 @@
 #define CT_KIB 1024U
 #define CT_MIB (1024U * CT_KIB)
 
+#define CT_OUT_OF_MEMORY_TEXT "cachetest: out of memory\n"
 _Noreturn void ct_out_of_memory(void);
 
 /* Both end the process if memory runs out. ct_alloc zeroes. */

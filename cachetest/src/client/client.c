@@ -58,7 +58,6 @@ static void run_process(ct_client *client)
         posix_spawn_file_actions_adddup2(&actions, lender, lender);
 
     pid_t pid = 0;
-    client->wait_status = W_EXITCODE(127, 0);
     bool started = !posix_spawn(&pid, arguments[0], &actions, &attributes, arguments, environment);
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
@@ -119,7 +118,7 @@ static void clear_away(ct_client *client)
 
 bool ct_client_start(ct_client *client, ct_site *site, unsigned number, char *const *variables)
 {
-    *client = (ct_client){site, number, variables};
+    *client = (ct_client){site, number, variables, .wait_status = CT_NEVER_STARTED};
     ct_mailbox *mailbox = ct_mailbox_of(client);
     atomic_store(&mailbox->watching, CT_UNWATCHED);
     atomic_store(&mailbox->state, CT_BUSY);

@@ -8,6 +8,10 @@
 #include <pthread.h>
 #include <sys/types.h>
 
+enum {
+    CT_NEVER_STARTED = -1 /* in place of a wait status */
+};
+
 /* What clients are made from. */
 typedef struct ct_site {
     ct_store store;

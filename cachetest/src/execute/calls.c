@@ -1,8 +1,20 @@
 #include "execute/calls.h"
 
 #include "base/proc.h"
+#include "client/shortage.h"
 #include "execute/spaces.h"
 #include "inject/stepper.h"
+
+/* Without one the case would search less, and might pass for that. */
+static void need_its_interceptor(ct_case *t, ct_client *client)
+{
+    bool wants_one = ct_is_process(client->number) || !t->shared->settings.out_of_process;
+    const char *shortage = wants_one && client->obstacle ? ct_shortage_here() : NULL;
+    if (!shortage)
+        return;
+    ct_client_stop(client);
+    ct_give_up(t, "%s: system calls cannot be watched", shortage);
+}
 
 static void start_client(ct_case *t, unsigned client, char *const *variables)
 {
@@ -15,9 +27,13 @@ static void start_client(ct_case *t, unsigned client, char *const *variables)
     bool started =
         variables ? ct_pool_restart(pool, client, variables) : ct_pool_start(pool, client);
     t->deadline_us += ct_elapsed_us() - began;
-    if (started)
+    if (started) {
+        need_its_interceptor(t, &pool->clients[client]);
         return;
-    ct_need(t, ct_is_process(client), "another thread could not be started");
+    }
+    if (!ct_is_process(client) || pool->clients[client].wait_status == CT_NEVER_STARTED)
+        ct_give_up(t, "the machine would not give the kit another %s",
+                   ct_is_process(client) ? "process" : "thread");
     char ending[64];
     ct_ending_text(ending, sizeof ending, pool->clients[client].wait_status);
     t->shared->peer_died = true;

@@ -1,5 +1,6 @@
 #include "execute/case.h"
 
+#include "client/shortage.h"
 #include "execute/clock.h"
 #include "execute/plan.h"
 #include "execute/spaces.h"
@@ -68,6 +69,16 @@ static void forget_failure(ct_outcome *outcome)
     failure->counterexample.count = failure->shown.count = 0;
 }
 
+/* The first failure is the one to tell, whatever the store does while it is cleared away. */
+static void clean_up_regardless(ct_case *t)
+{
+    ct_outcome *first = ct_alloc(1, sizeof *first);
+    *first = t->shared->outcome;
+    while (try_part(t, clean_up, NULL) != CT_PASS)
+        t->shared->outcome = *first;
+    free(first);
+}
+
 ct_status ct_attempt(ct_case *t, void (*part)(ct_case *, void *), void *argument)
 {
     forget_failure(&t->shared->outcome);
@@ -75,16 +86,23 @@ ct_status ct_attempt(ct_case *t, void (*part)(ct_case *, void *), void *argument
     ct_history_clear(t->history, ct_clock_reset(t, 0));
 
     ct_status status = try_part(t, part, argument);
-    if (status == CT_PASS)
-        return try_part(t, clean_up, NULL);
-
-    /* The first failure is the one to tell, whatever the store does while it is cleared away. */
-    ct_outcome *first = ct_alloc(1, sizeof *first);
-    *first = t->shared->outcome;
-    while (try_part(t, clean_up, NULL) != CT_PASS)
-        t->shared->outcome = *first;
-    free(first);
-    return status;
+    bool is_cleared = status == CT_PASS;
+    if (is_cleared)
+        status = try_part(t, clean_up, NULL);
+    /* Ask now, since closing the handles and removing the folders may end the shortage. */
+    const char *shortage = status == CT_FAIL ? ct_shortage_behind(t->shared) : NULL;
+    if (!is_cleared)
+        clean_up_regardless(t);
+    if (!shortage)
+        return status;
+    if (ct_store_hoards_descriptors(&t->host->pool)) {
+        ct_failure *failure = &t->shared->outcome.failure;
+        failure->violation = CT_LEAK;
+        CT_FORMAT(failure->hint, "it has leaked descriptors up to the limit on open files");
+        return CT_FAIL;
+    }
+    ct_excuse(&t->shared->outcome, shortage);
+    return CT_NO_VERDICT;
 }
 
 static void run_body(ct_case *t, void *unused)
@@ -126,6 +144,13 @@ void ct_run_case(ct_host *host, const ct_case_def *def)
     ct_status status = ct_attempt(&t, run_body, NULL);
     if (status == CT_PASS)
         forget_failure(&shared->outcome);
+    /* With no descriptor to spare, the kit may have failed to inject a fault or to see a leak. */
+    if (status == CT_PASS && def->claim && ct_descriptor_shortage()) {
+        ct_excuse(&shared->outcome, ct_descriptor_shortage());
+        status = CT_NO_VERDICT;
+    }
+    /* The next case starts afresh, with all that the machine allows. */
+    shared->tainted |= status == CT_NO_VERDICT;
     if (status == CT_SKIP)
         shared->outcome.programs = (ct_coverage){.cut_short = shared->outcome.programs.cut_short};
     ct_pool_stop_special(&host->pool);
@@ -174,6 +199,7 @@ void ct_settle(ct_case *t)
     ct_failure *failure = &t->shared->outcome.failure;
     ct_refutation proof;
     ct_ruling ruling = ct_oracle_settle(&t->oracle, &proof);
+    t->shared->outcome.checker_gave_up = ruling == CT_UNDECIDED;
     if (ruling == CT_UNDECIDED)
         ct_conclude_saying(t, CT_NO_VERDICT, "the history checker ran out of its budget");
     if (ruling == CT_LAWFUL)

@@ -106,6 +106,8 @@ noreturn void ct_conclude_saying(ct_case *t, ct_status status, const char *forma
     CT_PRINTF(3);
 
 #define ct_skip(t, ...) ct_conclude_saying(t, CT_SKIP, __VA_ARGS__)
+/* For the trouble of the kit or the machine, which is neither a skip nor a failure. */
+#define ct_give_up(t, ...) ct_conclude_saying(t, CT_NO_VERDICT, __VA_ARGS__)
 #define ct_fail(t, kind, ...) \
     ((t)->shared->outcome.failure.violation = (kind), ct_conclude_saying(t, CT_FAIL, __VA_ARGS__))
 

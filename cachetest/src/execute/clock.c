@@ -88,7 +88,7 @@ static void drive_to(ct_case *t, cache_time time)
 {
     t->host->clock_offset_us += time * 1000 - machine_time_us();
     if (!ct_write_clock_file(t->shared->settings.clock_file, t->host->clock_offset_us))
-        ct_skip(t, "cannot write the file that moves the clock");
+        ct_give_up(t, "cannot write the file that moves the clock");
     ct_technique_used(t, CT_FAKE_CLOCK);
     /* The clock never comes back, and later cases need the years before 2038. */
     if (t->host->clock_offset_us > 2 * CT_YEAR * 1000)

@@ -33,7 +33,7 @@ static void make_space(ct_case *t, unsigned space, const char *name)
     folder_of(t, space, path);
     if (!ct_folder_make(&t->folders, path)) {
         t->shared->spaces[space][0] = '\0';
-        ct_skip(t, "cannot make the folder %.400s: %s", path, strerror(errno));
+        ct_give_up(t, "cannot make the folder %.400s: %s", path, strerror(errno));
     }
     ct_space *model = &t->oracle.spaces[space];
     model->lapsed_through = CT_MAX(model->lapsed_through, ct_lapsed_by_machine(t));

@@ -61,8 +61,8 @@ static void set_clock(ct_case *t, const ct_step *step)
     }
     char path[PATH_MAX];
     CT_FORMAT(path, "%s/clock-of-%d-%d", settings->scratch, (int)getpid(), step->client);
-    ct_need(t, ct_write_clock_file(path, (step->expires - ct_machine_time()) * 1000),
-            "cannot write the file that moves the clock");
+    if (!ct_write_clock_file(path, (step->expires - ct_machine_time()) * 1000))
+        ct_give_up(t, "cannot write the file that moves the clock");
     if (!t->handles[step->client].has_own_clock) {
         ct_faketime block;
         ct_restart_client(t, step->client, ct_faketime_variables(&block, settings->faketime, path));

@@ -61,6 +61,7 @@ typedef struct ct_coverage {
 
 typedef struct ct_outcome {
     ct_status status;
+    bool checker_gave_up; /* so it is not the machine that left it with no verdict */
     ct_failure failure;
     ct_coverage programs;
     ct_technique_use techniques[CT_TECHNIQUE_COUNT];

@@ -1,5 +1,6 @@
 /* What the engines share. */
 #include "campaign/engines.h"
+#include "supervisor/outage.h"
 #include "terminal/cli.h"
 
 enum {
@@ -10,7 +11,11 @@ enum {
 void campaign_settle(campaign *c, const job_result *result)
 {
     c->found = finding_new(result, &session_facts(c->s)->traits);
+    bool is_suspect = outage_may_explain(c->s, &result->outcome);
     session_cancel(c->s);
+    c->lost_server = is_suspect && outage_confirm(c->s);
+    if (c->lost_server)
+        return;
     finding_shrink(c->found, c->s, ct_elapsed_us() + SHRINKING_S * G_USEC_PER_SEC);
     if (c->found->program)
         finding_confirm(c->found, c->s, c->found->hung ? 1 : REPLAYS,

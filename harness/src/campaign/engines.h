@@ -13,6 +13,7 @@ typedef struct campaign {
     uint64_t programs; /* that have run, the one that failed among them */
     uint64_t calls;    /* 0 if the engine does not count them */
     finding *found;    /* shrunk; or NULL */
+    bool lost_server;  /* so what was found says nothing of the store */
 } campaign;
 
 /* Each returns the exit status. Unless that is a verdict on the store, it has said why. */

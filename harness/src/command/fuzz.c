@@ -3,6 +3,7 @@
 #include "command/commands.h"
 #include "command/store_options.h"
 #include "report/formats.h"
+#include "supervisor/outage.h"
 
 #include <inttypes.h>
 
@@ -80,6 +81,10 @@ static int search(const request *r, session *s)
                  : r->engine == AFL ? search_with_afl(&c)
                                     : search_builtin(&c);
     g_autoptr(finding) found = c.found;
+    if (c.lost_server) {
+        cli_refuse("the search cannot go on: " OUTAGE_TEXT);
+        return EXIT_UNDECIDED;
+    }
     if (found) {
         finding_save(found, &session_facts(s)->traits, r->out);
         print_lone_finding(found, &r->store);

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <locale.h>
+#include <signal.h>
 #include <string.h>
 
 static const struct command {
@@ -38,11 +39,17 @@ static void print_usage(FILE *out)
           out);
 }
 
+static void let_the_write_fail(int signal G_GNUC_UNUSED)
+{
+}
+
 static int run_command(const struct command *command, int argc, char **argv)
 {
     setlocale(LC_CTYPE, "C.UTF-8");
     g_autofree char *name = g_strconcat("cachetest ", command->name, NULL);
     g_set_prgname(name);
+    /* Unlike SIG_IGN, a handler is not handed down to the store. */
+    sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = let_the_write_fail}, NULL);
     remove_stale_reports(argv);
     int status = command->run(argc, argv);
     if (fflush(stdout) == 0 && !ferror(stdout))

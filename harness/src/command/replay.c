@@ -4,6 +4,7 @@
 #include "command/store_options.h"
 #include "findings/finding.h"
 #include "report/formats.h"
+#include "supervisor/outage.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -102,16 +103,27 @@ static bool injected_nothing(const ct_program *program, const ct_outcome *outcom
     return was_to && !stopped;
 }
 
-static void print_result(const job_result *result, const session *s, const subject *store,
-                         const char *path, const ct_program *program)
+/* Returns CT_NO_VERDICT if it was the server that failed. The result does not outlast this. */
+static ct_status print_failure_of(const job_result *result, session *s, const subject *store,
+                                  const char *path)
+{
+    g_autoptr(finding) found = finding_new(result, &session_facts(s)->traits);
+    if (outage_may_explain(s, &result->outcome) && outage_confirm(s)) {
+        g_autofree char *shown = cli_printable(path);
+        printf("UNDECIDED %s   " OUTAGE_TEXT "\n", shown);
+        return CT_NO_VERDICT;
+    }
+    found->path = g_strdup(path);
+    print_lone_finding(found, store);
+    return CT_FAIL;
+}
+
+static void print_other_result(const job_result *result, const char *path,
+                               const ct_program *program)
 {
     ct_status status = result->outcome.status;
     g_autofree char *shown = cli_printable(path);
-    if (status == CT_FAIL) {
-        g_autoptr(finding) found = finding_new(result, &session_facts(s)->traits);
-        found->path = g_strdup(path);
-        print_lone_finding(found, store);
-    } else if (status != CT_PASS) {
+    if (status != CT_PASS) {
         printf("%s %s   %s\n", status == CT_SKIP ? "SKIP" : "UNDECIDED", shown,
                result->outcome.failure.message);
     } else if (injected_nothing(program, &result->outcome)) {
@@ -128,8 +140,12 @@ static int replay_all(session *s, const subject *store, const GPtrArray *paths,
         const job_result *result = replay_program(s, programs->pdata[i]);
         if (!result)
             return EXIT_NOT_JUDGED;
-        counts[result->outcome.status]++;
-        print_result(result, s, store, paths->pdata[i], programs->pdata[i]);
+        ct_status status = result->outcome.status;
+        if (status == CT_FAIL)
+            status = print_failure_of(result, s, store, paths->pdata[i]);
+        else
+            print_other_result(result, paths->pdata[i], programs->pdata[i]);
+        counts[status]++;
     }
     if (counts[CT_SKIP] == programs->len)
         return cli_refuse("nothing was judged: every file was skipped");

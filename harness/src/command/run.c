@@ -2,6 +2,7 @@
 #include "command/store_options.h"
 #include "report/formats.h"
 #include "supervisor/catalogue.h"
+#include "supervisor/outage.h"
 #include "terminal/progress.h"
 
 enum {
@@ -25,7 +26,8 @@ typedef struct run {
 
     GPtrArray *queue; /* of the cases that are chosen */
     report found;
-    size_t ended; /* of the cases, with those that have no share in this shard */
+    GPtrArray *suspects; /* of case_report: failures that may be due to an outage */
+    size_t ended;        /* of the cases, with those that have no share in this shard */
 } run;
 
 static void run_clear(run *r)
@@ -39,6 +41,7 @@ static void run_clear(run *r)
     g_free(r->html);
     g_free(r->out);
     g_clear_pointer(&r->queue, g_ptr_array_unref);
+    g_clear_pointer(&r->suspects, g_ptr_array_unref);
     report_clear(&r->found);
 }
 
@@ -152,7 +155,7 @@ static bool can_write_reports(const run *r)
 }
 
 /* Returns whether to go on. */
-static bool record(run *r, const job_result *result)
+static bool record(run *r, const session *s, const job_result *result)
 {
     const ct_coverage *programs = &result->outcome.programs;
     r->ended++;
@@ -160,20 +163,35 @@ static bool record(run *r, const job_result *result)
         return true;
     const case_report *c = report_add(&r->found, result, expectation_of(r->known, result->def->id));
     r->found.whole &= !(result->hung && c->status == SKIPPED);
+    if (outage_may_explain(s, &c->outcome))
+        g_ptr_array_add(r->suspects, (void *)c);
     return !(r->fail_fast && case_fails_the_run(c));
+}
+
+/* Returns whether the server has gone, in which case the suspects are undecided. */
+static bool settle_suspects(run *r, session *s)
+{
+    bool gone = r->suspects->len && outage_confirm(s);
+    for (guint i = 0; gone && i < r->suspects->len; i++)
+        report_excuse(&r->found, r->suspects->pdata[i], OUTAGE_TEXT);
+    g_ptr_array_set_size(r->suspects, 0);
+    return gone;
 }
 
 static void run_cases(run *r, session *s)
 {
     const ct_case_def **queue = (const ct_case_def **)r->queue->pdata;
     size_t next = 0;
+    r->suspects = g_ptr_array_new();
     for (bool going = true; going && r->ended < r->queue->len;) {
-        while (next < r->queue->len && session_has_room(s, queue[next]))
+        while (!r->suspects->len && next < r->queue->len && session_has_room(s, queue[next]))
             session_start(s, queue[next++], NULL, 0, NULL);
         progress_show("%zu/%u cases, %zu failed: %s", r->ended, r->queue->len,
                       r->found.counts[FAILED], queue[next - 1]->id);
         const job_result *result = session_await(s);
-        going = (!result || record(r, result)) && !session_interrupted(s);
+        going = (!result || record(r, s, result)) && !session_interrupted(s);
+        if ((!going || !session_running(s)) && settle_suspects(r, s))
+            going = false;
     }
     progress_hide();
     r->found.whole &= !catalogue_case(r->ended) && !r->store.shards;

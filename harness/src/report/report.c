@@ -1,5 +1,6 @@
 #include "report/report.h"
 
+#include "client/shortage.h"
 #include "suite/suite.h"
 #include "supervisor/catalogue.h"
 
@@ -92,6 +93,17 @@ const case_report *report_add(report *r, const job_result *result, expectation e
     g_ptr_array_insert(r->cases, (int)at, c);
     r->counts[c->status]++;
     return c;
+}
+
+void report_excuse(report *r, const case_report *added, const char *cause)
+{
+    case_report *c = (case_report *)added;
+    r->counts[c->status]--;
+    c->status = UNDECIDED;
+    r->counts[c->status]++;
+    ct_excuse(&c->outcome, cause);
+    g_clear_pointer(&c->found, finding_free);
+    g_clear_pointer(&c->again, g_free);
 }
 
 bool report_sort_findings(report *r, session *s, const char *folder)

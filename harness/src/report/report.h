@@ -61,6 +61,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(report, report_clear)
 
 const case_report *report_add(report *r, const job_result *result, expectation expected);
 
+/* Takes back the failure of a case that has been added. It is then undecided. */
+void report_excuse(report *r, const case_report *added, const char *cause);
+
 /* Once the cases have run. With a folder, it saves each finding; false if it could not. */
 bool report_sort_findings(report *r, session *s, const char *folder);
 

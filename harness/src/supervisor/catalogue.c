@@ -5,6 +5,7 @@
 #include "search/reproduce.h"
 #include "suite/setup.h"
 #include "suite/suite.h"
+#include "supervisor/outage.h"
 #include "supervisor/speed.h"
 
 #include <string.h>
@@ -13,6 +14,7 @@ static const ct_case_def *const other_jobs[] = {
     &ct_meet_store_job,     &ct_try_fake_clock_job, &ct_drop_spaces_job,
     &ct_fuzz_search_job,    &ct_reproduce_job,      &ct_reproduce_concurrent_job,
     &ct_observe_medium_job, &ct_fuzz_input_job,     &speed_job,
+    &outage_probe_job,
 };
 
 const ct_case_def *catalogue_case(size_t index)

@@ -1,10 +1,12 @@
 /* What an ended job left on its shared state, made safe to print. */
 #include "base/proc.h"
+#include "client/shortage.h"
 #include "finding/describe.h"
 #include "supervisor/secrets.h"
 #include "supervisor/slots.h"
 #include "terminal/cli.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/wait.h>
 
@@ -36,6 +38,17 @@ static void clean_outcome(const session *s, ct_outcome *outcome)
     outcome->failure.op %= CT_OPERATION_COUNT;
 }
 
+/* A process that died could not ask for itself. */
+static void excuse_death(worker *w)
+{
+    ct_outcome *outcome = &w->shared->outcome;
+    bool was_kit =
+        outcome->failure.violation == CT_CRASH && strstr(w->printed->str, CT_OUT_OF_MEMORY_TEXT);
+    const char *shortage = was_kit ? "the kit ran out of memory" : ct_shortage_behind(w->shared);
+    if (shortage)
+        ct_excuse(outcome, shortage);
+}
+
 job_result *slot_conclude(session *s, slot *ended, bool died)
 {
     worker *w = &ended->worker;
@@ -50,9 +63,15 @@ job_result *slot_conclude(session *s, slot *ended, bool died)
         result->outcome.status = CT_NO_VERDICT;
         CT_FORMAT(result->outcome.failure.message, "cannot start a process: %s",
                   g_strerror(ended->start_error));
+        if (ended->start_error == EFBIG)
+            CT_APPEND(result->outcome.failure.message,
+                      "; the limit on a file's size must be %zu MiB at least",
+                      sizeof *w->shared / CT_MIB + 1);
         return result;
     }
     result->shared = w->shared;
+    if (died || w->shared->peer_died)
+        excuse_death(w);
     if (result->def->needs & CT_SHOWS_ALL && w->shared->outcome.status == CT_FAIL && !died)
         ct_show_whole_program(&w->shared->outcome.failure, &w->shared->history);
     result->outcome = w->shared->outcome;

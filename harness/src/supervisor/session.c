@@ -4,6 +4,7 @@
 #include "base/folders.h"
 #include "search/budget.h"
 #include "supervisor/faketime.h"
+#include "supervisor/outage.h"
 #include "supervisor/reaper.h"
 #include "supervisor/secrets.h"
 #include "supervisor/slots.h"
@@ -113,7 +114,9 @@ static bool learn_facts(session *s)
         result = session_run(s, &ct_try_fake_clock_job, NULL, 0);
         s->drives_clock = result && result->outcome.status == CT_PASS;
     }
-    return result;
+    if (result)
+        outage_prepare(s);
+    return !session_interrupted(s);
 }
 
 session *session_open(const subject *store)

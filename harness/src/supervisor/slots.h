@@ -22,6 +22,7 @@ struct session {
     bool drives_clock; /* libfaketime reaches the store's own clock */
     unsigned hangs[CT_OPERATION_COUNT];
     bool hurries;
+    bool server_answered; /* the store may have a server, and it worked as the session opened */
     int signals;
     int heeded_interruptions;
     slot slots[SESSION_WORKER_LIMIT];

@@ -175,7 +175,8 @@ static void measure(ct_case *t)
     }
     for (unsigned i = 0; i < started; i++)
         pthread_join(runners[i].thread, NULL);
-    ct_need(t, started == result->threads, "so many threads could not be started");
+    if (started != result->threads)
+        ct_give_up(t, "so many threads could not be started");
     sum_up(t, result, runners, samples);
 }
 

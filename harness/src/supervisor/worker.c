@@ -49,6 +49,11 @@ static noreturn void become_worker(char **command, char **variables, int shared,
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
 
+    /* Under a low limit, the other workers' descriptors would leave no room for the copies. */
+    for (int fd = MAX(shared, MAX(control, output)); fd >= 0; fd--) {
+        if (fd != shared && fd != control && fd != output)
+            close(fd);
+    }
     int fds[] = {open("/dev/null", O_RDONLY), output, output, shared, control};
     int count = (int)CT_COUNT(fds);
     for (int i = 0; i < count; i++)

@@ -18,7 +18,7 @@ set_target_properties(forbid PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINAR
 foreach(name builds containers)
   cachetest_test(command.${name} SOURCES ${name}_test.c LIBS harness_testing)
 endforeach()
-foreach(name usage reports findings saving plan isolation known_failing speed earned)
+foreach(name usage reports findings saving plan isolation known_failing speed earned machine)
   cachetest_test(command.${name} SOURCES ${name}_test.c LIBS harness_testing)
 endforeach()
 cachetest_test(command.references SOURCES references_test.c LIBS harness_testing SANITIZE)

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 static char target[256];
@@ -27,6 +28,28 @@ static void mark_space(const char *space, bool exists)
         close(open(path, O_CREAT | O_WRONLY, 0600));
     else if (getenv("SPACES"))
         unlink(path);
+}
+
+static bool has_server(void)
+{
+    return has_habit("has-a-server") || has_habit("loses-its-server");
+}
+
+/* The server is gone once the file that the target names exists. */
+static bool reaches_server(cache_call *call)
+{
+    if (!has_server())
+        return true;
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0) {
+        send(ends[0], "", 1, MSG_NOSIGNAL);
+        close(ends[0]);
+        close(ends[1]);
+    }
+    if (access(target, F_OK) != 0)
+        return true;
+    snprintf(call->error, sizeof call->error, "connection refused");
+    return false;
 }
 
 static cache_result open_store(cache_call *call, const cache_config *config, void **store)
@@ -105,6 +128,10 @@ static cache_result delete_key(void *store, cache_call *call, const cache_key *k
         snprintf(call->error, sizeof call->error, "lost %.200s", target);
         return CACHE_ERROR;
     }
+    if (has_habit("loses-its-server"))
+        close(open(target, O_CREAT | O_WRONLY, 0600));
+    if (!reaches_server(call))
+        return CACHE_ERROR;
     misuse_memory();
     return has_habit("deletes-nothing") && may_misbehave()
                ? CACHE_OK
@@ -114,6 +141,8 @@ static cache_result delete_key(void *store, cache_call *call, const cache_key *k
 static cache_result set(void *store, cache_call *call, const cache_key *key, cache_value value,
                         cache_time expires)
 {
+    if (!reaches_server(call))
+        return CACHE_ERROR;
     if (has_habit("dawdles"))
         usleep(50000);
     if (has_habit("clips-values") && value.size > 255)
@@ -129,7 +158,7 @@ const cache_driver *cache_store_driver(void)
     driver.abi += has_habit("from-the-future");
     driver.open = open_store;
     driver.drop = drop;
-    if (has_habit("dawdles") || has_habit("clips-values"))
+    if (has_habit("dawdles") || has_habit("clips-values") || has_server())
         driver.set = set;
     driver.delete_key = delete_key;
     if (has_habit("has-no-get"))
