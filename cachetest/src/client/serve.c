@@ -75,7 +75,7 @@ static void carry_out(server *self, const ct_batch *batch)
         call->took_us = ct_elapsed_us() - began;
 
         /* The client has room for one message, and after a failed open it has no handle. */
-        if (call->result == CACHE_ERROR || call->abuse) {
+        if ((call->result == CACHE_ERROR && !call->step.hasty) || call->abuse) {
             shared->barrier.abandoned = true;
             return;
         }

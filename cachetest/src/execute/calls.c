@@ -103,12 +103,14 @@ ct_call *ct_record(ct_case *t, const ct_step *step, bool implied)
 {
     ct_call *call = ct_history_add(t->history, step, implied);
     const ct_handle *handle = &t->handles[step->handle];
-    call->may_fail = ct_is(step->op, CT_METHOD) && (handle->retries || handle->impaired);
+    call->may_fail =
+        ct_is(step->op, CT_METHOD) && (handle->retries || handle->impaired || step->hasty);
     /* With the usual timeout, a lock that an error left held would take 70 s to fail the case. */
-    call->timeout_ms = call->may_fail  ? (int32_t)CT_SECOND
-                       : step->patient ? 0
-                       : t->has_killed ? CT_SURVIVOR_TIMEOUT_MS
-                                       : CT_CALL_TIMEOUT_MS;
+    call->timeout_ms = step->hasty      ? CT_HASTY_TIMEOUT_MS
+                       : call->may_fail ? (int32_t)CT_SECOND
+                       : step->patient  ? 0
+                       : t->has_killed  ? CT_SURVIVOR_TIMEOUT_MS
+                                        : CT_CALL_TIMEOUT_MS;
     if (ct_is(step->op, CT_TAKES_NOW))
         call->now = ct_claims(t, CACHE_OWN_CLOCK) ? ct_machine_time() + step->skew : step->at;
     /* A real clock can overtake a short expiry, and add is promised that it has not. */
@@ -129,7 +131,10 @@ void ct_perform_alone(ct_case *t, ct_call *call)
 {
     if (call->step.client == 0) {
         ct_history_sequence(t->history, call);
-        ct_perform(&t->host->caller, call);
+        if (!call->step.newcomer)
+            ct_perform(&t->host->caller, call);
+        else if (!ct_perform_as_newcomer(&t->host->newcomers, &t->host->caller, call))
+            ct_give_up(t, "another thread could not be started");
         return;
     }
     ct_client *client = &t->host->pool.clients[call->step.client];

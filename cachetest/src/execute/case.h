@@ -8,6 +8,7 @@
 #define CT_CASE_H
 
 #include "base/folders.h"
+#include "client/newcomers.h"
 #include "contract/driver.h"
 #include "execute/scheduler.h"
 #include "oracle/oracle.h"
@@ -16,7 +17,8 @@
 #include <stdnoreturn.h>
 
 enum {
-    CT_CALL_TIMEOUT_MS = 10000
+    CT_CALL_TIMEOUT_MS = 10000,
+    CT_HASTY_TIMEOUT_MS = 2
 };
 
 /* What a case asks of whatever runs it. */
@@ -50,6 +52,7 @@ typedef struct ct_host {
 
     ct_caller caller;
     ct_pool pool;
+    ct_newcomers newcomers;
     ct_step *overlap; /* the steps of the one under way, with their keys and times filled in */
     int64_t clock_offset_us; /* how far the machine's clock has been moved */
 } ct_host;

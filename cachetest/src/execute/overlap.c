@@ -31,7 +31,7 @@ static outlook look_ahead(const ct_step *steps, size_t count)
         o.opening |= step->op == CT_OPEN ? handle : 0;
         o.leaving |= step->op == CT_CLOSE || effect == CT_KILLS_IT ? handle : 0;
         writing |= ct_is(step->op, CT_CHANGES) ? handle : 0;
-        o.has_fault |= effect == CT_FAILS_IT && step->injection.point.nth;
+        o.has_fault |= step->hasty || (effect == CT_FAILS_IT && step->injection.point.nth);
         o.has_kill |= effect == CT_KILLS_IT;
         o.has_pause |= effect == CT_DELAYS;
         o.held_ms += step->injection.hold_ms;
@@ -74,7 +74,7 @@ static void record(ct_case *t, const ct_step *step, const outlook *o)
     for (uint32_t nth = 0; nth <= step->again; nth++) {
         repeat.key = ct_step_key(step, nth);
         ct_call *call = ct_record(t, &repeat, nth > 0);
-        if (call->timeout_ms &&
+        if (call->timeout_ms && !step->hasty &&
             (o->has_kill || o->held_ms + CT_SURVIVOR_TIMEOUT_MS > call->timeout_ms))
             call->timeout_ms = o->held_ms + CT_SURVIVOR_TIMEOUT_MS;
         if (repeat.injection.action == CT_FAULT_STALL && repeat.injection.point.nth)

@@ -106,6 +106,7 @@ void ct_close_handle(ct_case *t, unsigned handle, bool implied)
     if (!t->handles[handle].open)
         return;
     t->handles[handle].open = false;
+    ct_dismiss_newcomers(&t->host->newcomers);
     call_for(t, CT_CLOSE, handle, implied);
     if (!ct_space_is_held(t, ct_space_of(handle), 0))
         ct_space_was_left(t, ct_space_of(handle));

@@ -153,6 +153,11 @@ static void describe_call(ct_line *line, const ct_history *history, const ct_cal
         CT_FORMAT(line->remark,
                   step->spread ? "the first of %" PRIu32 " such keys" : "made %" PRIu32 " times",
                   step->again + 1);
+    if (step->hasty || step->newcomer)
+        CT_APPEND(line->remark, "%s%s", line->remark[0] ? ", " : "",
+                  step->hasty   ? "with a timeout of 2 ms"
+                  : step->again ? "each on a new thread"
+                                : "on a new thread");
 }
 
 static void describe_keys(ct_counterexample *counterexample, const cast *names)

@@ -135,13 +135,27 @@ void ct_explain_latest(ct_failure *failure, const ct_history *history)
     ct_describe(failure, history, latest, NULL, "");
 }
 
+/* The line of its step says how often that was made. */
+static bool is_a_mere_repeat(const ct_history *history, const ct_call *call, const ct_call *failing)
+{
+    const ct_call *first = call;
+    while (first->implied && first > history->calls)
+        first--;
+    return call != first && call != failing && call - first <= first->step.again &&
+           !(call->step.spread && ct_same_row(call, failing));
+}
+
 void ct_show_whole_program(ct_failure *failure, const ct_history *history)
 {
     const ct_line *line = ct_failing_line(&failure->counterexample);
     if (!line || failure->failing >= history->count)
         return;
     const ct_call *failing = &history->calls[failure->failing];
-    ct_selection whole = failure->shown;
+    ct_selection whole = {0};
+    for (size_t i = 0; i < failure->shown.count; i++) {
+        if (!is_a_mere_repeat(history, &history->calls[failure->shown.calls[i]], failing))
+            ct_select(&whole, failure->shown.calls[i]);
+    }
     for (uint32_t i = history->begin; i < history->count; i++) {
         const ct_call *call = &history->calls[i];
         bool came_first = i <= failure->failing || ct_calls_overlap(call, failing);

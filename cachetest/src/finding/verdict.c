@@ -90,10 +90,10 @@ static const char *hint_for_an_error(const ct_history *history, const ct_call *c
     if (had_a_rival)
         return "a busy lock, a deadlock or a duplicate key is not waited out; two calls got past "
                "the lock; or earlier calls, not shown, used something up";
-    return !ct_is(call->step.op, CT_TAKES_KEY) ? ""
-                                               : "see the store's message. Nothing here gave it "
-                                                 "cause to fail, and a store that claims "
-                                                 "no capacity has to hold 64 MiB";
+    return !ct_is(call->step.op, CT_TAKES_EXPIRY)
+               ? ""
+               : "see the store's message. Nothing here gave it cause to fail, and a store that "
+                 "claims no capacity has to hold 64 MiB";
 }
 
 void ct_explain_verdict(ct_failure *failure, const ct_oracle *oracle, ct_verdict verdict,

@@ -143,6 +143,10 @@ static bool read_manner(ct_scanner *in, ct_step *step)
         step->tight = true;
     } else if (ct_scan_word(in, "patient")) {
         step->patient = true;
+    } else if (ct_scan_word(in, "hasty")) {
+        step->hasty = true;
+    } else if (ct_scan_word(in, "newcomer")) {
+        step->newcomer = true;
     } else if (ct_scan_word(in, "restless")) {
         step->restless = true;
     } else if (!step->joins && ct_scan_word(in, "schedule")) {

@@ -59,6 +59,9 @@ typedef struct ct_step {
      */
     char schedule[2 * CT_SCHEDULED_CLIENTS + 1];
     uint8_t unscheduled;
+
+    bool hasty;    /* timeout_ms is so short that it may fail */
+    bool newcomer; /* for client 0: each call is on a new thread, which lives until a close */
 } ct_step;
 
 static inline bool ct_is_process(unsigned client)

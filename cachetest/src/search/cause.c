@@ -17,6 +17,7 @@ enum {
     TIME_MOVES = 1 << 11,
     REWRITE = 1 << 12,
     MISREAD = 1 << 13, /* the call that met the fault is the one that went wrong */
+    NEW_THREADS = 1 << 14,
     INTERRUPTION = FAULT | KILL,
     MANY_STEPS = 12
 };
@@ -43,10 +44,11 @@ static unsigned needs_of_step(const ct_step *step, const ct_step *first_keyed)
     bool is_odd = step->tight || step->value.size != 1 || letter < 'a' || letter > 'z';
     bool has_key = ct_is(step->op, CT_TAKES_KEY);
     return (step->joins && step->client != step[-1].client ? RACE : 0) | (is_gap ? GAP : 0) |
-           (effect == CT_FAILS_IT ? FAULT : 0) | (ct_step_kills(step) ? KILL : 0) |
+           (effect == CT_FAILS_IT || step->hasty ? FAULT : 0) | (ct_step_kills(step) ? KILL : 0) |
            (ct_space_of(step->handle) || step->op == CT_DROP ? OTHER_SPACE : 0) |
            (step->op == CT_SET_CLOCK || step->op == CT_SET_ZONE ? MACHINE_CLOCK : 0) |
-           (step->spread ? CROWD : 0) | (step->at ? TIME_MOVES : 0) |
+           (step->newcomer ? NEW_THREADS : 0) | (step->spread ? CROWD : 0) |
+           (step->at ? TIME_MOVES : 0) |
            (has_key && !ct_same_key(&step->key, &first_keyed->key) ? SEVERAL_KEYS : 0) |
            (has_key && !step->spread && !is_usual(&step->key) ? ODD_KEY : 0) |
            (ct_is(step->op, CT_TAKES_VALUE) && is_odd ? ODD_VALUE : 0);
@@ -80,7 +82,7 @@ static const char *promise_of(const ct_cause *c, const cache_traits *traits, siz
         return "space";
     if (c->needs & MACHINE_CLOCK)
         return "clock";
-    if (c->needs & (RACE | OTHER_HANDLE))
+    if (c->needs & (RACE | OTHER_HANDLE | NEW_THREADS))
         return c->needs & OTHER_HANDLE ? "shared" : "atomic";
     if (c->failing_op == CT_NOTE || c->failing_op == CT_CLOSE)
         return "tidy";

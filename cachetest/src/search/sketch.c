@@ -204,6 +204,12 @@ static ct_step *add_move(draft *d, const ct_move *move, size_t nth, ct_step by)
         add_plain(d, by, CT_OPEN, 0, letter);
     for (size_t i = 0; i < (move->target == CT_MANY_KEYS ? MANY_KEYS : 1); i++)
         add(d, by, move->op, key + i, value, expires)->again = move->again;
+    if (move->crowd) {
+        first->key = ct_plain_key(2);
+        first->again = move->crowd - 1U;
+        first->spread = true;
+    }
+    first->hasty = move->hasty;
     if (move->closes)
         add_plain(d, by, CT_CLOSE, 0, letter);
     first->injection.action = (uint8_t)move->action;
@@ -297,6 +303,13 @@ static void read_back(draft *d)
     if (killed || failed)
         write_again(d, killed ? reader : mover,
                     killed && sketch->setup.alone && ct_claims(d->t, CACHE_DURABLE));
+    /* It may have left a transaction open, in which later writes show to nobody else. */
+    if (failed && !killed && reader.handle != mover.handle)
+        add_for_each_key(d, reader, CT_GET, 'z');
+    for (size_t i = 0; i < sketch->count; i++) {
+        if (sketch->moves[i].hasty)
+            write_again(d, ct_step_by(d->arrangement, i), false);
+    }
     /* The race may have cost a full store a place. */
     for (size_t key = 0; key < sketch->setup.spares; key++)
         add_plain(d, reader, CT_SET, key, 'z');

@@ -48,6 +48,8 @@ typedef struct ct_move {
     char value; /* 0 for one of its own; CT_OLD_VALUE; or 'a', 'b'... for that move's */
     ct_target target;
     uint8_t again;
+    uint16_t crowd; /* it is made on so many new keys, in place of its target */
+    bool hasty;
     bool past;        /* its expiry has passed */
     bool opens;       /* its handle, first */
     bool closes;      /* its handle, afterwards */

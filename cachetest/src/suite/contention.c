@@ -205,6 +205,18 @@ static void a_long_wait_is_waited_out(ct_case *t)
     }
 }
 
+/* More give up than a pool has places. */
+static void calls_that_time_out_keep_nothing(ct_case *t)
+{
+    ct_need_pauses(t);
+    EACH_PROGRAM (t, i, 2) {
+        const ct_move hasty = {CT_SET, .target = CT_OTHER_KEY, .again = 19, .hasty = true};
+        const ct_sketch sketch = {{CT_LIVE}, 2, {{i ? CT_GET : CT_SET, .action = CT_PAUSE}, hasty}};
+        if (ct_sketch_fits(t, &sketch))
+            make_them_wait(t, sketch, ct_depth_of(t) == CT_QUICK ? 8 : 60);
+    }
+}
+
 static void waiters_outlive_the_holder(ct_case *t)
 {
     const ct_sketch sketch = {{CT_LIVE}, 3, {{CT_SET, .action = CT_KILL}, {CT_SET}, {CT_ADD}}};
@@ -212,6 +224,12 @@ static void waiters_outlive_the_holder(ct_case *t)
     EACH_PROGRAM (t, only, 1)
         make_them_wait(t, sketch, ct_depth_of(t) == CT_QUICK ? 2 : 20);
 }
+
+#define TIMEOUTS(id, arrangement)                                                                  \
+    ARRANGED(id, calls_that_time_out_keep_nothing,                                                 \
+             "after calls have timed out, the next ones work",                                     \
+             "a call that gives up keeps a lock, a transaction or a place in a pool", arrangement, \
+             0, CT_ASLEEP)
 
 const ct_case_def ct_contention_cases[] = {
     EACH_WAY(
@@ -223,6 +241,8 @@ const ct_case_def ct_contention_cases[] = {
              CT_BUSY_WORK | CT_ANY_METHOD),
     EACH_WAY("long-wait", a_long_wait_is_waited_out, "contention is waited out, up to timeout_ms",
              "the store gives up after a fixed time or number of tries", 0, CT_ASLEEP),
+    TIMEOUTS("honest/timeouts", CT_ON_ONE_HANDLE),
+    TIMEOUTS("honest/timeouts-in-processes", CT_IN_PROCESSES),
     ARRANGED("shared/killed-holder", waiters_outlive_the_holder,
              "calls that wait for a process go on when it is killed",
              "a waiter looks for a dead holder only before it waits, or a lock outlives its holder",

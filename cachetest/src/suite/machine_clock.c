@@ -93,19 +93,25 @@ static void summer_time_changes_nothing(ct_case *t)
     ct_event_step(t, CT_SET_ZONE, ZONE_WITH_SUMMER, 0);
     struct tm date;
     gmtime_r(&(time_t){ct_now(t) / CT_SECOND}, &date);
-    const struct tm changes[] = {
-        {.tm_year = date.tm_year + 1, .tm_mon = 2, .tm_mday = 11, .tm_hour = 7},
-        {.tm_year = date.tm_year + 1, .tm_mon = 10, .tm_mday = 6, .tm_hour = 6}};
+    /* Each change; and before it, the time whose UTC reading the zone skips or repeats. */
+    static const struct tm changes[] = {{.tm_mon = 2, .tm_mday = 11, .tm_hour = 3},
+                                        {.tm_mon = 2, .tm_mday = 11, .tm_hour = 7},
+                                        {.tm_mon = 10, .tm_mday = 6, .tm_hour = 2},
+                                        {.tm_mon = 10, .tm_mday = 6, .tm_hour = 6}};
+    int year = date.tm_year + 1;
     for (size_t i = 0; i < CT_COUNT(changes); i++) {
         date = changes[i];
+        date.tm_year = year;
         cache_time change = t->history->origin = timegm(&date) * CT_SECOND;
         for (int64_t minutes = -90; minutes < 90; minutes += 30) {
             ct_move_to(t, change + minutes * CT_MINUTE);
             ct_scene(t);
-            ct_note(t, "at T, summer time %s", i ? "ends" : "begins");
+            ct_note(t, "at T%s, summer time %s", i % 2 ? "" : "+4h", i / 2 ? "ends" : "begins");
             cache_time expires = after(t, 30 * CT_MINUTE);
             expect_set(t, KEY, "a", expires);
             expect_hit(t, KEY, "a");
+            if (ct_has(t, CT_ADD))
+                expect_add(t, KEY, "b", expires, CACHE_NO);
             expect_until(t, KEY, "a", expires);
         }
     }

@@ -157,6 +157,25 @@ static void rows_stay_through_churn(ct_case *t)
     expect_rows(t, ct_plain_key, 0, keys);
 }
 
+/* Every other value is about the size of the hole that was just left. */
+static void rows_stay_whatever_fits_beside_them(ct_case *t)
+{
+    size_t keys = ct_rows_up_to(t, 8);
+    size_t largest = CT_MIN(ct_max_value(t), ct_capacity(t) == UINT64_MAX ? 4200 : CT_SMALL_VALUE);
+    size_t sizes[8] = {0};
+    for (size_t i = 0; i < ct_calls(t, 20, 250, 20000) && ct_in_time(t); i++) {
+        size_t leaving = ct_pick(t, keys), coming = ct_pick(t, keys);
+        size_t slack = 1 + ct_pick(t, 40);
+        size_t size = i % 2 ? CT_MAX(sizes[leaving] + ct_pick(t, 2 * slack + 1), slack) - slack
+                            : ct_pick(t, 1 + ct_pick(t, largest));
+        expect_delete(t, ct_plain_key(leaving));
+        sizes[coming] = CT_MIN(size, largest);
+        expect_set(t, ct_plain_key(coming), ct_with_noise(ct_numbered_value(i), sizes[coming]),
+                   later(t));
+        expect_rows(t, ct_plain_key, 0, keys);
+    }
+}
+
 const ct_case_def ct_retain_cases[] = {
     {"retain/many-rows", many_rows_stay, "a live row stays, however many there are",
      "rows are evicted in silence, or lost when the table grows. A store with a bound declares "
@@ -174,6 +193,9 @@ const ct_case_def ct_retain_cases[] = {
      "compaction drops an empty value or the last row, or rounds an expiry"},
     {"retain/among-expired", live_rows_outlast_their_neighbours,
      "a live row stays when others expire", "clearing away expired rows takes live ones too"},
+    {"retain/mixed-sizes", rows_stay_whatever_fits_beside_them,
+     "a live row stays, whatever the sizes of those that come and go",
+     "a ring, a slab or a page is off by one for a value that just fits a hole"},
     {"retain/churn", rows_stay_through_churn, "a live row stays while others come and go",
      "slots are reused wrongly after deletes and expiries"},
     {0},

@@ -15,12 +15,22 @@ static bool renew_under_its_nose(ct_case *t, uint32_t round)
     bool paused = ct_await_background_thread(ct_depth_of(t) == CT_DEEP ? 1100000 : 110000);
     if (paused)
         ct_note(t, "a thread of the store's is paused after an unlock");
-    expect(t, round % 2 && ct_has(t, CT_ADD) ? CT_ADD : CT_SET, KEY, ct_text("new"), later(t),
-           CACHE_OK);
+    expect(t, round % 2 && ct_has(t, CT_ADD) ? CT_ADD : CT_SET, KEY, ct_text("new"),
+           later(t) + CT_DAY, CACHE_OK);
     ct_release_background_thread();
     ct_sleep_us(500);
     expect_hit(t, KEY, "new");
     return paused;
+}
+
+/* A thread that is never seen to wake costs a long wait each round. Returns how often it was. */
+static size_t renew_again_and_again(ct_case *t, size_t most_idle_rounds)
+{
+    size_t idle = 0;
+    uint32_t round = 0;
+    for (; round < ct_races(t, 1, 18, 60) && idle < most_idle_rounds && ct_in_time(t); round++)
+        idle += !renew_under_its_nose(t, round);
+    return round - idle;
 }
 
 static void its_own_thread_takes_no_live_row(ct_case *t)
@@ -30,11 +40,12 @@ static void its_own_thread_takes_no_live_row(ct_case *t)
     expect_set(t, KEY, "old", soon(t));
     ct_need(t, ct_pool_has_background_threads(&t->host->pool, CT_FIRST_THREAD),
             "the store starts no thread");
-    /* A thread that is never seen to wake costs a long wait each round. */
-    size_t idle_rounds = ct_depth_of(t) == CT_QUICK ? 1 : 3;
-    for (uint32_t round = 0; round < ct_races(t, 1, 18, 60) && idle_rounds && ct_in_time(t);
-         round++)
-        idle_rounds -= !renew_under_its_nose(t, round);
+    size_t renewals = renew_again_and_again(t, ct_depth_of(t) == CT_QUICK ? 1 : 3);
+    /* The thread may go by the machine's clock, for which the kit's rows are far from expired. */
+    if (renewals && !ct_claims(t, CACHE_OWN_CLOCK)) {
+        ct_start_afresh(t, ct_machine_time() - CT_HOUR);
+        renew_again_and_again(t, 1);
+    }
 }
 
 const ct_case_def ct_sweeper_cases[] = {

@@ -175,6 +175,21 @@ static void nothing_grows(ct_case *t)
                t->def->variant == USE_LARGE_VALUES ? overwrite : NULL});
 }
 
+static void replace_a_huge_value(ct_case *t, void *unused)
+{
+    (void)unused;
+    expect_set(t, KEY, ct_repeated(ct_text("a"), CT_MIN(ct_max_value(t), CT_MIB)), later(t));
+    try_get(t, KEY);
+}
+
+/* Few rounds will do, since each would lose so much. */
+static void huge_values_leak_nothing(ct_case *t)
+{
+    ct_need(t, ct_max_value(t) > 100 * CT_KIB, "it keeps no huge values");
+    ct_expect_flat(t,
+                   &(ct_routine){replace_a_huge_value, NULL, 0, 3, CONVINCING_ROUNDS, overwrite});
+}
+
 static void fill_and_close(ct_case *t, void *rows)
 {
     for (size_t i = 0; i < *(const size_t *)rows; i++)
@@ -209,6 +224,8 @@ const ct_case_def ct_tidy_cases[] = {
     TIDY("miss", MISS, "a miss"),
     TIDY("overwrite", OVERWRITE, "replacing a row"),
     TIDY("large-values", USE_LARGE_VALUES, "a call with a large value"),
+    {"tidy/huge-values", huge_values_leak_nothing, "a call with a huge value leaks nothing",
+     "values past some size take another path, which does not free them", .needs = CT_REAL_CLOCK},
     TIDY("expired", MISS_EXPIRED_ROW, "a miss on an expired row"),
     TIDY("delete", DELETE_TWICE, "a delete"),
     TIDY("add", WIN_AND_LOSE, "an add, won or lost,"),

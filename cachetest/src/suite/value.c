@@ -145,6 +145,8 @@ static void too_large_is_kept_whole_or_refused(ct_case *t)
             try_add(t, KEY, of_size(sizes[i]), later(t));
             try_get(t, KEY);
             try_add(t, KEY, "s", later(t));
+            try_add(t, KEY, of_size(sizes[i]), later(t));
+            try_get(t, KEY);
         }
     }
     if (ct_has(t, CT_DELETE_IF) && limit <= CT_MIB) {
