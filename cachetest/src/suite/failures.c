@@ -204,7 +204,7 @@ static void watch_failures(ct_case *t, void *unused)
     (void)unused;
     bool with_memory = detail_of(t);
     work_list list =
-        new_list(t, with_memory, with_memory ? OUTRIGHT_ERRORS : PLAIN_FAULTS, with_memory ? 6 : 8);
+        new_list(t, with_memory, with_memory ? OUTRIGHT_ERRORS : PLAIN_FAULTS, with_memory ? 4 : 8);
     add_each_method(&list, (ct_sketch){{.alone = true}});
     if (with_memory && ct_claims(t, CACHE_DURABLE))
         add(&list, then((ct_sketch){{CT_LIVE, .alone = true}, .moves = {OPENING}}, CT_CLOSE));

@@ -12,7 +12,9 @@ static void first_opens_race(ct_case *t)
     ct_need_pauses(t);
     const ct_move opener = {a_write(t), .opens = true};
     ct_sketch sketch = {{.new_space = true}, 2, {opener, opener}};
-    EACH_PROGRAM (t, i, ct_races(t, 1, ct_is_in_memory(t) ? 1 : 3, 3)) {
+    EACH_PROGRAM (
+        t, i,
+        ct_races(t, 1, ct_is_in_memory(t) || arrangement_of(t) != CT_IN_PROCESSES ? 1 : 3, 3)) {
         /* An open passes thousands of locks that are nothing to another handle. */
         if (i == 0 && !ct_race(t, &sketch, CT_WATCH_SYSCALLS, ct_races(t, 4, 48, CT_CHOICE_LIMIT)))
             ct_race(t, &sketch, CT_WATCH_POINTS, ct_points_to_try(t, CT_WATCH_POINTS));

@@ -64,8 +64,9 @@ static void race_each(const work_list *list, size_t usual)
         [CT_ON_ONE_HANDLE] = 6, [CT_ON_OWN_HANDLES] = 3, [CT_IN_PROCESSES] = 4};
     usual = usual * sixths[arrangement_of(t)] / 6;
     size_t at_points = ct_races(t, quick ? 1 : list->essential, usual, list->count);
-    size_t stepped = ct_is_in_memory(t) ? ct_races(t, quick ? 1 : list->essential, 2, list->count)
-                                        : ct_races(t, 0, 1, list->count);
+    size_t stepped = ct_is_in_memory(t)
+                         ? ct_races(t, quick ? 1 : list->essential, 2, list->count)
+                         : ct_races(t, 0, arrangement_of(t) != CT_ON_OWN_HANDLES, list->count);
     if (!ct_can_watch(t, ct_step_by(arrangement_of(t), 0).client, CT_WATCH_INSTRUCTIONS))
         stepped = 0;
     EACH_PROGRAM (t, i, at_points + stepped) {

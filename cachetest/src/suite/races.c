@@ -68,7 +68,8 @@ size_t ct_points_to_try(const ct_case *t, ct_watch watch)
     /* Where a store's work is in a library or a server, its instructions tell little. */
     if (watch == CT_WATCH_INSTRUCTIONS)
         return ct_races(t, 4, ct_is_in_memory(t) ? 32 : 24, CT_CHOICE_LIMIT);
-    return ct_races(t, 8, 48, CT_CHOICE_LIMIT);
+    /* Most points are at locks, and most of those mean nothing to another process. */
+    return ct_races(t, 8, arrangement_of(t) == CT_IN_PROCESSES ? 20 : 48, CT_CHOICE_LIMIT);
 }
 
 void ct_shuffle(ct_case *t, ct_sketch *sketches, size_t count)

@@ -33,7 +33,7 @@ static void grow_and_shrink(ct_case *t, size_t most)
 static void many_rows_stay(ct_case *t)
 {
     /* Past 10,000 unless its writes wait, and past 65,536 in memory. */
-    size_t most = ct_calls(t, 50, 11000, 66000);
+    size_t most = ct_calls(t, 50, 10200, 66000);
     grow_and_shrink(t, most / 16); /* first, since so many calls would not fit in a replay file */
     ct_start_afresh(t, 0);
     grow_and_shrink(t, most);

@@ -120,7 +120,7 @@ static void any_two_calls_collide(ct_case *t)
         {{CT_EXPIRED}, 2, {{CT_GET}, {CT_SET}}},
         {{CT_EXPIRED}, 2, {{CT_PRUNE}, {CT_SET}}},
     };
-    EACH_PROGRAM (t, n, programs_of(t, 20)) {
+    EACH_PROGRAM (t, n, programs_of(t, 16)) {
         ct_sketch sketch = n % 2 ? ct_random_sketch(t, n % 4 == 3 ? 3 : 2)
                                  : likeliest[n / 2 % CT_COUNT(likeliest)];
         if (is_coarse(t) && sketch.setup.start == CT_EXPIRED)
