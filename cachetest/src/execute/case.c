@@ -216,12 +216,6 @@ void ct_scene(ct_case *t)
     t->history->scene = t->history->count;
 }
 
-void ct_need(ct_case *t, bool condition, const char *otherwise)
-{
-    if (!condition)
-        ct_skip(t, "%s", otherwise);
-}
-
 void ct_need_method(ct_case *t, ct_operation method)
 {
     if (!ct_has(t, method))

@@ -124,7 +124,12 @@ void ct_settle(ct_case *t);
 void ct_scene(ct_case *t);
 
 /* Each skips the case unless the store has what it needs. */
-void ct_need(ct_case *t, bool condition, const char *otherwise);
+static inline void ct_need(ct_case *t, bool condition, const char *otherwise)
+{
+    if (!condition)
+        ct_skip(t, "%s", otherwise);
+}
+
 void ct_need_method(ct_case *t, ct_operation method);
 void ct_need_claim(ct_case *t, uint32_t flag);
 

@@ -236,6 +236,8 @@ static void finish(scheduler *s)
 ct_overlap_end ct_run_overlap(ct_pool *pool, ct_pace *pace, const ct_overlap *overlap)
 {
     scheduler s = {pool, &pool->site->shared->history, pace};
+    if (overlap->count == 0)
+        return s.end;
     s.last = &s.runners[overlap->count - 1];
     for (size_t i = 0; i < overlap->count; i++) {
         const ct_batch *batch = &overlap->batches[i];

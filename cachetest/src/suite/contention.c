@@ -148,8 +148,8 @@ static void several_calls_pause(ct_case *t)
 {
     ct_need_pauses(t);
     ct_sketch *orders = NULL;
-    size_t systematic = ct_depth_of(t) == CT_DEEP ? list_every_order(t, &orders) : 0;
-    systematic = ct_races(t, 0, 130, systematic);
+    size_t systematic =
+        ct_depth_of(t) == CT_DEEP ? ct_races(t, 0, 130, list_every_order(t, &orders)) : 0;
     EACH_PROGRAM (t, i, systematic + ct_races(t, 1, 8, SIZE_MAX)) {
         if (i < systematic)
             ct_sweep(t, ct_draft_race(t, orders[i]),

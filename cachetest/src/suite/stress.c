@@ -72,6 +72,8 @@ static void plan(crowd *c, size_t client, ct_operation op, size_t key, ct_value 
 /* Shaken calls give up the processor at random points, which interleaves them even on one. */
 static void run(crowd *c, bool lockstep, bool shaken)
 {
+    if (!c->first)
+        return;
     c->first->unscheduled = CT_FREELY | (lockstep ? CT_IN_LOCKSTEP : 0) | (shaken ? CT_SHAKEN : 0);
     add_for_each_key(c, CT_GET, 0);
     add_for_each_key(c, CT_DELETE, 0);

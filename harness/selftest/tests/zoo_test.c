@@ -33,7 +33,9 @@ static GHashTable *cases_by_store;
 static bool is_its_kind(const char *violation, char **store)
 {
     const char *const troubles[] = {"crash", "hang", "leak", NULL};
-    const char *needs = g_str_has_prefix(store[NAME], "leak/") ? "leak" : store[NEEDS];
+    bool leaks_on_a_fault =
+        g_str_has_prefix(store[NAME], "leak/") && strcmp(store[NEEDS], "io") == 0;
+    const char *needs = leaks_on_a_fault ? "leak" : store[NEEDS];
     if (g_strv_contains(troubles, needs))
         return strcmp(violation, needs) == 0;
     if (strcmp(violation, "crash") == 0)
@@ -88,6 +90,8 @@ static void is_caught(void **state)
         g_autofree char *options = g_strdup_printf("--only %s", (char *)cases->pdata[i]);
         expect_a_catch(store, options);
     }
+    if (cases) /* a case plans the same programs alone as among others */
+        return;
     g_auto(GStrv) promises = g_strsplit(store[PROMISES], ",", -1);
     g_autofree char *options = options_to_catch(promises, store[NEEDS]);
     expect_a_catch(store, options);
