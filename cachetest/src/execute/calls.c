@@ -9,7 +9,10 @@
 static void need_its_interceptor(ct_case *t, ct_client *client)
 {
     bool wants_one = ct_is_process(client->number) || !t->shared->settings.out_of_process;
-    const char *shortage = wants_one && client->obstacle ? ct_shortage_here() : NULL;
+    if (!wants_one || !client->obstacle)
+        return;
+    const char *shortage =
+        strcmp(client->obstacle, CT_NO_THREAD) == 0 ? ct_shortage_here() : ct_descriptor_shortage();
     if (!shortage)
         return;
     ct_client_stop(client);
@@ -134,7 +137,7 @@ void ct_perform_alone(ct_case *t, ct_call *call)
         if (!call->step.newcomer)
             ct_perform(&t->host->caller, call);
         else if (!ct_perform_as_newcomer(&t->host->newcomers, &t->host->caller, call))
-            ct_give_up(t, "another thread could not be started");
+            ct_give_up(t, CT_NO_THREAD);
         return;
     }
     ct_client *client = &t->host->pool.clients[call->step.client];

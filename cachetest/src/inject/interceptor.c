@@ -134,7 +134,7 @@ ct_interceptor *ct_interceptor_install(ct_mailbox *mailbox, bool out_of_process,
     pthread_t thread;
     if (pthread_create(&thread, NULL, listen_to_calls, interceptor) != 0) {
         free(interceptor);
-        *obstacle = "another thread could not be started";
+        *obstacle = CT_NO_THREAD;
         return NULL;
     }
     pthread_detach(thread);

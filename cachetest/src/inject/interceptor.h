@@ -10,6 +10,8 @@
 
 #include "inject/mailbox.h"
 
+#define CT_NO_THREAD "another thread could not be started"
+
 typedef struct ct_interceptor ct_interceptor;
 
 /*

@@ -204,12 +204,12 @@ static const ct_mailbox *points_of(ct_case *t, const ct_program *program, const 
     }
     const ct_mailbox *seen = ct_dry_run(t, program, step, watch, blocked);
     if (path) {
-        size_t used = offsetof(ct_mailbox, points) +
-                      CT_MIN(seen->point_count, CT_POINT_LIMIT) * sizeof(ct_point);
         struct ct_known_path *known = ct_scratch(t, 1, sizeof *known);
         known->next = t->known_paths;
         known->steps = path;
-        memcpy(&known->seen, seen, used);
+        known->seen.shuns_breakpoints = seen->shuns_breakpoints;
+        known->seen.point_count = CT_MIN(seen->point_count, CT_POINT_LIMIT);
+        memcpy(known->seen.points, seen->points, known->seen.point_count * sizeof(ct_point));
         t->known_paths = known;
     }
     return seen;

@@ -46,6 +46,8 @@ TEST(a_file_fails_the_same_way_years_later)
 
 TEST(a_pass_says_so_if_nothing_was_injected)
 {
+    if (CT_THREAD_SANITIZED) /* no system call can be failed */
+        skip();
     expect_exit(0, "printf 'cachetest replay 2\\nset k1 \"a\" until T+1s eio\\n' >eio.replay");
     assert_contains(expect_exit(0, "cachetest replay memory eio.replay")->out,
                     "nothing was injected");
