@@ -74,6 +74,14 @@ static char *options_to_catch(char **promises, const char *needs)
     return g_string_free(options, FALSE);
 }
 
+/* Where the machine decides how calls interleave, a busy one needs more tries. */
+static char *options_for_one_case(const char *id)
+{
+    bool by_chance = g_regex_match_simple(
+        "(stress|workload|one-winner|one-takeover|crowd-opens|at-random)$", id, 0, 0);
+    return g_strdup_printf("--only %s --depth %s", id, by_chance ? "deep" : "standard");
+}
+
 static void expect_a_catch(char **store, const char *options)
 {
     /* A very short limit would turn a slow machine into a catch, so only a known hang gets one. */
@@ -87,7 +95,7 @@ static void is_caught(void **state)
     char **store = *state;
     const GPtrArray *cases = g_hash_table_lookup(cases_by_store, store[NAME]);
     for (guint i = 0; cases && i < cases->len; i++) {
-        g_autofree char *options = g_strdup_printf("--only %s", (char *)cases->pdata[i]);
+        g_autofree char *options = options_for_one_case(cases->pdata[i]);
         expect_a_catch(store, options);
     }
     if (cases) /* a case plans the same programs alone as among others */
