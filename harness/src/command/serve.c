@@ -2,7 +2,7 @@
  * The store's side of a session:
  *
  *   cachetest serve plugin|exec WHAT        runs each job that it is told of
- *   cachetest serve plugin|exec WHAT SEAT   makes calls for such a job, as another process
+ *   cachetest serve plugin|exec WHAT CLIENT makes calls for such a job, as another process
  */
 #include "client/serve.h"
 #include "command/commands.h"

@@ -82,7 +82,7 @@ bool worker_start(worker *w, const subject *store, const ct_settings *settings,
                   const char *clock_file)
 {
     worker_free(w);
-    int shared = memfd_create("cachetest-stage", MFD_CLOEXEC);
+    int shared = memfd_create("cachetest-shared", MFD_CLOEXEC);
     int control[2] = {-1, -1};
     int output[2] = {-1, -1};
     pid_t pid = -1;
