@@ -86,7 +86,10 @@ static void expect_a_catch(char **store, const char *options)
 {
     /* A very short limit would turn a slow machine into a catch, so only a known hang gets one. */
     int limit = strcmp(store[NEEDS], "hang") == 0 ? 1 : 5;
-    expect_exit(1, RUN " %s --fail-fast --timeout %d", store[NAME], options, limit);
+    /* Shrinking would double the time that the slower kinds take. */
+    bool shrinks = strcmp(store[NEEDS], "sequence") == 0 || strcmp(store[NEEDS], "crash") == 0;
+    expect_exit(1, RUN " %s --fail-fast --timeout %d %s", store[NAME], options, limit,
+                shrinks ? "" : "--no-shrink");
     assert_true(a_case_failed(store));
 }
 

@@ -17,6 +17,7 @@ typedef struct run {
     char **only;
     char **skip;
     gboolean fail_fast;
+    gboolean no_shrink;
     char *known_path;
     GHashTable *known;
     int format;
@@ -80,6 +81,8 @@ static bool parse(run *r, int argc, char **argv)
         {"out", 0, 0, G_OPTION_ARG_FILENAME, &r->out,
          "Save each finding there, shrunk, for cachetest replay", "DIR"},
         {"fail-fast", 0, 0, G_OPTION_ARG_NONE, &r->fail_fast, "Stop at the first failure", NULL},
+        {"no-shrink", 0, 0, G_OPTION_ARG_NONE, &r->no_shrink,
+         "Show failures as they were found, to save time", NULL},
         {"known-failing", 0, 0, G_OPTION_ARG_FILENAME, &r->known_path,
          "Cases that must fail, one a line", "FILE"},
         {"format", 0, 0, G_OPTION_ARG_STRING, &format_text,
@@ -106,6 +109,8 @@ static bool parse(run *r, int argc, char **argv)
         return false;
     if (g_strcmp0(r->output, "-") == 0)
         g_clear_pointer(&r->output, g_free);
+    if (r->no_shrink && r->out)
+        return cli_reject("--out saves shrunk findings, so leave out --no-shrink");
     r->store.depth = (ct_depth)depth;
     r->store.skips_repeated_hangs = true;
     return subject_is_only_operand(&r->store, argc, argv);
@@ -237,7 +242,7 @@ int command_run(int argc, char **argv)
         return EXIT_NOT_JUDGED;
     report_init(&r.found, &r.store, session_facts(s));
     run_cases(&r, s);
-    bool saved = report_sort_findings(&r.found, s, r.out);
+    bool saved = report_sort_findings(&r.found, s, !r.no_shrink, r.out);
     session_close(s);
     r.found.seconds = (double)(ct_elapsed_us() - began) / G_USEC_PER_SEC;
     return deliver(&r, saved);

@@ -137,12 +137,11 @@ static void confirm(const sorter *t, const casualty *c)
         rerun_its_case(t, c);
 }
 
-void triage(session *s, casualty *casualties, size_t count, bool thorough)
+void triage(session *s, casualty *casualties, size_t count, triage_effort effort)
 {
-    static const allowance brief = {1000, 6000, 3, 2};
-    static const allowance ample = {30000, 120000, 10, 5};
-    sorter t = {s, casualties, casualties + count, g_new(ct_cause, count),
-                thorough ? ample : brief};
+    static const allowance allowances[] = {
+        [TRIAGE_BRIEF] = {1000, 6000, 3, 2}, [TRIAGE_AMPLE] = {30000, 120000, 10, 5}};
+    sorter t = {s, casualties, casualties + count, g_new(ct_cause, count), allowances[effort]};
     t.deadline_us = ct_elapsed_us() + t.allowed.in_all_ms * 1000;
     EACH_CASUALTY (&t, c)
         t.symptoms[c - casualties] = c->found->cause;

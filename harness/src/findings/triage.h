@@ -12,10 +12,16 @@ typedef struct casualty {
     struct casualty *leader; /* of those with the same cause, the one with the smallest program */
 } casualty;
 
+typedef enum triage_effort {
+    TRIAGE_NONE, /* failures are grouped as they were found */
+    TRIAGE_BRIEF,
+    TRIAGE_AMPLE /* for findings that are to be saved */
+} triage_effort;
+
 /*
  * Shrinks one failure of each symptom, and gives each its leader. Leaders are then tried again in
- * new processes. thorough allows it far longer, for findings that are to be saved.
+ * new processes.
  */
-void triage(session *s, casualty *casualties, size_t count, bool thorough);
+void triage(session *s, casualty *casualties, size_t count, triage_effort effort);
 
 #endif

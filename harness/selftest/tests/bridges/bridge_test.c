@@ -127,7 +127,8 @@ static const char *run(int status, const char *command, const char *flaw, const 
 /* A deep search ends at its first find, so it costs nothing more, and outlasts a busy machine. */
 static const char *failure_of(const char *command, const char *flaw, const char *cases)
 {
-    g_autofree char *options = g_strdup_printf("--only '%s' --depth deep --fail-fast", cases);
+    g_autofree char *options =
+        g_strdup_printf("--only '%s' --depth deep --fail-fast --no-shrink", cases);
     return run(1, command, flaw, options);
 }
 

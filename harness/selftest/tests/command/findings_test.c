@@ -140,9 +140,19 @@ TEST(no_password_is_saved)
     assert_lacks(saved, "hunter2");
 }
 
+TEST(no_shrink_shows_a_failure_as_it_was_found)
+{
+    const char *run = "CACHETEST_SPECIMEN=race/add-mutex cachetest run \"$BUILD/zoo/zoo.so\" "
+                      "--only atomic/overtake-add";
+    assert_contains(expect_exit(1, "%s", run)->out, "Reproduced");
+    assert_lacks(expect_exit(1, "%s --no-shrink", run)->out, "Reproduced");
+    assert_contains(expect_exit(2, "%s --no-shrink --out saved", run)->err, "--no-shrink");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        SHELL_TEST(no_shrink_shows_a_failure_as_it_was_found),
         SHELL_TEST(a_lawful_store_has_no_finding),
         SHELL_TEST(one_fault_is_one_finding_with_every_case_that_it_broke),
         SHELL_TEST(a_plain_fault_is_not_also_told_as_a_race),
