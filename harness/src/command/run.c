@@ -230,6 +230,13 @@ static int deliver(const run *r, bool saved)
     return delivered || status == EXIT_BROKEN ? status : EXIT_NOT_JUDGED;
 }
 
+static triage_effort effort_for(const run *r)
+{
+    if (r->out)
+        return TRIAGE_AMPLE;
+    return r->no_shrink ? TRIAGE_NONE : r->fail_fast ? TRIAGE_HASTY : TRIAGE_BRIEF;
+}
+
 int command_run(int argc, char **argv)
 {
     g_auto(run) r = {0};
@@ -242,7 +249,7 @@ int command_run(int argc, char **argv)
         return EXIT_NOT_JUDGED;
     report_init(&r.found, &r.store, session_facts(s));
     run_cases(&r, s);
-    bool saved = report_sort_findings(&r.found, s, !r.no_shrink, r.out);
+    bool saved = report_sort_findings(&r.found, s, effort_for(&r), r.out);
     session_close(s);
     r.found.seconds = (double)(ct_elapsed_us() - began) / G_USEC_PER_SEC;
     return deliver(&r, saved);

@@ -139,8 +139,9 @@ static void confirm(const sorter *t, const casualty *c)
 
 void triage(session *s, casualty *casualties, size_t count, triage_effort effort)
 {
-    static const allowance allowances[] = {
-        [TRIAGE_BRIEF] = {1000, 6000, 3, 2}, [TRIAGE_AMPLE] = {30000, 120000, 10, 5}};
+    static const allowance allowances[] = {[TRIAGE_HASTY] = {200, 1000, 1, 0},
+                                           [TRIAGE_BRIEF] = {1000, 6000, 3, 2},
+                                           [TRIAGE_AMPLE] = {30000, 120000, 10, 5}};
     sorter t = {s, casualties, casualties + count, g_new(ct_cause, count), allowances[effort]};
     t.deadline_us = ct_elapsed_us() + t.allowed.in_all_ms * 1000;
     EACH_CASUALTY (&t, c)

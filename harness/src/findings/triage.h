@@ -14,6 +14,7 @@ typedef struct casualty {
 
 typedef enum triage_effort {
     TRIAGE_NONE, /* failures are grouped as they were found */
+    TRIAGE_HASTY,
     TRIAGE_BRIEF,
     TRIAGE_AMPLE /* for findings that are to be saved */
 } triage_effort;

@@ -106,7 +106,7 @@ void report_excuse(report *r, const case_report *added, const char *cause)
     g_clear_pointer(&c->again, g_free);
 }
 
-bool report_sort_findings(report *r, session *s, bool shrinks, const char *folder)
+bool report_sort_findings(report *r, session *s, triage_effort effort, const char *folder)
 {
     g_autofree casualty *casualties = g_new0(casualty, r->cases->len);
     case_report **reports = g_new0(case_report *, r->cases->len);
@@ -117,7 +117,7 @@ bool report_sort_findings(report *r, session *s, bool shrinks, const char *folde
         reports[count] = (case_report *)c;
         casualties[count++] = (casualty){c->def, c->found, (int64_t)(c->seconds * G_USEC_PER_SEC)};
     }
-    triage(s, casualties, count, folder ? TRIAGE_AMPLE : shrinks ? TRIAGE_BRIEF : TRIAGE_NONE);
+    triage(s, casualties, count, effort);
 
     bool saved = true;
     for (size_t i = 0; i < count; i++) {

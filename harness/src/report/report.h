@@ -65,7 +65,7 @@ const case_report *report_add(report *r, const job_result *result, expectation e
 void report_excuse(report *r, const case_report *added, const char *cause);
 
 /* Once the cases have run. With a folder, it saves each finding; false if it could not. */
-bool report_sort_findings(report *r, session *s, bool shrinks, const char *folder);
+bool report_sort_findings(report *r, session *s, triage_effort effort, const char *folder);
 
 /* As the JSON report spells it: "pass", "known-failure" and so on. */
 const char *case_status_name(case_status status);
