@@ -9,7 +9,7 @@ enum {
 
 TEST(constants_keep_their_values)
 {
-    assert_int_equal(CACHE_STORE_ABI, 1);
+    assert_int_equal(CACHE_STORE_ABI, 2);
     assert_int_equal(CACHE_ERROR, -1);
     assert_int_equal(CACHE_OK, 0);
     assert_int_equal(CACHE_NO, 1);
@@ -18,6 +18,9 @@ TEST(constants_keep_their_values)
     assert_int_equal(CACHE_DURABLE, 2);
     assert_int_equal(CACHE_EVICTS, 4);
     assert_int_equal(CACHE_OWN_CLOCK, 8);
+    assert_int_equal(CACHE_SYNCED, 16);
+    assert_int_equal(CACHE_FOREVER, 32);
+    assert_int_equal(CACHE_NEVER, INT64_MAX);
 }
 
 TEST(arguments_keep_their_layout)
@@ -51,6 +54,8 @@ TEST(the_driver_keeps_its_layout)
         offsetof(cache_driver, add),       offsetof(cache_driver, delete_key),
         offsetof(cache_driver, delete_if), offsetof(cache_driver, describe),
         offsetof(cache_driver, prune),     offsetof(cache_driver, drop),
+        offsetof(cache_driver, extend),    offsetof(cache_driver, touch),
+        offsetof(cache_driver, increment), offsetof(cache_driver, clear),
     };
     for (size_t i = 0; i < sizeof offsets / sizeof offsets[0]; i++)
         assert_int_equal(offsets[i], i * POINTER);
