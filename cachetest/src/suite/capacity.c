@@ -27,7 +27,7 @@ static void read_all(ct_case *t, size_t rows)
 static void write_new_key(ct_case *t, size_t number)
 {
     cache_key key = ct_plain_key(number);
-    try(t, number % 2 && ct_has(t, CT_ADD) ? CT_ADD : CT_SET, key, ct_text("new"), later(t));
+    try(t, number % 2 ? a_write(t) : CT_SET, key, ct_text("new"), later(t));
     try_get(t, key);
 }
 

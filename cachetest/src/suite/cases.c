@@ -160,6 +160,14 @@ size_t ct_rows_up_to(const ct_case *t, size_t wanted)
     return (size_t)CT_MIN(wanted, ct_capacity(t));
 }
 
+uint32_t ct_need_refills(ct_case *t)
+{
+    ct_need(t, t->traits->capacity > 0, "the store claims no capacity");
+    ct_need(t, t->traits->capacity <= ct_calls(t, 200, 1000, 20000),
+            "its capacity is too large to be filled again and again");
+    return (uint32_t)t->traits->capacity;
+}
+
 void ct_bustle(ct_case *t)
 {
     for (uint64_t i = 0; i < ct_calls(t, 3, 300, 300) && ct_in_time(t); i++) {

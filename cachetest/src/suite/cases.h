@@ -114,6 +114,12 @@ static inline cache_result try_get(ct_case *t, cache_key key)
     return ct_judged_call(t, CT_GET, &key, NULL, 0);
 }
 
+/* For a key that is free: add, where more can go wrong, if the store has it. */
+static inline ct_operation a_write(const ct_case *t)
+{
+    return ct_has(t, CT_ADD) ? CT_ADD : CT_SET;
+}
+
 /* Opens the store first, so that a slow open cannot use up a short lifetime. */
 static inline cache_time after(ct_case *t, int64_t length)
 {
@@ -152,6 +158,9 @@ void ct_need_injected_clock(ct_case *t);
 
 /* So many rows, or as many as the store is sure to hold. */
 size_t ct_rows_up_to(const ct_case *t, size_t wanted);
+
+/* Returns the store's capacity, or skips the case unless each execution can afford to fill it. */
+uint32_t ct_need_refills(ct_case *t);
 
 /* Gives a store that tidies up as it goes the occasion to. */
 void ct_bustle(ct_case *t);

@@ -79,7 +79,7 @@ static void the_lock_has_one_holder(ct_case *t)
         AT_POINTS = 2 * 4 /* with waits that wake for no reason, and without */
     };
     ct_need_pauses(t);
-    const ct_move write = {ct_has(t, CT_ADD) ? CT_ADD : CT_SET};
+    const ct_move write = {a_write(t)};
     EACH_PROGRAM (t, i, ct_races(t, 2, AT_POINTS, CT_COUNT(shapes) + AT_POINTS / 2)) {
         size_t shape = i < AT_POINTS ? i / 2 : i - AT_POINTS / 2;
         ct_watch watch = shapes[shape].watch;

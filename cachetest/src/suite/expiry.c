@@ -158,7 +158,7 @@ static void a_step_back_harms_no_live_row(ct_case *t)
     cache_time start = ct_now(t);
     cache_time expires = later(t);
     expect_miss(t, KEY);
-    expect(t, ct_has(t, CT_ADD) ? CT_ADD : CT_SET, KEY, ct_text("a"), expires, CACHE_OK);
+    expect(t, a_write(t), KEY, ct_text("a"), expires, CACHE_OK);
     ct_move_to(t, start - CT_MINUTE);
     expect_hit(t, KEY, "a");
     if (ct_has(t, CT_ADD))

@@ -2,11 +2,6 @@
 #include "search/housekeeping.h"
 #include "suite/races.h"
 
-static ct_operation a_write(const ct_case *t)
-{
-    return ct_has(t, CT_ADD) ? CT_ADD : CT_SET;
-}
-
 static void first_opens_race(ct_case *t)
 {
     ct_need_pauses(t);

@@ -3,8 +3,7 @@
 #include "suite/races.h"
 
 enum {
-    MOST_SKETCHES = 8 + CT_START_COUNT * CT_PLAIN_MOVES * CT_PLAIN_MOVES * CT_PLAIN_MOVES,
-    MOST_ROWS_TO_REFILL = 20000
+    MOST_SKETCHES = 8 + CT_START_COUNT * CT_PLAIN_MOVES * CT_PLAIN_MOVES * CT_PLAIN_MOVES
 };
 
 /* The sketches that the store has the methods and the room for. */
@@ -143,16 +142,14 @@ static void a_write_that_makes_room_is_overtaken(ct_case *t)
         {{.spares = 1}, 2, {{CT_ADD}, ELSEWHERE(CT_GET)}},
         {{.spares = 1}, 2, {{CT_ADD}, ELSEWHERE(CT_ADD)}},
     };
-    uint64_t capacity = t->traits->capacity;
-    ct_need(t, capacity > 0, "the store claims no capacity");
-    ct_need(t, capacity >= 2 && capacity <= ct_calls(t, 200, 1000, MOST_ROWS_TO_REFILL),
-            "its capacity is too small or too large to be filled for each race");
+    uint32_t capacity = ct_need_refills(t);
+    ct_need(t, capacity >= 2, "the store holds too few rows");
     ct_need_method(t, CT_ADD);
     work_list list = list_of(t, NULL, 0);
     for (size_t i = 0; i < CT_COUNT(pairs); i++) {
         ct_sketch sketch = pairs[i];
         sketch.setup.new_space = true;
-        sketch.setup.rows = (uint32_t)capacity - sketch.setup.spares;
+        sketch.setup.rows = capacity - sketch.setup.spares;
         add(&list, sketch);
     }
     /* Each execution fills the store anew. */

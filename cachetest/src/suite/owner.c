@@ -9,7 +9,7 @@ static void the_store_has_delete_if(ct_case *t)
 
 static void take(ct_case *t, ct_value owner, cache_time expires)
 {
-    expect(t, ct_has(t, CT_ADD) ? CT_ADD : CT_SET, KEY, owner, expires, CACHE_OK);
+    expect(t, a_write(t), KEY, owner, expires, CACHE_OK);
 }
 
 static void only_the_owner_releases(ct_case *t, ct_value owner, ct_value stranger)

@@ -65,7 +65,7 @@ static void every_prune_does_its_work(ct_case *t)
     cache_time start = ct_now(t);
     for (int64_t i = 0; i < 3; i++) {
         ct_scene(t);
-        expect(t, ct_has(t, CT_ADD) && i ? CT_ADD : CT_SET, KEY, ct_text("a"), start + 1, CACHE_OK);
+        expect(t, i ? a_write(t) : CT_SET, KEY, ct_text("a"), start + 1, CACHE_OK);
         ct_move_to(t, start + 1);
         expect_prune(t);
         ct_move_to(t, start);

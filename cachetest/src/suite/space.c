@@ -8,7 +8,7 @@ static void expect_strangers(ct_case *t)
     expect_miss(t, KEY);
     if (ct_has(t, CT_DELETE_IF))
         expect_delete_if(t, KEY, "one", CACHE_NO);
-    expect(t, ct_has(t, CT_ADD) ? CT_ADD : CT_SET, KEY, ct_text("two"), later(t), CACHE_OK);
+    expect(t, a_write(t), KEY, ct_text("two"), later(t), CACHE_OK);
     expect_delete(t, KEY);
     ct_use(t, 0);
     expect_hit(t, KEY, "one");

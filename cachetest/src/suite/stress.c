@@ -184,8 +184,7 @@ static void a_crowd_opens_at_once(ct_case *t)
         ct_program_add(c.program, (ct_step){CT_DROP});
         for (size_t client = 0; client < c.clients; client++) {
             plan(&c, client, CT_OPEN, 0, own_value(t, client, 0), 0);
-            plan(&c, client, ct_has(t, CT_ADD) ? CT_ADD : CT_SET, 0, own_value(t, client, 0),
-                 CT_HOUR);
+            plan(&c, client, a_write(t), 0, own_value(t, client, 0), CT_HOUR);
         }
         run(&c, true, n % 2);
     }

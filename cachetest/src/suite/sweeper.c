@@ -15,8 +15,7 @@ static bool renew_under_its_nose(ct_case *t, uint32_t round)
     bool paused = ct_await_background_thread(ct_depth_of(t) == CT_DEEP ? 1100000 : 110000);
     if (paused)
         ct_note(t, "a thread of the store's is paused after an unlock");
-    expect(t, round % 2 && ct_has(t, CT_ADD) ? CT_ADD : CT_SET, KEY, ct_text("new"),
-           later(t) + CT_DAY, CACHE_OK);
+    expect(t, round % 2 ? a_write(t) : CT_SET, KEY, ct_text("new"), later(t) + CT_DAY, CACHE_OK);
     ct_release_background_thread();
     ct_sleep_us(500);
     expect_hit(t, KEY, "new");

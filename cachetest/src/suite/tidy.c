@@ -112,7 +112,7 @@ static void be_full(ct_case *t)
         try_set(t, ct_plain_key(i), "a", later(t));
     for (uint64_t i = 0; i < 2; i++) {
         cache_key key = ct_plain_key(capacity + 1 - ct_random_below(&t->random, capacity + 2) * i);
-        try(t, i && ct_has(t, CT_ADD) ? CT_ADD : CT_SET, key, ct_text("b"), later(t));
+        try(t, i ? a_write(t) : CT_SET, key, ct_text("b"), later(t));
     }
 }
 
