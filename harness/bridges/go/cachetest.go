@@ -1,12 +1,17 @@
 // Package cachetest lets `cachetest run --exec` test a store written in Go.
 //
-// A store is any value with these methods, of which the last two are optional:
+// A store is any value with these methods. Those after DeleteIf are optional, and a lock may have
+// only Add, DeleteIf and Extend:
 //
 //	Get(ctx context.Context, key []byte, now time.Time) ([]byte, bool, error)
 //	Set(ctx context.Context, key, value []byte, expires time.Time) error
 //	Add(ctx context.Context, key, value []byte, expires, now time.Time) (bool, error)
 //	Delete(ctx context.Context, key []byte) error
 //	DeleteIf(ctx context.Context, key, value []byte) (bool, error)
+//	Extend(ctx context.Context, key, value []byte, expires, now time.Time) (bool, error)
+//	Touch(ctx context.Context, key []byte, expires, now time.Time) (bool, error)
+//	Increment(ctx context.Context, key []byte, by int64, expires, now time.Time) (int64, error)
+//	Clear(ctx context.Context) error
 //	Prune(ctx context.Context, now time.Time) error
 //	Close() error
 //
@@ -29,7 +34,6 @@ import (
 	"fmt"
 	"io"
 	"log"
-	"math/rand"
 	"os"
 	"reflect"
 	"strings"
@@ -39,7 +43,7 @@ import (
 	"time"
 )
 
-// ErrFull is what Set and Add return, or wrap, when there is no room for another key.
+// ErrFull is what Set, Add and Increment return, or wrap, when there is no room for another key.
 var ErrFull = errors.New("the store is full")
 
 // Space says which data to open.
@@ -58,6 +62,9 @@ type Traits struct {
 	ClockGrainMs int64 `json:"clock_grain_ms"` // with OwnClock: how long a row may outlive its time
 	MaxValueSize int64 `json:"max_value_size"` // 0 stands for 1 MiB
 	Capacity     int64 `json:"capacity"`       // live rows it is sure to hold; 0 for no bound
+	Synced       bool  `json:"synced"`         // with Durable: a write outlives a power cut
+	Forever      bool  `json:"forever"`        // expires may be the zero Time, for a row that never expires
+	TextKeys     bool  `json:"text_keys"`      // a key is a name: 1 to 200 bytes of UTF-8
 }
 
 // Options are the rest of what Serve may be told.
@@ -83,6 +90,18 @@ type (
 	releaser interface {
 		DeleteIf(ctx context.Context, key, value []byte) (bool, error)
 	}
+	extender interface {
+		Extend(ctx context.Context, key, value []byte, expires, now time.Time) (bool, error)
+	}
+	toucher interface {
+		Touch(ctx context.Context, key []byte, expires, now time.Time) (bool, error)
+	}
+	counter interface {
+		Increment(ctx context.Context, key []byte, by int64, expires, now time.Time) (int64, error)
+	}
+	clearer interface {
+		Clear(ctx context.Context) error
+	}
 	pruner interface {
 		Prune(ctx context.Context, now time.Time) error
 	}
@@ -95,10 +114,28 @@ type request struct {
 	Handle    int64  `json:"handle"`
 	TimeoutMs int64  `json:"timeout_ms"`
 	Key       string `json:"key"`
+	KeyName   string `json:"name"`
 	Value     []byte `json:"value"`
-	Expires   int64  `json:"expires"`
+	By        int64  `json:"by"`
+	Expires   *int64 `json:"expires"`
 	Now       int64  `json:"now"`
+	Seed      int64  `json:"seed"`
 	Racing    bool   `json:"racing"`
+}
+
+func (call *request) key() []byte {
+	if call.KeyName != "" {
+		return []byte(call.KeyName)
+	}
+	key, _ := hex.DecodeString(call.Key)
+	return key
+}
+
+func (call *request) expires() time.Time {
+	if call.Expires == nil {
+		return time.Time{}
+	}
+	return time.UnixMilli(*call.Expires)
 }
 
 type reply struct {
@@ -106,6 +143,7 @@ type reply struct {
 	Result     string   `json:"result"`
 	Error      string   `json:"error,omitempty"`
 	Value      *[]byte  `json:"value,omitempty"`
+	Total      *int64   `json:"total,omitempty"`
 	Traits     *Traits  `json:"traits,omitempty"`
 	Protocol   int      `json:"protocol,omitempty"`
 	Name       string   `json:"name,omitempty"`
@@ -182,7 +220,8 @@ func methodsOf(store reflect.Type) (ops []string) {
 	}
 	for op, pointer := range map[string]any{
 		"get": new(getter), "set": new(setter), "add": new(adder), "delete": new(deleter),
-		"delete_if": new(releaser), "prune": new(pruner),
+		"delete_if": new(releaser), "extend": new(extender), "touch": new(toucher),
+		"increment": new(counter), "clear": new(clearer), "prune": new(pruner),
 	} {
 		wanted := reflect.TypeOf(pointer).Elem()
 		method := wanted.Method(0)
@@ -221,6 +260,7 @@ func (b *bridge) serve(call *request) {
 func (b *bridge) perform(ctx context.Context, call *request, answer *reply) (bool, error) {
 	switch call.Op {
 	case "hello":
+		atomic.StoreInt64(&draws, call.Seed)
 		answer.Protocol, answer.Name, answer.Methods, answer.Concurrent = 1, b.Name, b.methods, true
 		return true, nil
 	case "open":
@@ -247,8 +287,7 @@ func (b *bridge) perform(ctx context.Context, call *request, answer *reply) (boo
 
 func (b *bridge) callStore(ctx context.Context, call *request, answer *reply) (bool, error) {
 	store, _ := b.stores.Load(call.Handle)
-	key, _ := hex.DecodeString(call.Key)
-	expires, now := time.UnixMilli(call.Expires), time.UnixMilli(call.Now)
+	key, expires, now := call.key(), call.expires(), time.UnixMilli(call.Now)
 	defer takeBack(key)
 	defer takeBack(call.Value)
 	if call.Racing {
@@ -276,6 +315,16 @@ func (b *bridge) callStore(ctx context.Context, call *request, answer *reply) (b
 		return true, store.(deleter).Delete(ctx, key)
 	case "delete_if":
 		return store.(releaser).DeleteIf(ctx, key, call.Value)
+	case "extend":
+		return store.(extender).Extend(ctx, key, call.Value, expires, now)
+	case "touch":
+		return store.(toucher).Touch(ctx, key, expires, now)
+	case "increment":
+		total, err := store.(counter).Increment(ctx, key, call.By, expires, now)
+		answer.Total = &total
+		return true, err
+	case "clear":
+		return true, store.(clearer).Clear(ctx)
 	case "prune":
 		return true, store.(pruner).Prune(ctx, now)
 	}
@@ -289,12 +338,19 @@ func takeBack(lent []byte) {
 	}
 }
 
+var draws int64 // starts at the run's seed
+
+// below draws a number. Seeding math/rand would make the store's own draws alike in each process.
+func below(bound int) int {
+	return int(uint64(atomic.AddInt64(&draws, 1)) * 0x9e3779b97f4a7c15 >> 33 % uint64(bound))
+}
+
 var rendezvous = make(chan *int32)
 
 // meetRival lets racing calls go in pairs, nanoseconds apart. The pipe alone parts them by
 // microseconds, which is longer than most windows stay open.
 func meetRival() {
-	skew := rand.Intn(1 << rand.Intn(12))
+	skew := below(1 << below(12))
 	running := new(int32)
 	select { // asleep, so that the kit has a processor on which to send the rival
 	case rendezvous <- running:

@@ -4,20 +4,27 @@
 
 const fs = require('node:fs');
 const path = require('node:path');
+const { inspect } = require('node:util');
 
 /**
  * Times are Unix milliseconds. Any method may return a promise. Keys and values are lent until
- * the call has settled, and overwritten after it.
+ * the call has settled, and overwritten after it. A lock may have only add, deleteIf and extend.
  *
  * @typedef {object} Store
- * @property {(key: Buffer, now: number, call: Call) => Soon<Uint8Array | null | undefined>} get
- * @property {(key: Buffer, value: Buffer, expires: number, call: Call) => unknown} set
- * @property {(key: Buffer, value: Buffer, expires: number, now: number, call: Call) => Soon<boolean>} [add]
- * @property {(key: Buffer, call: Call) => unknown} delete
- * @property {(key: Buffer, value: Buffer, call: Call) => Soon<boolean>} [deleteIf]
+ * @property {(key: Key, now: number, call: Call) => Soon<Uint8Array | null | undefined>} [get]
+ * @property {(key: Key, value: Buffer, expires: number, call: Call) => unknown} [set]
+ * @property {(key: Key, value: Buffer, expires: number, now: number, call: Call) => Soon<boolean>} [add]
+ * @property {(key: Key, call: Call) => unknown} [delete]
+ * @property {(key: Key, value: Buffer, call: Call) => Soon<boolean>} [deleteIf]
+ * @property {(key: Key, value: Buffer, expires: number, now: number, call: Call) => Soon<boolean>} [extend]
+ * @property {(key: Key, expires: number, now: number, call: Call) => Soon<boolean>} [touch]
+ * @property {(key: Key, by: number, expires: number, now: number, call: Call) => Soon<number>} [increment]
+ * @property {(call: Call) => unknown} [clear]
  * @property {(now: number, call: Call) => unknown} [prune]
  * @property {() => unknown} [close]
  */
+
+/** @typedef {any} Key a Buffer of 32 bytes, or with textKeys a string */
 
 /**
  * @template T
@@ -45,6 +52,9 @@ const path = require('node:path');
  * @property {number} [clockGrainMs] with ownClock: how long a row may outlive its time
  * @property {number} [maxValueSize] 0 stands for 1 MiB
  * @property {number} [capacity] live rows it is sure to hold; 0 for no bound
+ * @property {boolean} [synced] with durable: a write outlives a power cut
+ * @property {boolean} [forever] expires may be Infinity, for a row that never expires
+ * @property {boolean} [textKeys] a key is a name: a string of 1 to 200 bytes in UTF-8
  */
 
 /**
@@ -63,12 +73,19 @@ const PARAMETERS = {
   add: ['key', 'value', 'expires', 'now'],
   delete: ['key'],
   deleteIf: ['key', 'value'],
+  extend: ['key', 'value', 'expires', 'now'],
+  touch: ['key', 'expires', 'now'],
+  increment: ['key', 'by', 'expires', 'now'],
+  clear: [],
   prune: ['now'],
 };
 const FIVE = ['get', 'set', 'add', 'delete', 'deleteIf'];
 
-/** What set and add throw when there is no room for another key. */
+/** What set, add and increment throw when there is no room for another key. */
 class Full extends Error {}
+
+/** The store does not have the shape that the bridge calls for. */
+class Misfit extends Error {}
 
 /** @returns {number} a descriptor for what was standard output */
 function takeStandardOutput() {
@@ -109,6 +126,11 @@ function readLines(take) {
 /** @param {string} name */
 const snakeCase = (name) => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
 
+let draws = 0; // starts at the run's seed
+
+/** Draws a number from 0 up to 1, as Math.random would if it could be seeded. */
+const chance = () => (Math.imul(++draws, 0x9e3779b9) >>> 0) / 2 ** 32;
+
 /** @type {(() => void) | undefined} */
 let waitingRacer;
 
@@ -126,7 +148,28 @@ async function meetRival() {
       };
     });
   }
-  for (let skew = Math.floor(2 ** (Math.random() * 5)); skew > 1; skew--) await undefined;
+  for (let skew = Math.floor(2 ** (chance() * 5)); skew > 1; skew--) await undefined;
+}
+
+/** @type {(method: string, outcome: unknown) => Message} */
+function fieldsFor(method, outcome) {
+  let wanted;
+  if (method === 'get') {
+    if (outcome instanceof Uint8Array) return { value: Buffer.from(outcome).toString('base64') };
+    if (outcome === undefined || outcome === null) return { result: 'no' };
+    wanted = 'a Buffer or undefined';
+  } else if (method === 'increment') {
+    if (typeof outcome === 'bigint' || Number.isInteger(outcome)) return { total: Number(outcome) };
+    wanted = 'a whole number';
+  } else if (['add', 'deleteIf', 'extend', 'touch'].includes(method)) {
+    if (outcome === true || outcome === 1) return {};
+    if (outcome === false || outcome === 0) return { result: 'no' };
+    wanted = 'true or false';
+  } else {
+    return {};
+  }
+  const shown = inspect(outcome, { breakLength: Infinity }).slice(0, 40);
+  throw new Misfit(`${method} returned ${shown}, and must return ${wanted}`);
 }
 
 /**
@@ -137,20 +180,16 @@ async function meetRival() {
  */
 async function callStore(store, request, call) {
   const method = request.op === 'delete_if' ? 'deleteIf' : request.op;
-  request.key = Buffer.from(request.key ?? '', 'hex');
+  const key = Buffer.from(request.key ?? '', 'hex');
+  request.key = request.name ?? key;
+  request.expires ??= Infinity;
   request.value = Buffer.from(request.value ?? '', 'base64');
   if (request.racing) await meetRival();
   try {
     const outcome = await store[method](...PARAMETERS[method].map((name) => request[name]), call);
-    if (method === 'get' && outcome !== undefined && outcome !== null) {
-      if (!(outcome instanceof Uint8Array)) {
-        throw new TypeError(`get returned a ${typeof outcome}, not a Buffer or undefined`);
-      }
-      return { value: Buffer.from(outcome).toString('base64') };
-    }
-    return ['get', 'add', 'deleteIf'].includes(method) && !outcome ? { result: 'no' } : {};
+    return fieldsFor(method, outcome);
   } finally {
-    request.key.fill('<only lent>');
+    key.fill('<only lent>');
     request.value.fill('<only lent>');
   }
 }
@@ -158,8 +197,24 @@ async function callStore(store, request, call) {
 /** @type {(error: unknown) => Message} */
 function failure(error) {
   if (error instanceof Full) return { result: 'full' };
+  const text = error instanceof Misfit ? error.message : String(error);
   // The trip through a Buffer mends half a surrogate pair, which is not JSON to everyone.
-  return { result: 'error', error: Buffer.from(String(error)).toString() };
+  return { result: 'error', error: Buffer.from(text).toString() };
+}
+
+/**
+ * A store may have a touch or an extend of its own, which takes fewer arguments. One with its own
+ * clock need not declare now.
+ *
+ * @type {(prototype: any, method: string) => boolean}
+ */
+function offers(prototype, method) {
+  const declared = prototype[method]?.length;
+  if (declared === undefined) return false;
+  const needed = PARAMETERS[method].filter((name) => name !== 'now');
+  if (FIVE.includes(method) || declared === 0 || declared >= needed.length) return true;
+  console.error(`cachetest: ${method} is left out, as it is not ${method}(${needed.join(', ')})`);
+  return false;
 }
 
 /**
@@ -171,9 +226,10 @@ function failure(error) {
  * @param {Options} [options]
  */
 function serve(open, traits = {}, options = {}) {
-  const isClass = typeof open.prototype?.get === 'function';
+  const isClass = typeof (open.prototype?.get ?? open.prototype?.add) === 'function';
   const methods =
-    options.methods ?? (isClass ? Object.keys(PARAMETERS).filter((m) => open.prototype[m]) : FIVE);
+    options.methods ??
+    (isClass ? Object.keys(PARAMETERS).filter((method) => offers(open.prototype, method)) : FIVE);
   const claims = Object.fromEntries(Object.entries(traits).map(([k, v]) => [snakeCase(k), v]));
   /** @type {Map<number, Store>} */
   const stores = new Map();
@@ -184,6 +240,7 @@ function serve(open, traits = {}, options = {}) {
     const call = { timeoutMs: request.timeout_ms };
     switch (request.op) {
       case 'hello':
+        draws = request.seed | 0;
         return {
           protocol: 1,
           name: options.name ?? (isClass ? open.name : path.basename(process.argv[1] ?? 'node')),
@@ -196,7 +253,7 @@ function serve(open, traits = {}, options = {}) {
           : await Reflect.apply(open, undefined, [space, call]);
         const missing = methods.find((method) => typeof store?.[method] !== 'function');
         if (missing) {
-          throw new TypeError(`the store has no ${missing}; give serve the methods that it has`);
+          throw new Misfit(`the store has no ${missing}; give serve the methods that it has`);
         }
         stores.set(request.handle, store);
         return { traits: claims };

@@ -1,13 +1,18 @@
 """Lets `cachetest run --exec` test a store written in Python.
 
-A store is any object with these methods, plain or async, of which the last two are optional.
-Keys and values are bytes, and times are Unix milliseconds.
+A store is any object with these methods, plain or async. Those after delete_if are optional, and
+a lock may have only add, delete_if and extend. Keys and values are bytes, and times are Unix
+milliseconds.
 
     get(key, now) -> bytes | None
     set(key, value, expires)
     add(key, value, expires, now) -> bool
     delete(key)
     delete_if(key, value) -> bool
+    extend(key, value, expires, now) -> bool
+    touch(key, expires, now) -> bool
+    increment(key, by, expires, now) -> int
+    clear()
     prune(now)
     close()
 
@@ -42,8 +47,13 @@ _PARAMETERS = {
     "add": ("key", "value", "expires", "now"),
     "delete": ("key",),
     "delete_if": ("key", "value"),
+    "extend": ("key", "value", "expires", "now"),
+    "touch": ("key", "expires", "now"),
+    "increment": ("key", "by", "expires", "now"),
+    "clear": (),
     "prune": ("now",),
 }
+_FIVE = ("get", "set", "add", "delete", "delete_if")
 _THREADS = 16
 _PAUSE_SECONDS = 0.001
 
@@ -54,7 +64,11 @@ sys.stdout = sys.stderr
 
 
 class Full(Exception):
-    """What set and add raise when there is no room for another key."""
+    """What set, add and increment raise when there is no room for another key."""
+
+
+class _Misfit(Exception):
+    """The store does not have the shape that the bridge calls for."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -77,6 +91,9 @@ class Traits:
     clock_grain_ms: int = 0  # with own_clock: how long a row may outlive its time
     max_value_size: int = 0  # 0 stands for 1 MiB
     capacity: int = 0  # live rows it is sure to hold; 0 for no bound
+    synced: bool = False  # with durable: a write outlives a power cut
+    forever: bool = False  # expires may be None, for a row that never expires
+    text_keys: bool = False  # a key is a name: a str of 1 to 200 bytes in UTF-8
 
 
 def timeout() -> float | None:
@@ -102,7 +119,7 @@ def serve(
     """
     kind = _class_returned_by(open_space)
     if methods is None:
-        methods = [op for op in _PARAMETERS if (hasattr(kind, op) if kind else op != "prune")]
+        methods = [op for op in _PARAMETERS if _offers(kind, op)] if kind else _FIVE
     greeting = {
         "protocol": 1,
         "name": name or (kind.__name__ if kind else os.path.basename(sys.argv[0])),
@@ -121,7 +138,47 @@ def _class_returned_by(function: Callable[[Space], object]) -> type | None:
         kind = function if inspect.isclass(function) else typing.get_type_hints(function)["return"]
     except (KeyError, NameError, TypeError):
         return None
-    return kind if inspect.isclass(kind) and hasattr(kind, "get") else None
+    is_store = inspect.isclass(kind) and (hasattr(kind, "get") or hasattr(kind, "add"))
+    return kind if is_store else None
+
+
+def _offers(kind: type, op: str) -> bool:
+    """A store may have a touch or an extend of its own, which takes other arguments.
+
+    Nor did it choose the clear that it inherits from dict.
+    """
+    method = getattr(kind, op, None)
+    if op in _FIVE or method is None:
+        return method is not None
+    if not inspect.isfunction(method):
+        return not issubclass(getattr(method, "__objclass__", object), dict)
+    try:
+        is_static = isinstance(inspect.getattr_static(kind, op), staticmethod)
+        inspect.signature(method).bind(*([] if is_static else [kind]), *_PARAMETERS[op])
+    except TypeError:
+        print(f"cachetest: {op} is left out, as it is not {op}({', '.join(_PARAMETERS[op])})")
+        return False
+    return True
+
+
+def _fields_for(op: str, outcome: object) -> _Message:
+    if op == "get":
+        if isinstance(outcome, (bytes, bytearray, memoryview)):
+            return {"value": base64.b64encode(outcome).decode()}
+        if outcome is None:
+            return {"result": "no"}
+        wanted = "bytes or None"
+    elif op == "increment":
+        if isinstance(outcome, int) and not isinstance(outcome, bool):
+            return {"total": outcome}
+        wanted = "an int"
+    elif op in ("add", "delete_if", "extend", "touch"):
+        if outcome in (True, False):
+            return {} if outcome else {"result": "no"}
+        wanted = "True or False"
+    else:
+        return {}
+    raise _Misfit(f"{op} returned {ascii(outcome)[:40]}, and must return {wanted}")
 
 
 def _describe(error: BaseException) -> str:
@@ -144,8 +201,9 @@ class _Bridge:
         self.greeting = greeting
         self.stores: dict[int, Any] = {}
         self.writing = threading.Lock()
-        self.racetrack = _Racetrack()
-        self.loop = _Loop()
+        self.chance = random.Random()
+        self.racetrack = _Racetrack(self.chance)
+        self.loop = _Loop(self.chance)
 
     def listen(self) -> None:
         """Runs here the calls that race no other.
@@ -189,6 +247,8 @@ class _Bridge:
             return {"id": call["id"], "result": "ok", **self.perform(call)}
         except Full:
             return {"id": call["id"], "result": "full"}
+        except _Misfit as misfit:
+            return {"id": call["id"], "result": "error", "error": str(misfit)}
         except Exception as error:
             return {"id": call["id"], "result": "error", "error": _describe(error)}
 
@@ -197,6 +257,7 @@ class _Bridge:
         if op in _PARAMETERS:
             return self.call_store(op, call)
         if op == "hello":
+            self.chance.seed(call.get("seed"))
             return self.greeting
         if op == "close":
             store = self.stores.pop(call["handle"])
@@ -210,25 +271,20 @@ class _Bridge:
         store = self.loop.settle(self.open_space(space))
         for method in self.greeting["methods"]:
             if method != "drop" and not hasattr(store, method):
-                raise TypeError(f"the store has no {method}; give serve the methods that it has")
+                raise _Misfit(f"the store has no {method}; give serve the methods that it has")
         self.stores[call["handle"]] = store
         return {"traits": dataclasses.asdict(self.traits)}
 
     def call_store(self, op: str, call: _Message) -> _Message:
-        call["key"] = bytes.fromhex(call.get("key", ""))
+        call["key"] = call.get("name") or bytes.fromhex(call.get("key", ""))
         call["value"] = base64.b64decode(call.get("value", ""))
         method = getattr(self.stores[call["handle"]], op)
-        arguments = [call[name] for name in _PARAMETERS[op]]
+        arguments = [call.get(name) for name in _PARAMETERS[op]]
         if call.get("racing"):
             outcome = self.loop.settle(self.racetrack.run(op, method, arguments), racing=True)
         else:
             outcome = self.loop.settle(method(*arguments))
-
-        if op == "get" and outcome is not None:
-            if not isinstance(outcome, (bytes, bytearray, memoryview)):
-                raise TypeError(f"get returned {type(outcome).__name__}, not bytes or None")
-            return {"value": base64.b64encode(outcome).decode()}
-        return {"result": "no"} if op in ("get", "add", "delete_if") and not outcome else {}
+        return _fields_for(op, outcome)
 
 
 class _Racetrack:
@@ -237,12 +293,13 @@ class _Racetrack:
     Left alone, the interpreter would run most calls whole, and hide the races between them.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, chance: random.Random) -> None:
+        self.chance = chance
         self.finished = threading.Condition()
         self.lengths: dict[str, int] = collections.defaultdict(int)  # in lines, lately, by op
 
     def run(self, op: str, method: Callable[..., object], arguments: Sequence[object]) -> object:
-        pause_at = random.randint(1, self.lengths[op] + 1)
+        pause_at = self.chance.randint(1, self.lengths[op] + 1)
         lines = 0
 
         def trace(frame: FrameType, event: str, argument: object) -> Any:
@@ -268,7 +325,8 @@ class _Racetrack:
 class _Loop:
     """One event loop for an async store, started when it is first needed."""
 
-    def __init__(self) -> None:
+    def __init__(self, chance: random.Random) -> None:
+        self.chance = chance
         self.starting = threading.Lock()
         self.loop: Any = None
         self.racers = 0
@@ -289,7 +347,7 @@ class _Loop:
                 deadline = self.loop.time() + _PAUSE_SECONDS
                 while self.racers < 2 and self.loop.time() < deadline:
                     await asyncio.sleep(0)
-                for _ in range(random.randint(1, 4)):
+                for _ in range(self.chance.randint(1, 4)):
                     await asyncio.sleep(0)
                 self.racers -= 1
             return await awaitable

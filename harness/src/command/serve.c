@@ -28,8 +28,9 @@ static const cache_driver *load(const char *kind, const char *what)
 {
     char problem[sizeof shared->outcome.failure.message];
     const cache_driver *driver =
-        strcmp(kind, "exec") == 0 ? exec_driver(what, give_up_on_command, problem, sizeof problem)
-                                  : load_plugin(what, problem, sizeof problem);
+        strcmp(kind, "exec") == 0
+            ? exec_driver(what, shared->settings.seed, give_up_on_command, problem, sizeof problem)
+            : load_plugin(what, problem, sizeof problem);
     char text[160];
     const char *flaw = driver ? ct_driver_flaw(driver, text, sizeof text) : problem;
     if (!flaw)

@@ -48,10 +48,12 @@ static char *fault_in_greeting(const exec_reply *reply)
     return NULL;
 }
 
-static bool greet(exec_child *child, exec_greeting *greeting, char **problem)
+static bool greet(exec_child *child, uint64_t seed, exec_greeting *greeting, char **problem)
 {
-    g_autoptr(GString) hello =
-        g_string_new("{\"op\":\"hello\",\"protocol\":" G_STRINGIFY(EXEC_PROTOCOL) ",\"id\":0}\n");
+    g_autoptr(GString) hello = g_string_new(NULL);
+    g_string_printf(hello,
+                    "{\"op\":\"hello\",\"protocol\":%d,\"seed\":%" G_GUINT64_FORMAT ",\"id\":0}\n",
+                    EXEC_PROTOCOL, seed % EXEC_MOST_EXACT);
     /* If it has gone already, what it printed says more than the failed write. */
     g_autofree char *unsent = NULL;
     exec_child_send(child, hello, &unsent);
@@ -65,13 +67,14 @@ static bool greet(exec_child *child, exec_greeting *greeting, char **problem)
     return !*problem;
 }
 
-exec_channel *exec_channel_open(const char *command, void (*fatal)(const char *message),
-                                exec_greeting *greeting, char **problem)
+exec_channel *exec_channel_open(const char *command, uint64_t seed,
+                                void (*fatal)(const char *message), exec_greeting *greeting,
+                                char **problem)
 {
     exec_child *child = exec_child_start(command, problem);
     if (!child)
         return NULL;
-    if (!greet(child, greeting, problem)) {
+    if (!greet(child, seed, greeting, problem)) {
         exec_child_stop(child, STOP_PATIENCE_MS / 10);
         return NULL;
     }

@@ -7,8 +7,9 @@
 typedef struct exec_channel exec_channel;
 
 /* Starts and greets the child. On failure *problem is a new string. */
-exec_channel *exec_channel_open(const char *command, void (*fatal)(const char *message),
-                                exec_greeting *greeting, char **problem);
+exec_channel *exec_channel_open(const char *command, uint64_t seed,
+                                void (*fatal)(const char *message), exec_greeting *greeting,
+                                char **problem);
 void exec_channel_close(exec_channel *channel);
 
 /*

@@ -5,9 +5,9 @@
 #include <cachetest/store.h>
 
 /*
- * Starts the shell command as this process's one child, and greets it. The driver has the
- * child's name, and NULL for the methods that it lacks; every handle goes to the same child.
- * Returns NULL, with a message in error, if the child does not start or does not speak the
+ * Starts the shell command as this process's one child, and greets it with the seed. The driver
+ * has the child's name, and NULL for the methods that it lacks; every handle goes to the same
+ * child. Returns NULL, with a message in error, if the child does not start or does not speak the
  * protocol.
  *
  * If the child breaks the protocol later, or dies, one of the calls that wait for it calls fatal,
@@ -16,8 +16,8 @@
  * The child shares the caller's process group, environment and standard error.
  * The caller ignores SIGPIPE from then on.
  */
-const cache_driver *exec_driver(const char *command, void (*fatal)(const char *message),
-                                char *error, size_t capacity);
+const cache_driver *exec_driver(const char *command, uint64_t seed,
+                                void (*fatal)(const char *message), char *error, size_t capacity);
 
 /*
  * Closes the child's input and waits for it to exit, killing it if it takes two seconds.

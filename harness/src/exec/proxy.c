@@ -1,6 +1,7 @@
 /* Each method of the driver, as a request to the child. */
 #include "exec/exec.h"
 
+#include "contract/name.h"
 #include "exec/channel.h"
 
 #include <jansson.h>
@@ -24,14 +25,25 @@ static void put_number(GString *request, const char *name, int64_t number)
     g_string_append_printf(request, ",\"%s\":%" G_GINT64_FORMAT, name, number);
 }
 
+/* Takes the JSON over. */
+static void put_json(GString *request, const char *name, json_t *json)
+{
+    char *written = json_dumps(json, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
+    g_string_append_printf(request, ",\"%s\":%s", name, written);
+    free(written);
+    json_decref(json);
+}
+
 static void put_text(GString *request, const char *name, const char *text)
 {
     g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
-    json_t *json = valid ? json_string(valid) : json_null();
-    char *quoted = json_dumps(json, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
-    g_string_append_printf(request, ",\"%s\":%s", name, quoted);
-    free(quoted);
-    json_decref(json);
+    put_json(request, name, valid ? json_string(valid) : json_null());
+}
+
+static void put_expiry(GString *request, cache_time expires)
+{
+    if (expires != CACHE_NEVER)
+        put_number(request, "expires", expires);
 }
 
 static void put_value(GString *request, cache_value value)
@@ -61,7 +73,12 @@ static GString *begin_on_key(const char *op, const handle *store, const cache_ca
         g_string_append_c(request, digits[key->bytes[i] >> 4]);
         g_string_append_c(request, digits[key->bytes[i] & 15]);
     }
-    return g_string_append_c(request, '"');
+    g_string_append_c(request, '"');
+    if (store->traits.flags & CT_TEXT_KEYS) {
+        ct_name name = ct_name_of(key);
+        put_json(request, "name", json_stringn(name.text, name.size));
+    }
+    return request;
 }
 
 static GString *begin_on_space(const char *op, const handle *store, const cache_call *call,
@@ -128,7 +145,7 @@ static cache_result proxy_set(void *store, cache_call *call, const cache_key *ke
 {
     GString *request = begin_on_key("set", store, call, key);
     put_value(request, value);
-    put_number(request, "expires", expires);
+    put_expiry(request, expires);
     return result_of(request, call);
 }
 
@@ -137,7 +154,7 @@ static cache_result proxy_add(void *store, cache_call *call, const cache_key *ke
 {
     GString *request = begin_on_key("add", store, call, key);
     put_value(request, value);
-    put_number(request, "expires", expires);
+    put_expiry(request, expires);
     put_number(request, "now", now);
     return result_of(request, call);
 }
@@ -172,12 +189,51 @@ static cache_result proxy_drop(cache_call *call, const cache_config *config)
     return result_of(begin_on_space("drop", NULL, call, config), call);
 }
 
-const cache_driver *exec_driver(const char *command, void (*fatal)(const char *message),
-                                char *error, size_t capacity)
+static cache_result proxy_extend(void *store, cache_call *call, const cache_key *key,
+                                 cache_value value, cache_time expires, cache_time now)
+{
+    GString *request = begin_on_key("extend", store, call, key);
+    put_value(request, value);
+    put_expiry(request, expires);
+    put_number(request, "now", now);
+    return result_of(request, call);
+}
+
+static cache_result proxy_touch(void *store, cache_call *call, const cache_key *key,
+                                cache_time expires, cache_time now)
+{
+    GString *request = begin_on_key("touch", store, call, key);
+    put_expiry(request, expires);
+    put_number(request, "now", now);
+    return result_of(request, call);
+}
+
+static cache_result proxy_increment(void *store, cache_call *call, const cache_key *key, int64_t by,
+                                    cache_time expires, cache_time now, int64_t *total)
+{
+    GString *request = begin_on_key("increment", store, call, key);
+    put_number(request, "by", by);
+    put_expiry(request, expires);
+    put_number(request, "now", now);
+    exec_reply reply = exchange(request, call);
+    g_bytes_unref(reply.value);
+    if (reply.result == CACHE_OK && !reply.has_total)
+        fail("the command answered increment with \"ok\" and no \"total\"");
+    *total = reply.total;
+    return reply.result;
+}
+
+static cache_result proxy_clear(void *store, cache_call *call)
+{
+    return result_of(begin("clear", store, call), call);
+}
+
+const cache_driver *exec_driver(const char *command, uint64_t seed,
+                                void (*fatal)(const char *message), char *error, size_t capacity)
 {
     exec_stop();
     g_autofree char *problem = NULL;
-    channel = exec_channel_open(command, fatal, &greeting, &problem);
+    channel = exec_channel_open(command, seed, fatal, &greeting, &problem);
     if (!channel) {
         g_strlcpy(error, problem, capacity);
         return NULL;
@@ -196,6 +252,10 @@ const cache_driver *exec_driver(const char *command, void (*fatal)(const char *m
         .describe = proxy_describe,
         .prune = greeting.methods & EXEC_PRUNE ? proxy_prune : NULL,
         .drop = greeting.methods & EXEC_DROP ? proxy_drop : NULL,
+        .extend = greeting.methods & EXEC_EXTEND ? proxy_extend : NULL,
+        .touch = greeting.methods & EXEC_TOUCH ? proxy_touch : NULL,
+        .increment = greeting.methods & EXEC_INCREMENT ? proxy_increment : NULL,
+        .clear = greeting.methods & EXEC_CLEAR ? proxy_clear : NULL,
     };
     return &driver;
 }

@@ -1,10 +1,10 @@
 #include "exec/reply.h"
 
+#include "contract/name.h"
+
 #include <jansson.h>
 #include <string.h>
 
-/* The largest whole number that every language's JSON carries exactly. */
-#define MOST_EXACT (UINT64_C(1) << 53)
 #define EXCERPT_SIZE 80
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
@@ -26,15 +26,18 @@ static const word methods[] = {
     {"delete_if", EXEC_DELETE_IF},
     {"prune", EXEC_PRUNE},
     {"drop", EXEC_DROP},
+    {"extend", EXEC_EXTEND},
+    {"touch", EXEC_TOUCH},
+    {"increment", EXEC_INCREMENT},
+    {"clear", EXEC_CLEAR},
     {NULL, 0},
 };
 
 static const word claims[] = {
-    {"shared", CACHE_SHARED},
-    {"durable", CACHE_DURABLE},
-    {"evicts", CACHE_EVICTS},
-    {"own_clock", CACHE_OWN_CLOCK},
-    {NULL, 0},
+    {"shared", CACHE_SHARED},    {"durable", CACHE_DURABLE},
+    {"evicts", CACHE_EVICTS},    {"own_clock", CACHE_OWN_CLOCK},
+    {"synced", CACHE_SYNCED},    {"forever", CACHE_FOREVER},
+    {"text_keys", CT_TEXT_KEYS}, {NULL, 0},
 };
 
 static const word *look_up(const word *words, const char *text)
@@ -89,6 +92,17 @@ static bool read_number(const json_t *object, const char *name, uint64_t most, u
     return true;
 }
 
+/* One that is out of range is the store's wrong answer, and so is passed on to be judged. */
+static bool read_total(const json_t *object, exec_reply *reply, char **problem)
+{
+    const json_t *json = field(object, "total");
+    double real = CLAMP(json_number_value(json), -0x1p62, 0x1p62);
+    reply->has_total = json;
+    reply->total = (int64_t)real;
+    return !json || (json_is_number(json) && real == (double)reply->total) ||
+           refuse(problem, "total", "a whole number");
+}
+
 static bool read_flag(const json_t *object, const char *name, bool *flag, char **problem)
 {
     const json_t *json = field(object, name);
@@ -116,13 +130,14 @@ static bool read_outcome(const json_t *object, exec_reply *reply, char **problem
     if (!result)
         return refuse(problem, "result", "\"ok\", \"no\", \"full\" or \"error\"");
     reply->result = (cache_result)result->meaning;
-    return read_number(object, "id", MOST_EXACT, &reply->id, problem) &&
+    return read_number(object, "id", EXEC_MOST_EXACT, &reply->id, problem) &&
            read_text(object, "error", reply->error, sizeof reply->error, problem);
 }
 
 static bool read_methods(const json_t *object, uint32_t *present, char **problem)
 {
-    static const char rule[] = "a list drawn from get, set, add, delete, delete_if, prune and drop";
+    static const char rule[] = "a list drawn from get, set, add, delete, delete_if, prune, drop, "
+                               "extend, touch, increment and clear";
     const json_t *list = field(object, "methods");
     if (list && !json_is_array(list))
         return refuse(problem, "methods", rule);
@@ -137,7 +152,7 @@ static bool read_methods(const json_t *object, uint32_t *present, char **problem
 
 static bool read_greeting(const json_t *object, exec_greeting *greeting, char **problem)
 {
-    return read_number(object, "protocol", MOST_EXACT, &greeting->protocol, problem) &&
+    return read_number(object, "protocol", EXEC_MOST_EXACT, &greeting->protocol, problem) &&
            read_text(object, "name", greeting->name, sizeof greeting->name, problem) &&
            read_flag(object, "concurrent", &greeting->concurrent, problem) &&
            read_methods(object, &greeting->methods, problem);
@@ -153,9 +168,9 @@ static bool read_trait(const json_t *object, const char *name, cache_traits *tra
         return valid;
     }
     if (strcmp(name, "max_value_size") == 0)
-        return read_number(object, name, MOST_EXACT, &traits->max_value_size, problem);
+        return read_number(object, name, EXEC_MOST_EXACT, &traits->max_value_size, problem);
     if (strcmp(name, "capacity") == 0)
-        return read_number(object, name, MOST_EXACT, &traits->capacity, problem);
+        return read_number(object, name, EXEC_MOST_EXACT, &traits->capacity, problem);
     if (strcmp(name, "clock_grain_ms") == 0) {
         uint64_t grain = 0;
         bool valid = read_number(object, name, UINT32_MAX, &grain, problem);
@@ -218,6 +233,6 @@ bool exec_reply_parse(const char *line, size_t size, exec_reply *reply, char **p
     }
     return read_outcome(object, reply, problem) &&
            read_greeting(object, &reply->greeting, problem) &&
-           read_traits(object, &reply->traits, problem) &&
+           read_traits(object, &reply->traits, problem) && read_total(object, reply, problem) &&
            read_value(object, &reply->value, problem);
 }

@@ -8,6 +8,9 @@
 
 #define EXEC_PROTOCOL 1
 
+/* The largest whole number that every language's JSON carries exactly. */
+#define EXEC_MOST_EXACT (UINT64_C(1) << 53)
+
 enum {
     EXEC_GET = 1 << 0,
     EXEC_SET = 1 << 1,
@@ -15,7 +18,11 @@ enum {
     EXEC_DELETE = 1 << 3,
     EXEC_DELETE_IF = 1 << 4,
     EXEC_PRUNE = 1 << 5,
-    EXEC_DROP = 1 << 6
+    EXEC_DROP = 1 << 6,
+    EXEC_EXTEND = 1 << 7,
+    EXEC_TOUCH = 1 << 8,
+    EXEC_INCREMENT = 1 << 9,
+    EXEC_CLEAR = 1 << 10
 };
 
 typedef struct exec_greeting {
@@ -30,7 +37,9 @@ typedef struct exec_reply {
     uint64_t id;
     cache_result result;
     char error[CACHE_ERROR_SIZE];
-    GBytes *value;          /* from get; the caller's to free */
+    GBytes *value;  /* from get; the caller's to free */
+    bool has_total; /* from increment */
+    int64_t total;
     cache_traits traits;    /* from open */
     exec_greeting greeting; /* from hello */
 } exec_reply;

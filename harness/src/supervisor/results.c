@@ -2,6 +2,7 @@
 #include "base/proc.h"
 #include "client/shortage.h"
 #include "finding/describe.h"
+#include "supervisor/last_words.h"
 #include "supervisor/secrets.h"
 #include "supervisor/slots.h"
 #include "terminal/cli.h"
@@ -81,7 +82,7 @@ job_result *slot_conclude(session *s, slot *ended, bool died)
     bool failed = result->outcome.status == CT_FAIL;
     secrets_scrub(s->secrets, w->printed->str);
     if (failed && (died || w->shared->peer_died) && w->printed->len) {
-        g_autofree char *words = worker_last_words(w);
+        g_autofree char *words = last_words(w->printed->str);
         result->last_words = cli_printable(words);
     }
     /* What broke one case should not break the next, but a command may be slow to start. */

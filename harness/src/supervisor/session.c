@@ -4,6 +4,7 @@
 #include "base/folders.h"
 #include "search/budget.h"
 #include "supervisor/faketime.h"
+#include "supervisor/last_words.h"
 #include "supervisor/outage.h"
 #include "supervisor/reaper.h"
 #include "supervisor/secrets.h"
@@ -84,6 +85,16 @@ const store_facts *session_facts(const session *s)
     return &s->facts;
 }
 
+static void refuse_store(const subject *store, const job_result *opening)
+{
+    const char *words = opening->last_words;
+    g_autofree char *cause = store->exec && words ? last_words_cause(words) : NULL;
+    cli_refuse("%s: %s%s%s", store->exec ? "the store" : store->store,
+               opening->outcome.failure.message, cause ? ", saying: " : "", cause ? cause : "");
+    if (words && !cause)
+        fprintf(stderr, "It printed:\n%s", words);
+}
+
 static bool learn_facts(session *s)
 {
     s->settings.traits_known = true; /* the job learns them itself, a step at a time */
@@ -94,10 +105,7 @@ static bool learn_facts(session *s)
         memcpy(&s->facts, result->shared->payload, sizeof s->facts);
     /* Whatever goes wrong after the open is for the cases to find. */
     if (!result->shared || !s->facts.opens) {
-        cli_refuse("%s: %s", s->store->exec ? "the store" : s->store->store,
-                   result->outcome.failure.message);
-        if (result->last_words)
-            fprintf(stderr, "It printed:\n%s", result->last_words);
+        refuse_store(s->store, result);
         return false;
     }
     g_autofree char *name = g_strndup(s->facts.name, sizeof s->facts.name - 1);

@@ -16,9 +16,7 @@
 #include <unistd.h>
 
 enum {
-    KEPT_OUTPUT = 32 * CT_KIB,
-    SHOWN_LINES = 12,
-    SHOWN_WIDTH = 200
+    KEPT_OUTPUT = 32 * CT_KIB
 };
 
 static char **command_for(const subject *store)
@@ -163,30 +161,6 @@ uint64_t worker_pulse(const worker *w)
     for (size_t i = 0; i < CT_CLIENTS; i++)
         pulse += atomic_load_explicit(&w->shared->clients[i].beats, memory_order_relaxed);
     return pulse;
-}
-
-/* A checker's report says the most at its top. Anything else says the most at its end. */
-static guint first_line_to_show(char **lines)
-{
-    guint count = g_strv_length(lines);
-    for (guint i = 0; i < count; i++) {
-        if (g_regex_match_simple("^==\\d+== ?(?!Warning|Thread \\d)\\S|: runtime error: |"
-                                 "^WARNING: ThreadSanitizer|^panic: |^fatal error: ",
-                                 lines[i], G_REGEX_RAW, 0))
-            return i;
-    }
-    return count - MIN(count, SHOWN_LINES);
-}
-
-char *worker_last_words(const worker *w)
-{
-    g_autofree char *printed = g_strchomp(g_strdup(w->printed->str));
-    g_auto(GStrv) lines = g_strsplit(printed, "\n", -1);
-    GString *words = g_string_new(NULL);
-    char **line = lines + first_line_to_show(lines);
-    for (int shown = 0; shown < SHOWN_LINES && *line; shown++, line++)
-        g_string_append_printf(words, "%.*s\n", SHOWN_WIDTH, g_strchomp(*line));
-    return g_string_free(words, FALSE);
 }
 
 void worker_dismiss(worker *w)

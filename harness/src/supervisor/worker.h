@@ -33,9 +33,6 @@ bool worker_listen(worker *w);
 /* A number that changes while any of its callers makes progress. */
 uint64_t worker_pulse(const worker *w);
 
-/* The few lines of what the store printed that are likeliest to explain its end. */
-char *worker_last_words(const worker *w);
-
 /* Asks an idle worker to exit. */
 void worker_dismiss(worker *w);
 

@@ -33,7 +33,7 @@ static void ignore(void *user G_GNUC_UNUSED, const void *data G_GNUC_UNUSED,
 static double calls_a_second(const char *command)
 {
     cache_call call = {.timeout_ms = 5 * CT_SECOND};
-    const cache_driver *driver = exec_driver(command, die, call.error, sizeof call.error);
+    const cache_driver *driver = exec_driver(command, 1, die, call.error, sizeof call.error);
     void *store = NULL;
     if (!driver ||
         driver->open(&call, &(cache_config){.space = "ct_bench", .dir = "."}, &store) != CACHE_OK)

@@ -3,6 +3,7 @@
  * start a store, given the name of a flaw.
  */
 #include "base/base.h"
+#include "contract/name.h"
 #include "exec/exec.h"
 #include "shell.h"
 
@@ -33,7 +34,7 @@ static void start(const char *flaw)
     dup2(printed, STDERR_FILENO);
     g_autofree char *line = g_strdup_printf("%s %s; echo \"status $?\" >&2", memory, flaw);
     char error[512];
-    driver = exec_driver(line, fail_test, error, sizeof error);
+    driver = exec_driver(line, 1, fail_test, error, sizeof error);
     dup2(own_errors, STDERR_FILENO);
     close(own_errors);
     close(printed);
@@ -70,9 +71,15 @@ TEST(the_name_traits_and_methods_are_the_stores)
     assert_true(driver->add && driver->delete_if && driver->prune);
     stop();
 
+    start("lock");
+    assert_true(driver->add && driver->delete_if && driver->extend);
+    assert_false(driver->get || driver->set || driver->delete_key || driver->touch);
+    stop();
+
     start("partial");
     assert_true(driver->get && driver->set && driver->delete_key);
     assert_false(driver->add || driver->delete_if || driver->prune);
+    assert_false(driver->touch); /* it has one, with other arguments */
     stop();
 }
 
@@ -117,6 +124,45 @@ TEST(errors_and_the_timeout_cross)
     stop();
 }
 
+/* Each answer of the store "echo" follows from the arguments that it was given. */
+TEST(renewals_counters_names_and_forever_cross)
+{
+    start("echo");
+    cache_traits traits = {0};
+    driver->describe(store, &traits);
+    assert_int_equal(traits.flags, CACHE_SYNCED | CACHE_FOREVER | CT_TEXT_KEYS);
+    cache_key named;
+    ct_key_for_name(&(ct_name){7, "\xf0\x9f\x94\x91/\xc3\xa9"}, &named);
+    assert_int_equal(driver->extend(store, &call, &named, small, 9, 8), CACHE_ERROR);
+    assert_contains(call.error, "extend \xf0\x9f\x94\x91/\xc3\xa9 v 9 8");
+    assert_int_equal(driver->clear(store, &call), CACHE_ERROR);
+    assert_contains(call.error, "clear");
+
+    assert_int_equal(driver->touch(store, &call, &named, CACHE_NEVER, 8), CACHE_OK);
+    assert_int_equal(driver->touch(store, &call, &named, 9, 8), CACHE_NO);
+    int64_t total = 0;
+    int64_t least = -(INT64_C(1) << 53);
+    assert_int_equal(driver->increment(store, &call, &named, least, 9, 7, &total), CACHE_OK);
+    assert_int_equal(total, least + 9 - 7);
+    stop();
+}
+
+static bool is(const char *name)
+{
+    return strcmp(language, name) == 0;
+}
+
+TEST(an_answer_of_the_wrong_type_is_named)
+{
+    if (is("go")) /* its compiler sees to that */
+        skip();
+    start("lock");
+    assert_int_equal(driver->add(store, &call, &key, small, 9, 8), CACHE_ERROR);
+    assert_true(g_regex_match_simple("^add returned \\w+, and must return true or false$",
+                                     call.error, G_REGEX_CASELESS, 0));
+    stop();
+}
+
 static const char *run(int status, const char *command, const char *flaw, const char *options)
 {
     return expect_exit(status, "cachetest run --exec \"%s %s\" --seed 1 %s 2>&1", command, flaw,
@@ -130,11 +176,6 @@ static const char *failure_of(const char *command, const char *flaw, const char 
     g_autofree char *options =
         g_strdup_printf("--only '%s' --depth deep --fail-fast --no-shrink", cases);
     return run(1, command, flaw, options);
-}
-
-static bool is(const char *name)
-{
-    return strcmp(language, name) == 0;
 }
 
 TEST(a_lawful_store_passes)
@@ -221,6 +262,8 @@ int main(int argc, char **argv)
         SHELL_TEST(the_name_traits_and_methods_are_the_stores),
         SHELL_TEST(values_cross_whole_at_any_size),
         SHELL_TEST(errors_and_the_timeout_cross),
+        SHELL_TEST(renewals_counters_names_and_forever_cross),
+        SHELL_TEST(an_answer_of_the_wrong_type_is_named),
         SHELL_TEST(a_lawful_store_passes),
         SHELL_TEST(a_broken_store_fails),
         SHELL_TEST(a_race_inside_the_process_is_found),

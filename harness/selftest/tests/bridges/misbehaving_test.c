@@ -1,6 +1,8 @@
 /* A command that breaks the protocol, as the user of cachetest run meets it. */
 #include "shell.h"
 
+#include <string.h>
+
 #define RUN(deed)                                                                             \
     "cachetest run --exec 'bash \"$SOURCE/harness/selftest/tests/bridges/stores/unruly.sh\" " \
     "\"" deed "\"' "
@@ -53,6 +55,24 @@ TEST(a_command_that_never_says_hello_is_not_judged)
     assert_contains(said, "no such module");
 }
 
+TEST(a_store_that_cannot_start_gets_one_sentence)
+{
+    static const char *const examples[][2] = {
+        {"no-such-toolchain store", "no-such-toolchain: not found"},
+        {"python3 imports.py", "ModuleNotFoundError: No module named 'absent' (imports.py:1)"},
+        {"python3 garbled.py", "SyntaxError: invalid syntax (garbled.py:2)"},
+        {"node imports.cjs", "Error: Cannot find module 'absent'"},
+    };
+    write_file("imports.py", "import absent\n");
+    write_file("garbled.py", "\nclass class\n");
+    write_file("imports.cjs", "require('absent');\n");
+    for (size_t i = 0; i < G_N_ELEMENTS(examples); i++) {
+        const char *said = expect_exit(2, "cachetest run --exec '%s'", examples[i][0])->err;
+        assert_contains(said, examples[i][1]);
+        assert_string_equal(strchr(said, '\n'), "\n");
+    }
+}
+
 TEST(an_interruption_leaves_nothing_behind)
 {
     expect_exit(130,
@@ -71,6 +91,7 @@ int main(void)
         SHELL_TEST(a_stall_is_a_hang),
         SHELL_TEST(a_death_has_its_cause),
         SHELL_TEST(a_command_that_never_says_hello_is_not_judged),
+        SHELL_TEST(a_store_that_cannot_start_gets_one_sentence),
         SHELL_TEST(an_interruption_leaves_nothing_behind),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

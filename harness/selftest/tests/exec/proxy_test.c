@@ -1,5 +1,6 @@
 /* The proxy, against children scripted in the shell. */
 #include "base/base.h"
+#include "contract/name.h"
 #include "exec/exec.h"
 #include "shell.h"
 
@@ -31,7 +32,7 @@ static void leave_a_note(const char *message)
 static void start(const char *script)
 {
     char error[512];
-    driver = exec_driver(script, leave_a_note, error, sizeof error);
+    driver = exec_driver(script, 7, leave_a_note, error, sizeof error);
     if (!driver)
         fail_msg("%s", error);
     else
@@ -68,7 +69,7 @@ TEST(every_call_is_sent_as_documented)
     assert_string_equal(
         expect_exit(0, "sed -E 's/00ff1a0{58}/K/; s/\"handle\":[0-9]+/H/' heard | tr '\"' \"'\"")
             ->out,
-        "{'op':'hello','protocol':1,'id':0}\n"
+        "{'op':'hello','protocol':1,'seed':7,'id':0}\n"
         "{'op':'open',H,'timeout_ms':0,'space':'ct_a','dir':'/d "
         "\\'q\\'','target':'caf\\u00E9','id':1}\n"
         "{'op':'get',H,'timeout_ms':250,'key':'K','now':5,'id':2}\n"
@@ -79,6 +80,32 @@ TEST(every_call_is_sent_as_documented)
         "{'op':'prune',H,'timeout_ms':250,'now':6,'id':7}\n"
         "{'op':'drop','timeout_ms':250,'space':'ct_b','dir':'/d','target':null,'id':8}\n"
         "{'op':'close',H,'timeout_ms':0,'id':9}\n");
+}
+
+TEST(renewals_counters_and_names_are_sent_as_documented)
+{
+    start(WORDS "greet '\"extend\",\"touch\",\"increment\",\"clear\"'; hear; "
+                "say \"$ok\"',\"traits\":{\"text_keys\":true}'; "
+                "while hear; do say \"$ok\"',\"total\":-9007199254740992'; done");
+    cache_call call = {0};
+    cache_key named;
+    assert_true(ct_key_for_name(&(ct_name){4, "\xc3\xa9\0/"}, &named));
+    int64_t total = 0;
+    driver->extend(store, &call, &named, (cache_value){(const uint8_t *)"a", 1}, 9, 8);
+    driver->touch(store, &call, &named, CACHE_NEVER, 8);
+    driver->increment(store, &call, &named, -3, 9, 8, &total);
+    driver->clear(store, &call);
+    stop();
+
+    assert_int_equal(total, -(INT64_C(1) << 53));
+    assert_string_equal(
+        expect_exit(0,
+                    "sed -nE '3,6s/\"handle.*ms\":0(,\"key\":\"\\w+\")?/H/p' heard | tr '\"' \"'\"")
+            ->out,
+        "{'op':'extend',H,'name':'\\u00E9\\u0000/','value':'YQ==','expires':9,'now':8,'id':2}\n"
+        "{'op':'touch',H,'name':'\\u00E9\\u0000/','now':8,'id':3}\n"
+        "{'op':'increment',H,'name':'\\u00E9\\u0000/','by':-3,'expires':9,'now':8,'id':4}\n"
+        "{'op':'clear',H,'id':5}\n");
 }
 
 TEST(the_driver_is_what_the_child_says)
@@ -182,7 +209,7 @@ TEST(a_command_that_is_no_bridge_is_refused)
     };
     for (size_t i = 0; i < CT_COUNT(examples); i++) {
         char error[512] = "";
-        assert_null(exec_driver(examples[i][0], leave_a_note, error, sizeof error));
+        assert_null(exec_driver(examples[i][0], 7, leave_a_note, error, sizeof error));
         assert_contains(error, examples[i][1]);
         assert_int_equal(waitpid(-1, NULL, WNOHANG), -1);
     }
@@ -220,6 +247,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SHELL_TEST(every_call_is_sent_as_documented),
+        SHELL_TEST(renewals_counters_and_names_are_sent_as_documented),
         SHELL_TEST(the_driver_is_what_the_child_says),
         SHELL_TEST(results_pass_through_unjudged),
         SHELL_TEST(blank_lines_marks_and_carriage_returns_mean_nothing),

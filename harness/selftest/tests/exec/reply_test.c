@@ -68,6 +68,8 @@ TEST(a_bad_reply_is_refused_by_name)
         {"{\"id\":1,\"result\":\"ok\",\"value\":\"-_-_\"}", "base64"},
         {"{\"id\":1,\"result\":\"ok\",\"value\":\"YQ==YQ==\"}", "base64"},
         {"{\"id\":1,\"result\":\"ok\",\"value\":\"YWJj\\u0000WJj\"}", "base64"},
+        {"{\"id\":1,\"result\":\"ok\",\"total\":\"1\"}", "\"total\" must be a whole number"},
+        {"{\"id\":1,\"result\":\"ok\",\"total\":0.5}", "\"total\" must be a whole number"},
         {"{\"id\":1,\"result\":\"ok\",\"methods\":[\"deleteIf\"]}", "\"methods\" must"},
         {"{\"id\":1,\"result\":\"ok\",\"concurrent\":1}", "true or false"},
         {"{\"id\":1,\"result\":\"ok\",\"traits\":[\"shared\"]}", "\"traits\" must"},

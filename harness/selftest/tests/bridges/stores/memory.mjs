@@ -59,9 +59,41 @@ class Store extends Cache {
   }
 }
 
+class Partial extends Cache {
+  touch(key) {
+    throw new Error(`this is not the kit's touch of ${key}`);
+  }
+}
+
+class Lock {
+  add() {}
+  deleteIf() {}
+  extend() {}
+}
+
+class Echo extends Cache {
+  extend(key, value, expires, now) {
+    throw new Error(`extend ${key} ${value} ${expires} ${now}`);
+  }
+
+  touch(key, expires) {
+    return expires === Infinity;
+  }
+
+  increment(key, by, expires, now) {
+    return by + expires - now;
+  }
+
+  clear() {
+    throw new Error('clear');
+  }
+}
+
 console.log('starting');
 setInterval(() => {}, 1000); // as a connection would, this keeps the event loop busy
-serve(flaw === 'partial' ? Cache : Store, { maxValueSize: 70000 }, {
+const echo = flaw === 'echo';
+const traits = { maxValueSize: 70000, synced: echo, forever: echo, textKeys: echo };
+serve({ partial: Partial, lock: Lock, echo: Echo }[flaw] ?? Store, traits, {
   name: 'noisy',
   drop: (space) => console.log(`dropping ${space.dir}/${space.name}`),
 });

@@ -8,6 +8,7 @@ import sys
 import threading
 
 FLAW = sys.argv[1]
+ECHO = FLAW == "echo"
 
 
 class Cache:
@@ -70,14 +71,43 @@ class AsyncStore(Store):
         super().set(key, value, expires)
 
 
+class Partial(Cache):
+    def touch(self, key):
+        raise AssertionError("this is not the kit's touch")
+
+
+class Lock:
+    def __init__(self, space):
+        pass
+
+    def add(self, *arguments):
+        pass
+
+    delete_if = extend = add
+
+
+class Echo(Cache):
+    def extend(self, key, value, expires, now):
+        raise OSError(f"extend {key} {value.decode()} {expires} {now}")
+
+    def touch(self, key, expires, now):
+        return expires is None
+
+    def increment(self, key, by, expires, now):
+        return by + expires - now
+
+    def clear(self):
+        raise OSError("clear")
+
+
 async def open_async(space) -> AsyncStore:
     return AsyncStore(space)
 
 
 print("starting", flush=True)
 serve(
-    {"partial": Cache, "async": open_async}.get(FLAW, Store),
-    Traits(max_value_size=70000),
+    {"partial": Partial, "lock": Lock, "echo": Echo, "async": open_async}.get(FLAW, Store),
+    Traits(max_value_size=70000, synced=ECHO, forever=ECHO, text_keys=ECHO),
     name="noisy",
     drop=lambda space: print("dropping", os.path.join(space.dir, space.name)),
 )

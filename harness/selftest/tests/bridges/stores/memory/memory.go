@@ -119,12 +119,44 @@ func (t *table) Close() error {
 	return nil
 }
 
+type Lock interface {
+	Add(ctx context.Context, key, value []byte, expires, now time.Time) (bool, error)
+	DeleteIf(ctx context.Context, key, value []byte) (bool, error)
+	Extend(ctx context.Context, key, value []byte, expires, now time.Time) (bool, error)
+}
+
+type echo struct{ Store }
+
+func (echo) Extend(ctx context.Context, key, value []byte, expires, now time.Time) (bool, error) {
+	return false, fmt.Errorf("extend %s %s %d %d", key, value, expires.UnixMilli(), now.UnixMilli())
+}
+
+func (echo) Touch(ctx context.Context, key []byte, expires, now time.Time) (bool, error) {
+	return expires.IsZero(), nil
+}
+
+func (echo) Increment(ctx context.Context, key []byte, by int64, expires, now time.Time) (int64, error) {
+	return by + expires.Sub(now).Milliseconds(), nil
+}
+
+func (echo) Clear(ctx context.Context) error {
+	return errors.New("clear")
+}
+
 func open(ctx context.Context, space cachetest.Space) (Store, error) {
 	fmt.Println("opening", space.Name)
 	if space.Target != "" {
 		return nil, errors.New("no route to " + space.Target)
 	}
 	return &table{rows: map[string]row{}}, nil
+}
+
+// serveAs lets the bridge see only the methods of S.
+func serveAs[S any](options cachetest.Options) {
+	cachetest.Serve(func(ctx context.Context, space cachetest.Space) (S, error) {
+		store, err := open(ctx, space)
+		return any(echo{store}).(S), err
+	}, options)
 }
 
 func main() {
@@ -134,11 +166,15 @@ func main() {
 		fmt.Println("dropping", filepath.Join(space.Dir, space.Name))
 		return nil
 	}
-	if flaw == "partial" {
-		cachetest.Serve(func(ctx context.Context, space cachetest.Space) (Cache, error) {
-			return open(ctx, space)
-		}, options)
-	} else {
+	switch flaw {
+	case "partial":
+		serveAs[Cache](options)
+	case "lock":
+		serveAs[Lock](options)
+	case "echo":
+		options.Traits = cachetest.Traits{Synced: true, Forever: true, TextKeys: true}
+		serveAs[echo](options)
+	default:
 		cachetest.Serve(open, options)
 	}
 }
