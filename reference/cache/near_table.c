@@ -22,13 +22,11 @@ static void sweep(void *user)
 {
     cache_table *table = user;
     cache_time now = cache_now(&table->cache->hooks);
-    pthread_mutex_lock(&table->sweep_lock);
     memory->prune(table->store, &(cache_call){0}, now);
     lock(table);
     cache_ledger_settle(&table->bytes, now);
     unlock(table);
     table->sweeps++;
-    pthread_mutex_unlock(&table->sweep_lock);
 }
 
 cache_result cache_table_open(cache_table *table, cache_client *cache, cache_request *request,
@@ -41,7 +39,6 @@ cache_result cache_table_open(cache_table *table, cache_client *cache, cache_req
                     .every_ms = options->sweep_every_ms,
                     .job = sweep,
                     .user = table},
-        .sweep_lock = PTHREAD_MUTEX_INITIALIZER,
     };
     char target[32];
     snprintf(target, sizeof target, "max_size=%zu", options->max_size);
@@ -57,7 +54,6 @@ cache_result cache_table_open(cache_table *table, cache_client *cache, cache_req
 void cache_table_close(cache_table *table)
 {
     cache_ticker_stop(&table->sweeper);
-    pthread_mutex_destroy(&table->sweep_lock);
     cache_ledger_settle(&table->bytes, INT64_MAX);
     memory->close(table->store);
 }
@@ -212,15 +208,11 @@ bool cache_table_receive(cache_table *table, const cache_key *key, const cache_v
 
 void cache_table_clear(cache_table *table)
 {
-    pthread_mutex_lock(&table->sweep_lock);
     lock(table);
     cache_flights_note_lost_messages(&table->cache->flights);
-    uint64_t before = cache_memory_count(table->store).reclaimed;
-    memory->prune(table->store, &(cache_call){0}, INT64_MAX);
-    table->cleared += cache_memory_count(table->store).reclaimed - before;
+    memory->clear(table->store, &(cache_call){0});
     cache_ledger_settle(&table->bytes, INT64_MAX);
     unlock(table);
-    pthread_mutex_unlock(&table->sweep_lock);
 }
 
 static void set_suspended(cache_table *table, bool suspended)
@@ -239,11 +231,9 @@ void cache_table_suspend(cache_table *table, bool suspended)
 
 void cache_table_count(cache_table *table, cache_near_stats *stats)
 {
-    pthread_mutex_lock(&table->sweep_lock);
+    stats->sweeps = table->sweeps; /* first, so that swept has all that these freed */
     cache_memory_usage usage = cache_memory_count(table->store);
-    stats->swept = usage.reclaimed - table->cleared;
-    stats->sweeps = table->sweeps;
-    pthread_mutex_unlock(&table->sweep_lock);
+    stats->swept = usage.reclaimed;
     stats->size = usage.rows;
     stats->full_skips = table->full_skips;
     stats->coh_applied = table->coh_applied;

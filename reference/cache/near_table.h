@@ -21,8 +21,6 @@ typedef struct cache_table {
     cache_ledger bytes;
     bool suspended;
     cache_ticker sweeper;
-    pthread_mutex_t sweep_lock; /* keeps the rows that a clear drops out of the count of swept */
-    uint64_t cleared;
     _Atomic uint64_t full_skips, sweeps, coh_applied, coh_stale;
 } cache_table;
 

@@ -1,7 +1,12 @@
 /*
  * A store in the process's memory. Each method locks its key's place in a hash table, decides,
  * and unlocks, which makes it atomic. The table and its housekeeping are in memory/.
+ * simple/memory.c keeps the same promises in one file, without the tuning.
  */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE /* for an adaptive mutex */
+#endif
+
 #include "memory/table.h"
 #include "memory/target.h"
 
@@ -104,6 +109,7 @@ static cache_result memory_delete_if(void *store, cache_call *call, const cache_
 static void memory_describe(void *store, cache_traits *traits)
 {
     const table *t = store;
+    traits->flags = CACHE_FOREVER;
     traits->max_value_size = MAX_VALUE_SIZE;
     traits->capacity = t->max_size;
 }
@@ -114,6 +120,68 @@ static cache_result memory_prune(void *store, cache_call *call, cache_time now)
     table *t = store;
     note_now(&t->clock, now);
     prune_table(t, now);
+    return CACHE_OK;
+}
+
+/* With no value, any live row will do. */
+static cache_result renew(table *t, const cache_key *key, const cache_value *value,
+                          cache_time expires, cache_time now)
+{
+    note_now(&t->clock, now);
+    spot at = begin_write(t, key);
+    bool matches = is_live(*at.slot, now) && (!value || holds(*at.slot, *value));
+    if (matches)
+        set_expiry(t, at.shard, *at.slot, expires);
+    end_write(t, at);
+    return matches ? CACHE_OK : CACHE_NO;
+}
+
+static cache_result memory_extend(void *store, cache_call *call, const cache_key *key,
+                                  cache_value value, cache_time expires, cache_time now)
+{
+    (void)call;
+    return renew(store, key, &value, expires, now);
+}
+
+static cache_result memory_touch(void *store, cache_call *call, const cache_key *key,
+                                 cache_time expires, cache_time now)
+{
+    (void)call;
+    return renew(store, key, NULL, expires, now);
+}
+
+/* A counter's value is its int64_t. */
+static bool add_to(const row *counter, int64_t by, int64_t *sum)
+{
+    if (counter->size != sizeof *sum)
+        return false;
+    memcpy(sum, counter->value, sizeof *sum);
+    return !__builtin_add_overflow(*sum, by, sum);
+}
+
+static cache_result memory_increment(void *store, cache_call *call, const cache_key *key,
+                                     int64_t by, cache_time expires, cache_time now, int64_t *total)
+{
+    table *t = store;
+    note_now(&t->clock, now);
+    spot at = begin_write(t, key);
+    const row *r = *at.slot;
+    bool live = is_live(r, now);
+    *total = by;
+    if (live && !add_to(r, by, total)) {
+        end_write(t, at);
+        return fail(call, "the row is not a counter, or its total would overflow");
+    }
+    cache_value value = {(const uint8_t *)total, sizeof *total};
+    cache_result result = put_row(t, at, key, value, live ? r->expires : expires, now);
+    end_write(t, at);
+    return result == CACHE_ERROR ? fail(call, "out of memory") : result;
+}
+
+static cache_result memory_clear(void *store, cache_call *call)
+{
+    (void)call;
+    clear_table(store);
     return CACHE_OK;
 }
 
@@ -134,6 +202,10 @@ const cache_driver cache_memory_driver = {
     .delete_if = memory_delete_if,
     .describe = memory_describe,
     .prune = memory_prune,
+    .extend = memory_extend,
+    .touch = memory_touch,
+    .increment = memory_increment,
+    .clear = memory_clear,
 };
 
 #ifndef CACHE_STORE_LINKED

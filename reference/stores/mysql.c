@@ -1,5 +1,6 @@
 /*
- * A store in MySQL or MariaDB: one table a space, and one statement a method, but for prune.
+ * A store in MySQL or MariaDB: one table a space, and one statement a method. prune and clear
+ * go in steps.
  *
  * A statement commits by itself, so no lock is held while the server waits for us. The pool
  * supplies the threads' connections, the deadline, and the retry after a deadlock.
@@ -8,12 +9,6 @@
 #include "server/prune.h"
 
 #include <cachetest/stores.h>
-
-#include <string.h>
-
-enum {
-    ROWS_A_STEP = 4096
-};
 
 static cache_result run(void *store, cache_call *call, const cache_statement *statement)
 {
@@ -28,7 +23,7 @@ static cache_result find_table(void *link, cache_attempt *attempt, cache_traits 
         .if_no_table = "CREATE TABLE IF NOT EXISTS `%s` (key_hash BINARY(32) PRIMARY KEY,"
                        " value MEDIUMBLOB NOT NULL, expires_at BIGINT NOT NULL) ENGINE = InnoDB",
     };
-    traits->flags = CACHE_SHARED | CACHE_DURABLE;
+    traits->flags = CACHE_SHARED | CACHE_DURABLE | CACHE_FOREVER;
     traits->max_value_size = cache_mysql_largest_value(link);
     return cache_mysql_execute(link, attempt, &look);
 }
@@ -100,50 +95,16 @@ static cache_result mysql_delete_if(void *store, cache_call *call, const cache_k
 }
 
 /* It goes by ranges of keys, since a DELETE with a LIMIT is unsafe in a log of statements. */
-typedef struct key_walk {
-    cache_time now;
-    struct key_range {
-        cache_key from, to;
-    } ranges[2];
-    int ranges_done;
-} key_walk;
-
-static void take_key(void *key, const void *data, size_t size)
-{
-    memcpy(key, data, size < CACHE_KEY_SIZE ? size : CACHE_KEY_SIZE);
-}
-
-static cache_result prune_keys(void *link, cache_attempt *attempt, void *user, int64_t size)
-{
-    key_walk *walk = user;
-    struct key_range *left = &walk->ranges[walk->ranges_done];
-    cache_key end = left->to;
-    cache_statement find_end = {
-        .sql = "SELECT key_hash FROM `%s` WHERE key_hash BETWEEN ? AND ?"
-               " ORDER BY key_hash LIMIT 1 OFFSET ?",
-        .params = {cache_param_key(&left->from), cache_param_key(&left->to),
-                   cache_param_number(size)},
-        .sink = &(cache_sink){take_key, &end},
-    };
-    cache_statement remove = {
-        .sql = "DELETE FROM `%s` WHERE key_hash BETWEEN ? AND ? AND expires_at <= ?",
-        .params = {cache_param_key(&left->from), cache_param_key(&end),
-                   cache_param_number(walk->now)},
-    };
-    cache_result found = cache_mysql_execute(link, attempt, &find_end);
-    if (found == CACHE_ERROR || cache_mysql_execute(link, attempt, &remove) == CACHE_ERROR)
-        return CACHE_ERROR;
-    left->from = end;
-    walk->ranges_done += found == CACHE_NO;
-    return walk->ranges_done < 2 ? CACHE_OK : CACHE_NO;
-}
+static const cache_key_ranges key_ranges = {
+    .execute = cache_mysql_execute,
+    .find_end = "SELECT key_hash FROM `%s` WHERE key_hash BETWEEN ? AND ?"
+                " ORDER BY key_hash LIMIT 1 OFFSET ?",
+    .remove = "DELETE FROM `%s` WHERE key_hash BETWEEN ? AND ? AND expires_at <= ?",
+};
 
 static cache_result mysql_prune(void *store, cache_call *call, cache_time now)
 {
-    cache_key start = {{(uint8_t)cache_prune_start(256)}}, least = {{0}}, greatest;
-    memset(&greatest, 0xff, sizeof greatest);
-    key_walk walk = {now, {{start, greatest}, {least, start}}};
-    return cache_prune_in_steps(store, call, prune_keys, &walk, ROWS_A_STEP);
+    return cache_prune_by_keys(store, call, &key_ranges, now);
 }
 
 static cache_result mysql_drop(cache_call *call, const cache_config *config)
@@ -151,6 +112,51 @@ static cache_result mysql_drop(cache_call *call, const cache_config *config)
     static const cache_statement drop = {.sql = "DROP TABLE IF EXISTS `%s`"};
     return cache_no_is_ok(
         cache_pool_run_once(&cache_mysql_connector, call, config, cache_mysql_execute, &drop));
+}
+
+#define RENEW "UPDATE `%s` SET expires_at = ? WHERE key_hash = ? AND expires_at > ?"
+
+static cache_result mysql_extend(void *store, cache_call *call, const cache_key *key,
+                                 cache_value value, cache_time expires, cache_time now)
+{
+    cache_statement update = {
+        .sql = RENEW " AND value = ?",
+        .params = {cache_param_number(expires), cache_param_key(key), cache_param_number(now),
+                   cache_param_value(value)},
+    };
+    return value.size > CACHE_MEDIUMBLOB_SIZE ? CACHE_NO : run(store, call, &update);
+}
+
+static cache_result mysql_touch(void *store, cache_call *call, const cache_key *key,
+                                cache_time expires, cache_time now)
+{
+    cache_statement update = {
+        .sql = RENEW,
+        .params = {cache_param_number(expires), cache_param_key(key), cache_param_number(now)},
+    };
+    return run(store, call, &update);
+}
+
+/* A counter's value is in decimal. LAST_INSERT_ID passes the sum on, and to the link as well. */
+static cache_result mysql_increment(void *store, cache_call *call, const cache_key *key, int64_t by,
+                                    cache_time expires, cache_time now, int64_t *total)
+{
+    cache_statement upsert = {
+        .sql = UPSERT " value = CAST(~LAST_INSERT_ID(~("
+                      "IF(expires_at > ?, CAST(value AS SIGNED), 0) + ?)) AS SIGNED),"
+                      " expires_at = IF(expires_at > ?, expires_at, VALUES(expires_at))",
+        .params = {cache_param_key(key), cache_param_number(by), cache_param_number(expires),
+                   cache_param_number(now), cache_param_number(by), cache_param_number(now)},
+        .number = total,
+    };
+    *total = by; /* if it inserts */
+    return run(store, call, &upsert);
+}
+
+/* TRUNCATE would need the right to drop the table, and would wait for every open transaction. */
+static cache_result mysql_clear(void *store, cache_call *call)
+{
+    return cache_prune_by_keys(store, call, &key_ranges, CACHE_NEVER);
 }
 
 const cache_driver cache_mysql_driver = {
@@ -166,6 +172,10 @@ const cache_driver cache_mysql_driver = {
     .describe = cache_pool_describe,
     .prune = mysql_prune,
     .drop = mysql_drop,
+    .extend = mysql_extend,
+    .touch = mysql_touch,
+    .increment = mysql_increment,
+    .clear = mysql_clear,
 };
 
 #ifndef CACHE_STORE_LINKED

@@ -1,5 +1,5 @@
 /*
- * A store in Postgres: one table a space, and one statement a method, but for prune.
+ * A store in Postgres: one table a space, and one statement a method. prune and clear go in steps.
  *
  * A statement commits by itself, so no lock is held while the server waits for us. The pool
  * supplies the threads' connections, the deadline, and the retry after a deadlock.
@@ -8,9 +8,6 @@
 #include "server/prune.h"
 
 #include <cachetest/stores.h>
-
-#include <endian.h>
-#include <string.h>
 
 enum {
     SURE_VALUE_SIZE = 16 << 20
@@ -29,7 +26,7 @@ static cache_result find_table(void *link, cache_attempt *attempt, cache_traits 
         .if_no_table = "CREATE TABLE IF NOT EXISTS \"%s\" (key_hash BYTEA PRIMARY KEY,"
                        " value BYTEA NOT NULL, expires_at BIGINT NOT NULL)",
     };
-    traits->flags = CACHE_SHARED | CACHE_DURABLE;
+    traits->flags = CACHE_SHARED | CACHE_DURABLE | CACHE_FOREVER;
     traits->max_value_size = SURE_VALUE_SIZE;
     return cache_postgres_execute(link, attempt, &look);
 }
@@ -109,24 +106,25 @@ typedef struct disk_walk {
     int64_t places, next, left;
 } disk_walk;
 
-static void take_page_count(void *user, const void *data, size_t size)
+static cache_result begin_walk(void *link, cache_attempt *attempt, disk_walk *walk)
 {
-    disk_walk *walk = user;
-    uint64_t pages = 0;
-    memcpy(&pages, data, size < sizeof pages ? size : sizeof pages);
-    walk->left = walk->places = ((int64_t)be64toh(pages) + 1) * PLACES_A_PAGE;
+    int64_t pages = 0;
+    cache_statement count = {
+        .sql = "SELECT pg_relation_size('\"%s\"') / current_setting('block_size')::bigint",
+        .number = &pages,
+    };
+    if (cache_postgres_execute(link, attempt, &count) == CACHE_ERROR)
+        return CACHE_ERROR;
+    walk->left = walk->places = (pages + 1) * PLACES_A_PAGE;
     walk->next = cache_prune_start((walk->places - 1) / PLACES_A_STEP + 1) * PLACES_A_STEP;
+    return CACHE_OK;
 }
 
 static cache_result prune_places(void *link, cache_attempt *attempt, void *user, int64_t size)
 {
     disk_walk *walk = user;
-    cache_statement count_pages = {
-        .sql = "SELECT pg_relation_size('\"%s\"') / current_setting('block_size')::bigint",
-        .sink = &(cache_sink){take_page_count, walk},
-    };
     if (walk->places == 0)
-        return cache_postgres_execute(link, attempt, &count_pages);
+        return begin_walk(link, attempt, walk);
 
     int64_t end = walk->next + (size < walk->left ? size : walk->left);
     bool wraps = end >= walk->places;
@@ -155,6 +153,60 @@ static cache_result postgres_drop(cache_call *call, const cache_config *config)
                                               cache_postgres_execute, &drop));
 }
 
+#define RENEW "UPDATE \"%s\" SET expires_at = $2 WHERE key_hash = $1 AND expires_at > $3"
+
+static cache_result postgres_extend(void *store, cache_call *call, const cache_key *key,
+                                    cache_value value, cache_time expires, cache_time now)
+{
+    cache_statement update = {
+        .sql = RENEW " AND value = $4",
+        .params = {cache_param_key(key), cache_param_number(expires), cache_param_number(now),
+                   cache_param_value(value)},
+    };
+    return run(store, call, &update);
+}
+
+static cache_result postgres_touch(void *store, cache_call *call, const cache_key *key,
+                                   cache_time expires, cache_time now)
+{
+    cache_statement update = {
+        .sql = RENEW,
+        .params = {cache_param_key(key), cache_param_number(expires), cache_param_number(now)},
+    };
+    return run(store, call, &update);
+}
+
+/* A counter's value is in decimal. */
+static cache_result postgres_increment(void *store, cache_call *call, const cache_key *key,
+                                       int64_t by, cache_time expires, cache_time now,
+                                       int64_t *total)
+{
+    cache_statement upsert = {
+        .sql = "INSERT INTO \"%s\" AS kept (key_hash, value, expires_at)"
+               " VALUES ($1, $2::text::bytea, $3) ON CONFLICT (key_hash) DO UPDATE SET"
+               " value = ($2 + CASE WHEN kept.expires_at > $4"
+               " THEN encode(kept.value, 'escape')::bigint ELSE 0 END)::text::bytea,"
+               " expires_at = CASE WHEN kept.expires_at > $4 THEN kept.expires_at ELSE $3 END"
+               " RETURNING encode(value, 'escape')::bigint",
+        .params = {cache_param_key(key), cache_param_number(by), cache_param_number(expires),
+                   cache_param_number(now)},
+        .number = total,
+    };
+    return run(store, call, &upsert);
+}
+
+/* It goes by keys: a row that is touched meanwhile may move to a place on disk already passed. */
+static cache_result postgres_clear(void *store, cache_call *call)
+{
+    static const cache_key_ranges key_ranges = {
+        .execute = cache_postgres_execute,
+        .find_end = "SELECT key_hash FROM \"%s\" WHERE key_hash BETWEEN $1 AND $2"
+                    " ORDER BY key_hash LIMIT 1 OFFSET $3",
+        .remove = "DELETE FROM \"%s\" WHERE key_hash BETWEEN $1 AND $2 AND expires_at <= $3",
+    };
+    return cache_prune_by_keys(store, call, &key_ranges, CACHE_NEVER);
+}
+
 const cache_driver cache_postgres_driver = {
     .abi = CACHE_STORE_ABI,
     .name = "postgres",
@@ -168,6 +220,10 @@ const cache_driver cache_postgres_driver = {
     .describe = cache_pool_describe,
     .prune = postgres_prune,
     .drop = postgres_drop,
+    .extend = postgres_extend,
+    .touch = postgres_touch,
+    .increment = postgres_increment,
+    .clear = postgres_clear,
 };
 
 #ifndef CACHE_STORE_LINKED

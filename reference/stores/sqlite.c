@@ -1,9 +1,11 @@
 /*
- * A store in an SQLite file: one table a space, and one statement a method, but for prune.
+ * A store in an SQLite file: one table a space, and one statement a method. prune and clear
+ * go in steps.
  *
  * A statement is a transaction, which makes each call atomic across processes. run answers
  * CACHE_OK if the statement found or changed a row, and CACHE_NO if it did not. In the SQL, %w is
  * the table. Connecting, waiting, forks, the log and prune's steps are in sqlite/.
+ * simple/sqlite.c keeps the same promises in one file, without the tuning.
  */
 #include "sqlite/handle.h"
 #include "sqlite/prune.h"
@@ -71,24 +73,13 @@ static cache_result sqlite_delete_if(void *store, cache_call *call, const cache_
 static void sqlite_describe(void *store, cache_traits *traits)
 {
     (void)store;
-    traits->flags = CACHE_SHARED | CACHE_DURABLE;
+    traits->flags = CACHE_SHARED | CACHE_DURABLE | CACHE_FOREVER;
     traits->max_value_size = MAX_VALUE_SIZE;
 }
 
 static cache_result sqlite_prune(void *store, cache_call *call, cache_time now)
 {
-    int status = prune_in_steps(store, call, now);
-    if (status != SQLITE_FULL)
-        return ok_unless_error(answer(status));
-
-    /* Deleting takes room in the log, so a disk full of expired rows is cleared in small steps. */
-    const char *sql = "DELETE FROM \"%w\" WHERE key_hash IN"
-                      " (SELECT key_hash FROM \"%w\" WHERE expires_at <= ?4 LIMIT 32)";
-    cache_result result;
-    do
-        result = run(store, call, &(query){PRUNE_A_FEW, sql, .now = &now});
-    while (result == CACHE_OK);
-    return ok_unless_error(result);
+    return prune_in_steps(store, call, now);
 }
 
 static cache_result sqlite_drop(cache_call *call, const cache_config *config)
@@ -106,6 +97,47 @@ static cache_result sqlite_drop(cache_call *call, const cache_config *config)
     return ok_unless_error(result);
 }
 
+static cache_result sqlite_extend(void *store, cache_call *call, const cache_key *key,
+                                  cache_value value, cache_time expires, cache_time now)
+{
+    const char *sql = "UPDATE \"%w\" SET expires_at = ?3"
+                      " WHERE key_hash = ?1 AND value = ?2 AND expires_at > ?4";
+    return run(
+        store, call,
+        &(query){EXTEND, sql, .key = key, .value = &value, .expires = &expires, .now = &now});
+}
+
+static cache_result sqlite_touch(void *store, cache_call *call, const cache_key *key,
+                                 cache_time expires, cache_time now)
+{
+    const char *sql = "UPDATE \"%w\" SET expires_at = ?3 WHERE key_hash = ?1 AND expires_at > ?4";
+    return run(store, call, &(query){TOUCH, sql, .key = key, .expires = &expires, .now = &now});
+}
+
+/* A counter's value is an INTEGER. SQLite would add to a blob too, and overflow into a REAL. */
+static cache_result sqlite_increment(void *store, cache_call *call, const cache_key *key,
+                                     int64_t by, cache_time expires, cache_time now, int64_t *total)
+{
+    const char *sql =
+        "INSERT INTO \"%w\" (key_hash, value, expires_at) VALUES (?1, ?7, ?3)"
+        " ON CONFLICT (key_hash) DO UPDATE SET value = iif(expires_at > ?4, value + ?7, ?7),"
+        " expires_at = iif(expires_at > ?4, expires_at, ?3)"
+        " WHERE expires_at <= ?4 OR typeof(value) = 'integer' AND typeof(value + ?7) = 'integer'"
+        " RETURNING value";
+    cache_result result = run(store, call,
+                              &(query){INCREMENT, sql, .key = key, .expires = &expires, .now = &now,
+                                       .by = &by, .number = total});
+    if (result == CACHE_NO)
+        return fail(call, "the row is not a counter, or its total would overflow");
+    return result;
+}
+
+/* No row expires after CACHE_NEVER. */
+static cache_result sqlite_clear(void *store, cache_call *call)
+{
+    return prune_in_steps(store, call, CACHE_NEVER);
+}
+
 const cache_driver cache_sqlite_driver = {
     .abi = CACHE_STORE_ABI,
     .name = "sqlite",
@@ -119,6 +151,10 @@ const cache_driver cache_sqlite_driver = {
     .describe = sqlite_describe,
     .prune = sqlite_prune,
     .drop = sqlite_drop,
+    .extend = sqlite_extend,
+    .touch = sqlite_touch,
+    .increment = sqlite_increment,
+    .clear = sqlite_clear,
 };
 
 #ifndef CACHE_STORE_LINKED

@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 CACHE_TEST(a_value_is_kept_until_its_ttl_or_a_delete)
 {
@@ -265,6 +267,29 @@ CACHE_TEST(nothing_is_pruned_when_turned_off_or_where_the_store_cannot)
     assert_int_equal(f->calls[PRUNE], 0);
 }
 
+/* The driver ends where a page that cannot be read begins. */
+CACHE_TEST(nothing_is_read_past_the_end_of_an_abi_1_driver)
+{
+    size_t page = (size_t)getpagesize(), size = offsetof(cache_driver, extend);
+    char *pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    assert_int_equal(mprotect(pages + page, page, PROT_NONE), 0);
+    cache_driver old = *f->options.driver;
+    old.abi = 1;
+    f->options.driver = memcpy(pages + page - size, &old, size);
+    reopen(f);
+
+    assert_int_equal(set(f, "a", HOUR, 1), CACHE_OK);
+    assert_int_equal(remember(f, "b", &(loader){.number = 2}), 2);
+    assert_int_equal(cache_delete(f->cache, &f->request, "a"), CACHE_OK);
+    cache_lock *lock = cache_lock_new(f->cache, &f->request, "c", HOUR);
+    assert_int_equal(cache_lock_try(lock, &f->request), CACHE_OK);
+    assert_int_equal(cache_lock_release(lock, &f->request), CACHE_OK);
+    cache_lock_free(lock);
+    open_near(f, (cache_near_options){0});
+    assert_int_equal(near_put(f->near, "d", HOUR, 4, NULL), CACHE_OK);
+    assert_read(f->near, "d", 4, CACHE_FROM_L1);
+}
+
 CACHE_TEST(by_default_threads_prune_and_sweep)
 {
     f->options.manual_ticks = false;
@@ -298,6 +323,7 @@ int main(void)
         WITH_FIXTURE(a_short_program_prunes_what_earlier_ones_left),
         WITH_FIXTURE(a_prune_that_fails_or_hangs_does_not_fail_the_open),
         WITH_FIXTURE(nothing_is_pruned_when_turned_off_or_where_the_store_cannot),
+        WITH_FIXTURE(nothing_is_read_past_the_end_of_an_abi_1_driver),
         WITH_FIXTURE(by_default_threads_prune_and_sweep),
     };
     return RUN_ON_EACH_STORE(tests);

@@ -121,6 +121,12 @@ static void remove_row(table *t, spot at)
     free(r);
 }
 
+static void shrink_if_sparse(shard *s)
+{
+    if (s->rows < s->mask / 8)
+        resize(s);
+}
+
 /* The next sweep waits until as many bytes are written as survive this one. */
 static void sweep(table *t, shard *s, cache_time now)
 {
@@ -139,8 +145,7 @@ static void sweep(table *t, shard *s, cache_time now)
             s->soonest = (*slot)->expires;
         s->sweep_credit += (int64_t)sizeof(row) + (*slot)->size;
     }
-    if (s->rows < s->mask / 8)
-        resize(s);
+    shrink_if_sparse(s);
 }
 
 /* The real clock is slow beside a write, so it is read only once the credit is far spent. */
@@ -180,7 +185,30 @@ static void prune_table(table *t, cache_time now)
     }
 }
 
+static void clear_table(table *t)
+{
+    for (shard *s = t->shards; s < t->shards + SHARDS; s++) {
+        lock_heap(t);
+        lock_shard(s);
+        for (row **slot = s->slots; slot <= s->slots + s->mask; slot++)
+            while (*slot)
+                remove_row(t, (spot){s, slot});
+        shrink_if_sparse(s);
+        unlock_shard(s);
+        unlock_heap(t);
+    }
+}
+
 /* Writing rows */
+
+static inline void set_expiry(table *t, shard *s, row *r, cache_time expires)
+{
+    r->expires = expires;
+    if (t->max_size)
+        heap_settle(&t->heap, r->heap_index, r);
+    if (expires < s->soonest)
+        s->soonest = expires;
+}
 
 /* False if every row is live. The locked shard is let go meanwhile, but no other writer runs. */
 static bool make_room(table *t, shard *locked, cache_time now)
@@ -224,14 +252,10 @@ static inline cache_result put_row(table *t, spot at, const cache_key *key, cach
         *at.slot = r;
     if (!r)
         return CACHE_ERROR;
-    r->expires = expires;
     r->size = (uint32_t)value.size;
     memcpy(r->value, value.data, value.size);
+    set_expiry(t, s, r, expires);
 
-    if (t->max_size)
-        heap_settle(&t->heap, r->heap_index, r);
-    if (expires < s->soonest)
-        s->soonest = expires;
     s->sweep_credit -= (int64_t)(sizeof(row) + value.size);
     if (may_need_a_sweep(t, s)) {
         s->sweep_credit = 0;

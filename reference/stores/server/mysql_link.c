@@ -1,5 +1,6 @@
 #include "mysql_link.h"
 #include "dial.h"
+#include "prepared.h"
 #include "sigpipe.h"
 #include "target.h"
 
@@ -18,6 +19,7 @@
 enum {
     STANDARD_PORT = 3306,
     ER_MYSQL_QUERY_TIMEOUT = 3024, /* MySQL's ER_STATEMENT_TIMEOUT */
+    INSERTED = 1,                  /* an upsert's count of rows, which is 0 or 2 if it updated */
     TICK_US = 50 * 1000
 };
 
@@ -27,8 +29,7 @@ typedef struct mysql_link {
     unsigned long long session;
     char server_run[CACHE_ERROR_SIZE]; /* which server, since which start, numbered the session */
     size_t largest_value;
-    const char *prepared[CACHE_MAX_STATEMENTS];
-    MYSQL_STMT *statements[CACHE_MAX_STATEMENTS];
+    cache_prepared *prepared;
     unsigned error; /* the number of the latest failure */
     cache_attempt *attempt;
     bool has_tls;
@@ -126,6 +127,8 @@ static cache_failure failure_of(unsigned error)
     case ER_BAD_DB_ERROR:
     case ER_NO_SUCH_TABLE:
     case ER_DATA_TOO_LONG:
+    case ER_DATA_OUT_OF_RANGE:
+    case ER_TRUNCATED_WRONG_VALUE:
     case ER_RECORD_FILE_FULL:
     case ER_TABLEACCESS_DENIED_ERROR:
         return CACHE_REFUSED;
@@ -241,8 +244,10 @@ static void disconnect(void *handle)
     begin_work(link, NULL);
     mysql_close(link->connection);
     end_work(link, true);
-    for (int i = 0; link->prepared[i]; i++)
-        mysql_stmt_close(link->statements[i]);
+    for (const cache_prepared *each = link->prepared; each; each = each->next)
+        if (each->statement)
+            mysql_stmt_close(each->statement);
+    cache_prepared_forget_all(&link->prepared);
     free(link);
 }
 
@@ -328,24 +333,24 @@ size_t cache_mysql_largest_value(const void *handle)
 
 static MYSQL_STMT *prepare(mysql_link *link, cache_attempt *attempt, const char *sql)
 {
-    int place = cache_statement_place(link->prepared, sql);
-    if (link->prepared[place])
-        return link->statements[place];
+    cache_prepared *prepared = cache_prepared_find(&link->prepared, attempt, sql);
+    if (!prepared || prepared->statement)
+        return prepared ? prepared->statement : NULL;
 
+    char text[CACHE_SQL_SIZE];
+    if (!cache_spell_sql(attempt, text, sql, link->table))
+        return NULL;
     MYSQL_STMT *stmt = mysql_stmt_init(link->connection);
     if (!stmt) {
         connection_failed(link, attempt);
         return NULL;
     }
-    char text[CACHE_SQL_SIZE];
-    snprintf(text, sizeof text, sql, link->table);
     if (mysql_stmt_prepare(stmt, text, strlen(text))) {
         statement_failed(link, attempt, stmt);
         mysql_stmt_close(stmt);
         return NULL;
     }
-    link->prepared[place] = sql;
-    return link->statements[place] = stmt;
+    return prepared->statement = stmt;
 }
 
 /* A packet over max_allowed_packet ends the session, so a large value goes ahead in pieces. */
@@ -362,10 +367,11 @@ static bool send_ahead(MYSQL_STMT *stmt, unsigned index, cache_value value, size
 static bool execute(const mysql_link *link, MYSQL_STMT *stmt, const cache_param *params)
 {
     MYSQL_BIND binds[CACHE_MAX_PARAMS];
-    unsigned count = 0;
-    for (const cache_param *param = params; param->type != CACHE_PARAM_END; param++) {
+    int count = cache_param_count(params);
+    for (int i = 0; i < count; i++) {
+        const cache_param *param = &params[i];
         bool is_number = param->type == CACHE_PARAM_NUMBER;
-        binds[count++] = (MYSQL_BIND){
+        binds[i] = (MYSQL_BIND){
             .buffer_type = is_number ? MYSQL_TYPE_LONGLONG : MYSQL_TYPE_BLOB,
             .buffer = is_number ? (void *)&param->number : (void *)param->bytes.data,
             .buffer_length = param->bytes.size,
@@ -373,8 +379,8 @@ static bool execute(const mysql_link *link, MYSQL_STMT *stmt, const cache_param 
     }
     if (mysql_stmt_bind_param(stmt, binds))
         return false;
-    for (unsigned i = 0; i < count; i++)
-        if (!send_ahead(stmt, i, params[i].bytes, link->largest_value / 16))
+    for (int i = 0; i < count; i++)
+        if (!send_ahead(stmt, (unsigned)i, params[i].bytes, link->largest_value / 16))
             return false;
     return mysql_stmt_execute(stmt) == 0 && mysql_stmt_store_result(stmt) == 0;
 }
@@ -406,10 +412,43 @@ static cache_result deliver_row(mysql_link *link, cache_attempt *attempt, MYSQL_
     return fetched ? CACHE_OK : statement_failed(link, attempt, stmt);
 }
 
+/*
+ * The reply has the inverted number, unless a trigger ran and left 0 or a row's id there. Those are
+ * never negative, so only in their case, or a negative number's, does the session have to be asked.
+ */
+static cache_result deliver_number(mysql_link *link, cache_attempt *attempt, MYSQL_STMT *stmt,
+                                   int64_t *number)
+{
+    *number = (int64_t)~mysql_stmt_insert_id(stmt);
+    if (*number >= 0)
+        return CACHE_OK;
+    bool asked = mysql_query(link->connection, "SELECT LAST_INSERT_ID() LIMIT 1") == 0;
+    MYSQL_RES *result = asked ? mysql_store_result(link->connection) : NULL;
+    MYSQL_ROW row = result ? mysql_fetch_row(result) : NULL;
+    if (row)
+        *number = (int64_t)~strtoull(row[0], NULL, 10);
+    else
+        connection_failed(link, attempt);
+    mysql_free_result(result);
+    if (!row && attempt->failure == CACHE_BUSY)
+        attempt->failure = CACHE_LOST; /* the write was made, and must not be sent again */
+    return row ? CACHE_OK : CACHE_ERROR;
+}
+
+/*
+ * An UPDATE does not count a row that it left as it was. Its summary does: in every language, that
+ * is like "Rows matched: 1  Changed: 0  Warnings: 0".
+ */
+static bool matched_a_row(const mysql_link *link)
+{
+    const char *summary = mysql_info(link->connection);
+    return summary && strtol(summary + strcspn(summary, "0123456789"), NULL, 10) > 0;
+}
+
 static cache_result run(mysql_link *link, cache_attempt *attempt, const cache_statement *statement)
 {
-    for (const cache_param *param = statement->params; param->type != CACHE_PARAM_END; param++)
-        if (param->bytes.size > link->largest_value)
+    for (int i = 0; i < CACHE_MAX_PARAMS; i++)
+        if (statement->params[i].bytes.size > link->largest_value)
             return cache_attempt_fail(attempt, CACHE_REFUSED, "a value may have at most %zu bytes",
                                       link->largest_value);
     MYSQL_STMT *stmt = prepare(link, attempt, statement->sql);
@@ -417,6 +456,10 @@ static cache_result run(mysql_link *link, cache_attempt *attempt, const cache_st
         return CACHE_ERROR;
     if (!execute(link, stmt, statement->params))
         return statement_failed(link, attempt, stmt);
+    if (statement->number && mysql_stmt_affected_rows(stmt) != INSERTED)
+        return deliver_number(link, attempt, stmt, statement->number);
+    if (strncmp(statement->sql, "UPDATE", strlen("UPDATE")) == 0 && matched_a_row(link))
+        return CACHE_OK;
     if (mysql_stmt_field_count(stmt) == 0)
         return mysql_stmt_affected_rows(stmt) > 0 ? CACHE_OK : CACHE_NO;
 

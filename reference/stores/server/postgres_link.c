@@ -1,6 +1,7 @@
 #include "postgres_link.h"
 #include "errand.h"
 #include "postgres_connect.h"
+#include "prepared.h"
 #include "target.h"
 
 #include <endian.h>
@@ -21,8 +22,7 @@ typedef struct postgres_link {
     PGconn *connection;
     char table[CACHE_SPACE_SIZE];
     bool has_own_session; /* a pooler may give each statement another */
-    const char *known[CACHE_MAX_STATEMENTS];
-    bool prepared[CACHE_MAX_STATEMENTS];
+    cache_prepared *prepared;
     char state[6]; /* the SQLSTATE of the latest failure */
 } postgres_link;
 
@@ -126,6 +126,7 @@ static void disconnect(void *handle)
 {
     postgres_link *link = handle;
     PQfinish(link->connection);
+    cache_prepared_forget_all(&link->prepared);
     free(link);
 }
 
@@ -210,7 +211,8 @@ typedef struct bound_params {
 
 static bool bind_params(bound_params *bound, const cache_param *params)
 {
-    for (int i = 0; params[i].type != CACHE_PARAM_END; bound->count = ++i) {
+    bound->count = cache_param_count(params);
+    for (int i = 0; i < bound->count; i++) {
         if (params[i].bytes.size > LARGEST_PARAM)
             return false;
         bool is_number = params[i].type == CACHE_PARAM_NUMBER;
@@ -227,21 +229,23 @@ static bool bind_params(bound_params *bound, const cache_param *params)
 static PGresult *run_prepared(postgres_link *link, cache_attempt *attempt, const char *sql,
                               const bound_params *bound)
 {
-    int place = cache_statement_place(link->known, sql);
-    char name[] = {(char)('a' + place), '\0'};
-    if (!link->prepared[place]) {
-        char text[CACHE_SQL_SIZE];
-        snprintf(text, sizeof text, sql, link->table);
-        link->known[place] = sql;
+    cache_prepared *prepared = cache_prepared_find(&link->prepared, attempt, sql);
+    if (!prepared)
+        return NULL;
+    if (!*prepared->name) {
+        char name[sizeof prepared->name], text[CACHE_SQL_SIZE];
+        snprintf(name, sizeof name, "s%d", prepared->number);
+        if (!cache_spell_sql(attempt, text, sql, link->table))
+            return NULL;
         bool sent = PQsendPrepare(link->connection, name, text, bound->count, bound->types);
         /* It is a duplicate if an earlier try worked after its deadline. */
         if (!complete(link, attempt, sent) && !CACHE_IS_AMONG(link->state, "42P05"))
             return NULL;
-        link->prepared[place] = true;
+        memcpy(prepared->name, name, sizeof name);
     }
     return collect(link, attempt,
-                   PQsendQueryPrepared(link->connection, name, bound->count, bound->values,
-                                       bound->sizes, bound->formats, BINARY));
+                   PQsendQueryPrepared(link->connection, prepared->name, bound->count,
+                                       bound->values, bound->sizes, bound->formats, BINARY));
 }
 
 static PGresult *run(postgres_link *link, cache_attempt *attempt, const char *sql,
@@ -250,7 +254,8 @@ static PGresult *run(postgres_link *link, cache_attempt *attempt, const char *sq
     if (link->has_own_session)
         return run_prepared(link, attempt, sql, bound);
     char text[CACHE_SQL_SIZE];
-    snprintf(text, sizeof text, sql, link->table);
+    if (!cache_spell_sql(attempt, text, sql, link->table))
+        return NULL;
     return collect(link, attempt,
                    PQsendQueryParams(link->connection, text, bound->count, bound->types,
                                      bound->values, bound->sizes, bound->formats, BINARY));
@@ -279,6 +284,11 @@ cache_result cache_postgres_execute(void *handle, cache_attempt *attempt, const 
     if (any_row && statement->sink)
         statement->sink->take(statement->sink->user, PQgetvalue(result, 0, 0),
                               (size_t)PQgetlength(result, 0, 0));
+    if (any_row && statement->number) {
+        uint64_t big_endian;
+        memcpy(&big_endian, PQgetvalue(result, 0, 0), sizeof big_endian);
+        *statement->number = (int64_t)be64toh(big_endian);
+    }
     PQclear(result);
     return any_row ? CACHE_OK : CACHE_NO;
 }

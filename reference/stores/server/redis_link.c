@@ -1,4 +1,5 @@
 #include "redis_link.h"
+#include "prepared.h"
 #include "stream.h"
 
 #include <stdarg.h>
@@ -10,7 +11,6 @@
 #define STANDARD_PORT "6379"
 
 enum {
-    MAX_SCRIPTS = 4,
     READ_SIZE = 16 << 10,
     LAST_WORDS_MS = 10,
     SURE_VALUE_SIZE = 16 << 20,
@@ -22,10 +22,7 @@ struct cache_redis_link {
     redisReader *reader;
     char space[CACHE_SPACE_SIZE];
     redisReply *reply;
-    struct loaded_script {
-        const char *script;
-        char sha[41];
-    } loaded[MAX_SCRIPTS];
+    cache_prepared *scripts;
 };
 
 /* Commands and replies */
@@ -122,25 +119,24 @@ const redisReply *cache_redis_command(cache_redis_link *link, cache_attempt *att
 
 static const char *sha_of(cache_redis_link *link, cache_attempt *attempt, const char *script)
 {
-    struct loaded_script *loaded = link->loaded;
-    while (loaded->script && loaded->script != script)
-        loaded++;
-    if (!loaded->script) {
+    cache_prepared *loaded = cache_prepared_find(&link->scripts, attempt, script);
+    if (!loaded)
+        return NULL;
+    if (!*loaded->name) {
         const redisReply *sha = cache_redis_command(link, attempt, "SCRIPT LOAD %s", script);
         if (!sha)
             return NULL;
-        snprintf(loaded->sha, sizeof loaded->sha, "%.*s", (int)sha->len, sha->str);
-        loaded->script = script;
+        snprintf(loaded->name, sizeof loaded->name, "%.*s", (int)sha->len, sha->str);
     }
-    return loaded->sha;
+    return loaded->name;
 }
 
-cache_result cache_redis_script(cache_redis_link *link, cache_attempt *attempt, const char *script,
-                                const char *format, ...)
+const redisReply *cache_redis_script(cache_redis_link *link, cache_attempt *attempt,
+                                     const char *script, const char *format, ...)
 {
     const char *sha = sha_of(link, attempt, script);
     if (!sha)
-        return CACHE_ERROR;
+        return NULL;
     char whole[128];
     snprintf(whole, sizeof whole, "EVALSHA %s 1 %s", sha, format);
     va_list args;
@@ -149,11 +145,9 @@ cache_result cache_redis_script(cache_redis_link *link, cache_attempt *attempt, 
     va_end(args);
 
     const redisReply *reply = sent ? cache_redis_receive(link, attempt) : NULL;
-    if (reply)
-        return reply->integer ? CACHE_OK : CACHE_NO;
     if (is_error(link->reply, "NOSCRIPT "))
-        memset(link->loaded, 0, sizeof link->loaded);
-    return CACHE_ERROR;
+        cache_prepared_forget_all(&link->scripts);
+    return reply;
 }
 
 /* The connector */
@@ -204,6 +198,7 @@ static void disconnect(void *handle)
     cache_redis_link *link = handle;
     freeReplyObject(link->reply);
     redisReaderFree(link->reader);
+    cache_prepared_forget_all(&link->scripts);
     cache_stream_close(link->stream);
     free(link);
 }
@@ -267,11 +262,12 @@ cache_redis_name cache_redis_name_of(const cache_redis_link *link, const char *k
     return name;
 }
 
-cache_result cache_redis_drop(void *link, cache_attempt *attempt, const void *kind)
+/* No row is named like the pattern: unlinking that is a write for a demoted primary to refuse. */
+cache_result cache_redis_clear(void *link, cache_attempt *attempt, const void *kind)
 {
     static const char script[] =
-        "local found = redis.call('SCAN', ARGV[1], 'MATCH', ARGV[2], "
-        "  'COUNT', 1000)\n"
+        "redis.call('UNLINK', ARGV[2])\n"
+        "local found = redis.call('SCAN', ARGV[1], 'MATCH', ARGV[2], 'COUNT', 1000)\n"
         "for _, name in ipairs(found[2]) do redis.call('UNLINK', name) end\n"
         "return found[1]";
     cache_redis_name pattern = cache_redis_name_of(link, kind, &(cache_key){{0}});
@@ -283,8 +279,11 @@ cache_result cache_redis_drop(void *link, cache_attempt *attempt, const void *ki
         if (!next)
             return CACHE_ERROR;
         cursor = next->str;
-    } while (cursor && strcmp(cursor, "0") != 0);
-    return CACHE_OK;
+        if (!cursor || strcmp(cursor, "0") == 0)
+            return CACHE_OK;
+    } while (cache_steady_ms() < attempt->deadline);
+    return cache_attempt_fail(attempt, CACHE_REFUSED,
+                              "timed out: only a part of the rows were deleted");
 }
 
 /* Hosted servers often withhold CONFIG, and some INFO. What they withhold is not claimed. */
@@ -301,7 +300,7 @@ cache_result cache_redis_survey(void *link, cache_attempt *attempt, cache_traits
     bool keeps_all = info && info->str &&
                      (strstr(info->str, "\nmaxmemory:0\r") ||
                       strstr(info->str, "\nmaxmemory_policy:noeviction\r"));
-    traits->flags = CACHE_SHARED | CACHE_DURABLE | (keeps_all ? 0 : CACHE_EVICTS);
+    traits->flags = CACHE_SHARED | CACHE_DURABLE | CACHE_FOREVER | (keeps_all ? 0 : CACHE_EVICTS);
 
     const redisReply *limit = cache_redis_command(link, attempt, "CONFIG GET proto-max-bulk-len");
     if (!limit && !was_refused(attempt))

@@ -16,6 +16,8 @@ typedef struct cache_redis_args {
     cache_value value;
     cache_time expires, now;
     cache_sink sink;
+    int64_t by, *total;
+    const char *script;
 } cache_redis_args;
 
 /*
@@ -31,12 +33,15 @@ static inline cache_result cache_redis_done(const redisReply *reply)
     return reply ? CACHE_OK : CACHE_ERROR;
 }
 
-/*
- * Runs a script, a literal that returns 1 or 0, for CACHE_OK or CACHE_NO. The format spells its one
- * key and then its arguments.
- */
-cache_result cache_redis_script(cache_redis_link *link, cache_attempt *attempt, const char *script,
-                                const char *format, ...);
+/* For one whose reply is 1 or 0. */
+static inline cache_result cache_redis_yes_or_no(const redisReply *reply)
+{
+    return !reply ? CACHE_ERROR : reply->integer ? CACHE_OK : CACHE_NO;
+}
+
+/* Runs a script, which is a literal, as a command. The format spells one key and any arguments. */
+const redisReply *cache_redis_script(cache_redis_link *link, cache_attempt *attempt,
+                                     const char *script, const char *format, ...);
 
 /* The next reply, asked for or not. */
 const redisReply *cache_redis_receive(cache_redis_link *link, cache_attempt *attempt);
@@ -50,12 +55,20 @@ cache_redis_name cache_redis_name_of(const cache_redis_link *link, const char *k
                                      const cache_key *key);
 
 /* An exchange whose request is a kind: deletes the space's rows of that kind. */
-cache_result cache_redis_drop(void *link, cache_attempt *attempt, const void *kind);
+cache_result cache_redis_clear(void *link, cache_attempt *attempt, const void *kind);
 
 /* A greeting: what the server's configuration lets a store claim. */
 cache_result cache_redis_survey(void *link, cache_attempt *attempt, cache_traits *traits);
 
 /* This machine's clock. */
 cache_time cache_redis_now(void);
+
+/* The time until an expiry, for PX. Redis refuses a span that overflows, so never is 35,000 years.
+ */
+static inline long long cache_redis_span(cache_time now, cache_time expires)
+{
+    const long long longest = 1LL << 50;
+    return expires - longest < now ? expires - now : longest;
+}
 
 #endif

@@ -4,8 +4,9 @@
 
 #include "pool.h"
 
-#define CACHE_MAX_PARAMS 5
-#define CACHE_MAX_STATEMENTS 12
+#include <stdio.h>
+
+#define CACHE_MAX_PARAMS 6
 #define CACHE_SQL_SIZE 512
 
 typedef struct cache_param {
@@ -21,8 +22,9 @@ typedef struct cache_param {
 /* Running one gives CACHE_OK if it found or changed a row, and CACHE_NO if it did not. */
 typedef struct cache_statement {
     const char *sql; /* a literal, with %s for the table; a link prepares it once */
-    cache_param params[CACHE_MAX_PARAMS + 1];
+    cache_param params[CACHE_MAX_PARAMS];
     const cache_sink *sink;  /* takes the first column of the row, if there is one */
+    int64_t *number;         /* or this does, of a BIGINT. See also cache_mysql_execute */
     const char *if_no_table; /* runs in its place when the table does not exist */
 } cache_statement;
 
@@ -41,14 +43,22 @@ static inline cache_param cache_param_number(int64_t number)
     return (cache_param){.type = CACHE_PARAM_NUMBER, .number = number};
 }
 
-/* Where a link keeps a statement: the place that has its SQL, or else the first empty one. */
-static inline int cache_statement_place(const char *const prepared[CACHE_MAX_STATEMENTS],
-                                        const char *sql)
+static inline int cache_param_count(const cache_param params[CACHE_MAX_PARAMS])
 {
-    int place = 0;
-    while (prepared[place] && prepared[place] != sql)
-        place++;
-    return place;
+    int count = 0;
+    while (count < CACHE_MAX_PARAMS && params[count].type != CACHE_PARAM_END)
+        count++;
+    return count;
+}
+
+/* Puts the table into the SQL. It fails the attempt rather than cut off a condition. */
+static inline bool cache_spell_sql(cache_attempt *attempt, char text[CACHE_SQL_SIZE],
+                                   const char *sql, const char *table)
+{
+    bool fits = snprintf(text, CACHE_SQL_SIZE, sql, table) < CACHE_SQL_SIZE;
+    if (!fits)
+        cache_attempt_fail(attempt, CACHE_REFUSED, "a statement is too long: %s", sql);
+    return fits;
 }
 
 #endif

@@ -2,7 +2,7 @@
 
 # cachetest_server_store(<name> <pkg-config modules> <file in this folder>...)
 function(cachetest_server_store name client)
-  set(parts ${ARGN} ${name}_link.c attempt.c dial.c errand.c pool.c repair.c target.c)
+  set(parts ${ARGN} ${name}_link.c attempt.c dial.c errand.c pool.c prepared.c repair.c target.c)
   list(TRANSFORM parts PREPEND stores/server/)
   cachetest_bundled_store(${name} CLIENT "${client}" SOURCES stores/${name}.c ${parts})
 endfunction()

@@ -26,6 +26,14 @@ static int prune_query(const pruning *p, const query *q)
     return status;
 }
 
+static bool is_late(const pruning *p)
+{
+    bool late = p->deadline && monotonic_ms() > p->deadline;
+    if (late)
+        fail(p->call, "timed out: only a part of the rows were deleted");
+    return late;
+}
+
 static int prune_range(const pruning *p, int64_t first, int64_t last)
 {
     const char *find_end = "SELECT rowid FROM \"%w\" WHERE rowid >= ?5 AND rowid < ?6"
@@ -33,36 +41,56 @@ static int prune_range(const pruning *p, int64_t first, int64_t last)
     const char *remove = "DELETE FROM \"%w\" WHERE rowid BETWEEN ?5 AND ?6 AND expires_at <= ?4";
     for (int64_t end = last;; first = end + 1, end = last) {
         int status = prune_query(
-            p, &(query){FIND_END, find_end, .first = &first, .last = &last, .rowid = &end});
+            p, &(query){FIND_END, find_end, .first = &first, .last = &last, .number = &end});
         if (answer(status) != CACHE_ERROR)
             status = prune_query(
                 p, &(query){PRUNE_RANGE, remove, .now = &p->now, .first = &first, .last = &end});
         if (answer(status) == CACHE_ERROR || end == last)
             return status;
-        if (p->deadline && monotonic_ms() > p->deadline) {
-            fail(p->call, "timed out: only a part of the table was pruned");
+        if (is_late(p))
             return SQLITE_INTERRUPT;
-        }
     }
 }
 
-/* It starts at random, or prunes that time out would never see the end of the table. */
-static int prune_in_steps(database *db, cache_call *call, cache_time now)
+/* A large table is entered at random, or prunes that time out would never see its end. */
+static int prune_every_range(const pruning *p)
 {
     const char *find_start =
-        "SELECT low + abs(random() %% (1 + high - low)) * (high - low > " ROWS_A_STEP ")"
-        " FROM (SELECT min(rowid) AS low FROM \"%w\"), (SELECT max(rowid) AS high FROM \"%w\")";
-    int64_t started = monotonic_ms(), start = 0;
-    bool has_deadline = call->timeout_ms && call->timeout_ms < INT64_MAX - started;
-    pruning p = {db, call, now, has_deadline ? started + call->timeout_ms : 0};
-    int status = prune_query(&p, &(query){FIND_START, find_start, .rowid = &start});
+        "SELECT low + abs(random() %% (1 + high - low))"
+        " FROM (SELECT min(rowid) AS low FROM \"%w\"), (SELECT max(rowid) AS high FROM \"%w\")"
+        " WHERE high - low > " ROWS_A_STEP;
+    int64_t start = INT64_MIN;
+    int status = prune_query(p, &(query){FIND_START, find_start, .number = &start});
     if (status == SQLITE_ERROR) { /* a table that its user made WITHOUT ROWID */
         const char *remove = "DELETE FROM \"%w\" WHERE expires_at <= ?4";
-        return prune_query(&p, &(query){PRUNE_ALL, remove, .now = &now});
+        return prune_query(p, &(query){PRUNE_ALL, remove, .now = &p->now});
     }
     if (answer(status) != CACHE_ERROR)
-        status = prune_range(&p, start, INT64_MAX);
-    return answer(status) == CACHE_ERROR ? status : prune_range(&p, INT64_MIN, start);
+        status = prune_range(p, start, INT64_MAX);
+    bool is_over = answer(status) == CACHE_ERROR || start == INT64_MIN;
+    return is_over ? status : prune_range(p, INT64_MIN, start - 1);
+}
+
+/* Deleting takes room in the log, so a disk full of expired rows is cleared in small steps. */
+static int prune_a_full_disk(const pruning *p)
+{
+    const char *remove = "DELETE FROM \"%w\" WHERE key_hash IN"
+                         " (SELECT key_hash FROM \"%w\" WHERE expires_at <= ?4 LIMIT 32)";
+    int status;
+    while ((status = prune_query(p, &(query){PRUNE_A_FEW, remove, .now = &p->now})) == SQLITE_ROW)
+        if (is_late(p))
+            return SQLITE_INTERRUPT;
+    return status;
+}
+
+/* Does the work of DELETE ... WHERE expires_at <= now. */
+static cache_result prune_in_steps(database *db, cache_call *call, cache_time now)
+{
+    int64_t started = monotonic_ms();
+    bool has_deadline = call->timeout_ms && call->timeout_ms < INT64_MAX - started;
+    pruning p = {db, call, now, has_deadline ? started + call->timeout_ms : 0};
+    int status = prune_every_range(&p);
+    return ok_unless_error(answer(status == SQLITE_FULL ? prune_a_full_disk(&p) : status));
 }
 
 #endif

@@ -23,13 +23,14 @@ typedef struct query {
     const cache_time *expires;   /* ?3 */
     const cache_time *now;       /* ?4 */
     const int64_t *first, *last; /* ?5 and ?6: rowids */
+    const int64_t *by;           /* ?7 */
     const cache_sink *sink;      /* takes the value that it finds */
-    int64_t *rowid;              /* or this takes the rowid */
+    int64_t *number;             /* or this takes a rowid or a total */
 } query;
 
 static bool writes(const query *q)
 {
-    return !q->sink && !q->rowid && q->id != CHECK_TABLE;
+    return q->id != CHECK_TABLE && q->id != GET && q->id != FIND_START && q->id != FIND_END;
 }
 
 /* Returns SQLITE_ROW if it found or changed a row, SQLITE_DONE if it did not, or an error. */
@@ -56,6 +57,8 @@ static int execute(database *db, const query *q)
         sqlite3_bind_int64(statement, 5, *q->first);
     if (q->last)
         sqlite3_bind_int64(statement, 6, *q->last);
+    if (q->by)
+        sqlite3_bind_int64(statement, 7, *q->by);
 
     int status = sqlite3_step(statement);
     if (status == SQLITE_ROW && q->sink) {
@@ -65,8 +68,11 @@ static int execute(database *db, const query *q)
             status = SQLITE_NOMEM;
         else
             q->sink->take(q->sink->user, data, (size_t)sqlite3_column_bytes(statement, 0));
-    } else if (status == SQLITE_ROW && q->rowid) {
-        *q->rowid = sqlite3_column_int64(statement, 0);
+    } else if (status == SQLITE_ROW && q->number) {
+        *q->number = sqlite3_column_int64(statement, 0);
+        /* RETURNING gives its row before the commit, which may yet fail. */
+        int end = sqlite3_step(statement);
+        status = end == SQLITE_DONE ? SQLITE_ROW : end;
     } else if (status == SQLITE_DONE && writes(q) && sqlite3_changes(db->connection) > 0) {
         status = SQLITE_ROW;
     }

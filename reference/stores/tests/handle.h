@@ -15,6 +15,7 @@ typedef struct handle {
     void *store;
     cache_call call;
     size_t size_read;
+    int64_t total;
 } handle;
 
 static inline cache_key key_of(int number)
@@ -58,6 +59,33 @@ static inline cache_result delete_key(handle *h, int number)
 {
     cache_key key = key_of(number);
     return h->driver->delete_key(h->store, &h->call, &key);
+}
+
+static inline cache_result touch(handle *h, int number, cache_time expires, cache_time now)
+{
+    cache_key key = key_of(number);
+    return h->driver->touch(h->store, &h->call, &key, expires, now);
+}
+
+/* At T, and until just after. */
+static inline cache_result increment(handle *h, int number, int64_t by)
+{
+    cache_key key = key_of(number);
+    return h->driver->increment(h->store, &h->call, &key, by, T + 1, T, &h->total);
+}
+
+static inline void assert_a_misused_counter_is_left_alone(handle *h)
+{
+    set(h, 1, 3, T + 1);
+    assert_int_equal(increment(h, 1, 1), CACHE_ERROR);
+    assert_non_null(strstr(h->call.error, "not a counter"));
+    assert_int_equal(get(h, 1, T), CACHE_OK);
+    assert_int_equal(h->size_read, 3);
+
+    assert_int_equal(increment(h, 2, INT64_MAX), CACHE_OK);
+    assert_int_equal(increment(h, 2, 1), CACHE_ERROR);
+    assert_int_equal(increment(h, 2, -INT64_MAX), CACHE_OK);
+    assert_int_equal(h->total, 0);
 }
 
 /* After a jump ahead, rows that are written once the clock is back must last. */

@@ -210,6 +210,11 @@ TEST(it_is_full_exactly_when_its_bound_of_rows_is_live)
             expires[key] = 0;
             continue;
         }
+        if (rand_r(&seed) % 4 == 0 && expires[key] > now) {
+            expires[key] = now + 1 + rand_r(&seed) % 100;
+            assert_int_equal(touch(&h, key, expires[key], now), CACHE_OK);
+            continue;
+        }
         bool full = expires[key] <= now && count_live(expires, now) == BOUND;
         cache_time until = now + 1 + rand_r(&seed) % 100;
         assert_int_equal(set(&h, key, (size_t)rand_r(&seed) % 64, until),
@@ -218,6 +223,34 @@ TEST(it_is_full_exactly_when_its_bound_of_rows_is_live)
         refusals += full;
     }
     assert_in_range(refusals, 1000, 15000);
+}
+
+TEST(a_row_whose_life_was_cut_short_is_pruned)
+{
+    open_with(NULL);
+    set(&h, 0, 1, CACHE_NEVER);
+    touch(&h, 0, T + 1, T);
+    h.driver->prune(h.store, &h.call, T + 1);
+    assert_int_equal(rows(), 0);
+}
+
+TEST(clear_gives_all_the_room_back_and_counts_no_row_as_expired)
+{
+    open_with("max_size=1000");
+    for (int round = 0; round < 2; round++) {
+        for (int i = 0; i < 1000; i++)
+            assert_int_equal(set(&h, 1000 * round + i, 1, CACHE_NEVER), CACHE_OK);
+        assert_int_equal(increment(&h, -1, 1), CACHE_FULL);
+        assert_int_equal(h.driver->clear(h.store, &h.call), CACHE_OK);
+        assert_int_equal(rows(), 0);
+    }
+    assert_int_equal(cache_memory_count(h.store).reclaimed, 0);
+}
+
+TEST(a_misused_counter_is_left_alone)
+{
+    open_with(NULL);
+    assert_a_misused_counter_is_left_alone(&h);
 }
 
 static void *fill(void *first_key)
@@ -258,6 +291,9 @@ int main(void)
         cmocka_unit_test(a_set_finds_room_once_the_real_clock_has_passed_a_row),
         cmocka_unit_test(a_simulated_clock_in_the_past_loses_no_row_to_the_real_one),
         cmocka_unit_test(it_is_full_exactly_when_its_bound_of_rows_is_live),
+        cmocka_unit_test(a_row_whose_life_was_cut_short_is_pruned),
+        cmocka_unit_test(clear_gives_all_the_room_back_and_counts_no_row_as_expired),
+        cmocka_unit_test(a_misused_counter_is_left_alone),
         cmocka_unit_test(threads_fill_it_to_its_bound_and_no_further),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

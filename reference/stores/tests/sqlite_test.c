@@ -26,6 +26,28 @@ TEST(another_program_can_use_the_table_that_it_makes)
     assert_int_equal(other_runs("SELECT journal_mode = 'wal' FROM pragma_journal_mode"), 1);
 }
 
+TEST(a_table_of_version_0_1_0_takes_the_later_methods_as_it_is)
+{
+    other_runs("CREATE TABLE cache (key_hash BLOB NOT NULL PRIMARY KEY, value BLOB NOT NULL,"
+               " expires_at INTEGER NOT NULL)");
+    other_runs("INSERT INTO cache VALUES (zeroblob(32), x'00', 4000000000001)");
+    int64_t schema = other_runs("PRAGMA schema_version");
+    assert_int_equal(open_with("app.db", "cache"), CACHE_OK);
+    cache_key key = key_of(0);
+    assert_int_equal(h.driver->extend(h.store, &h.call, &key, zeros(1), CACHE_NEVER, T), CACHE_OK);
+    assert_int_equal(increment(&h, 1, -7), CACHE_OK);
+
+    assert_int_equal(other_runs("SELECT expires_at FROM cache WHERE value = x'00'"), INT64_MAX);
+    assert_int_equal(other_runs("SELECT expires_at FROM cache WHERE value = -7"), T + 1);
+    assert_int_equal(other_runs("PRAGMA schema_version"), schema);
+}
+
+TEST(a_misused_counter_is_left_alone)
+{
+    open_with("file:?sync=off", "cache");
+    assert_a_misused_counter_is_left_alone(&h);
+}
+
 TEST(a_space_may_be_named_like_a_keyword)
 {
     assert_int_equal(open_with(NULL, "order"), CACHE_OK);
@@ -177,19 +199,22 @@ static void fill_with(const char *rows)
     open_with("file:app.db?sync=off", "cache");
     char *sql = sqlite3_mprintf(
         "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < %s)"
-        " INSERT INTO cache (rowid, key_hash, value, expires_at)"
+        " REPLACE INTO cache (rowid, key_hash, value, expires_at)"
         " SELECT i * i - 50, randomblob(32), x'', 1 + (i %% 10 = 0) FROM n",
         rows);
     other_runs(sql);
     sqlite3_free(sql);
 }
 
-TEST(a_prune_in_steps_leaves_no_row_out)
+TEST(a_prune_or_a_clear_in_steps_leaves_no_row_out)
 {
     fill_with("20000");
     assert_int_equal(h.driver->prune(h.store, &h.call, 1), CACHE_OK);
     assert_int_equal(other_runs("SELECT count(*) FROM cache"), 2000);
     assert_int_equal(other_runs("SELECT min(expires_at) FROM cache"), 2);
+    fill_with("20000");
+    assert_int_equal(h.driver->clear(h.store, &h.call), CACHE_OK);
+    assert_int_equal(other_runs("SELECT count(*) FROM cache"), 0);
 }
 
 static ssize_t slow_pwrite(int file, const void *data, size_t size, off_t offset)
@@ -291,6 +316,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         WITH_STORE(it_shares_a_table_that_another_program_made),
         WITH_STORE(another_program_can_use_the_table_that_it_makes),
+        WITH_STORE(a_table_of_version_0_1_0_takes_the_later_methods_as_it_is),
+        WITH_STORE(a_misused_counter_is_left_alone),
         WITH_STORE(a_space_may_be_named_like_a_keyword),
         WITH_STORE(a_bad_target_is_refused_with_the_cause),
         WITH_STORE(drop_removes_its_own_space_and_nothing_else),
@@ -300,7 +327,7 @@ int main(void)
         WITH_STORE(a_full_disk_is_an_error_that_loses_nothing_and_passes),
         WITH_STORE(on_a_full_disk_it_can_still_delete),
         WITH_STORE(and_prune_far_more_than_the_room_that_is_left),
-        WITH_STORE(a_prune_in_steps_leaves_no_row_out),
+        WITH_STORE(a_prune_or_a_clear_in_steps_leaves_no_row_out),
         WITH_STORE(a_prune_ends_at_its_timeout_and_what_it_freed_stays_freed),
         WITH_STORE(a_table_without_rowids_is_pruned_too),
         WITH_STORE(the_disk_fills_under_several_handles_and_each_recovers),

@@ -64,6 +64,48 @@ TEST(drop_takes_one_space_and_may_be_repeated)
     close_store(kept);
 }
 
+TEST(rows_of_version_0_1_0_take_the_later_methods_as_they_are)
+{
+    if (server_is("redis"))
+        console("SET released:v1:" HEX_OF_K " 00000004000000000001mine PX 600000");
+    else if (server_is("mysql"))
+        console("CREATE TABLE released (key_hash BINARY(32) PRIMARY KEY, value MEDIUMBLOB NOT NULL,"
+                " expires_at BIGINT NOT NULL);"
+                " INSERT INTO released VALUES (x'" HEX_OF_K "', 'mine', 4000000000001)");
+    else
+        console("CREATE TABLE released (key_hash BYTEA PRIMARY KEY, value BYTEA NOT NULL,"
+                " expires_at BIGINT NOT NULL);"
+                " INSERT INTO released VALUES ('\\x" HEX_OF_K "', 'mine', 4000000000001)");
+    void *store = open_store(TARGET, "released");
+    assert_holds(store, "k", "mine");
+    assert_answer(touch_key(store, "k", NOW + 1), CACHE_OK);
+    assert_answer(extend_text(store, "k", "mine"), CACHE_OK);
+
+    /* That version reads never as a time like any other. */
+    if (server_is("redis")) {
+        assert_string_equal(console("GET released:v1:" HEX_OF_K), "09223372036854775807mine\n");
+        assert_true(g_ascii_strtoll(console("PTTL released:v1:" HEX_OF_K), NULL, 10) > LATER * 100);
+    } else {
+        assert_string_equal(console("SELECT expires_at FROM released WHERE value = 'mine'"),
+                            "9223372036854775807\n");
+    }
+    close_store(store);
+}
+
+TEST(a_counter_is_exact_in_64_bits_and_is_left_alone_if_misused)
+{
+    void *store = open_store(TARGET, "misused");
+    assert_answer(set_text(store, "k", "words"), CACHE_OK);
+    assert_answer(increment(store, "k", 1, &(int64_t){0}), CACHE_ERROR);
+    assert_holds(store, "k", "words");
+
+    assert_counts(store, "n", INT64_MAX, INT64_MAX);
+    assert_answer(increment(store, "n", 1, &(int64_t){0}), CACHE_ERROR);
+    assert_counts(store, "n", INT64_MIN, -1);
+    assert_counts(store, "n", -INT64_MAX, INT64_MIN);
+    close_store(store);
+}
+
 /* Postgres and MySQL */
 
 TEST(another_program_shares_the_table)
@@ -98,6 +140,7 @@ TEST(an_account_that_cannot_create_tables_uses_one_that_is_there)
         the_server()->folder);
     void *store = open_store(target, "granted");
     assert_answer(add_text(store, "k", "mine"), CACHE_OK);
+    assert_answer(clear(store), CACHE_OK);
     close_store(store);
 }
 
@@ -119,11 +162,11 @@ static void *open_deadlocking(const char *space, int deadlocks)
     return store;
 }
 
-TEST(a_deadlock_is_retried)
+TEST(a_deadlock_is_retried_and_counts_once)
 {
     void *store = open_deadlocking("thrice", 3);
-    assert_answer(add_text(store, "k", "mine"), CACHE_OK);
-    assert_holds(store, "k", "mine");
+    assert_counts(store, "k", 1, 1);
+    assert_counts(store, "k", 0, 1);
     close_store(store);
 }
 
@@ -134,6 +177,23 @@ TEST(endless_deadlocks_end_with_the_timeout)
     int64_t started_us = g_get_monotonic_time();
     assert_answer(add_text(store, "k", "mine"), CACHE_ERROR);
     assert_true(g_get_monotonic_time() - started_us >= 100 * 1000);
+    close_store(store);
+}
+
+/* Each of these changes what the server says of a write. */
+TEST(mysql_answers_rightly_with_a_trigger_a_serial_column_and_another_language)
+{
+    close_store(open_store(TARGET, "odd"));
+    console("ALTER TABLE odd ADD id BIGINT AUTO_INCREMENT, ADD KEY (id);"
+            " CREATE TRIGGER odd AFTER UPDATE ON odd FOR EACH ROW SET @seen = 1;"
+            " SET GLOBAL lc_messages = 'de_DE'");
+    void *store = open_store(TARGET, "odd");
+    console("SET GLOBAL lc_messages = DEFAULT");
+    assert_counts(store, "k", 7, 7);
+    assert_counts(store, "k", -9, -2);
+    assert_counts(store, "k", 2, 0);
+    assert_answer(touch_key(store, "k", LATER), CACHE_OK);
+    assert_answer(touch_key(store, "absent", LATER), CACHE_NO);
     close_store(store);
 }
 
@@ -198,8 +258,9 @@ static uint32_t flags_under(const char *policy)
 
 TEST(redis_traits_follow_the_configuration)
 {
-    assert_int_equal(flags_under("volatile-lru"), CACHE_SHARED | CACHE_DURABLE | CACHE_EVICTS);
-    assert_int_equal(flags_under("noeviction"), CACHE_SHARED | CACHE_DURABLE);
+    uint32_t always = CACHE_SHARED | CACHE_DURABLE | CACHE_FOREVER;
+    assert_int_equal(flags_under("volatile-lru"), always | CACHE_EVICTS);
+    assert_int_equal(flags_under("noeviction"), always);
 
     console("CONFIG SET proto-max-bulk-len 1mb");
     void *store = open_store(TARGET, "policy");
@@ -211,7 +272,9 @@ TEST(redis_traits_follow_the_configuration)
 TEST(redis_out_of_memory_is_an_error_that_passes)
 {
     void *store = open_store(TARGET, "full");
+    assert_answer(add_text(store, "held", "mine"), CACHE_OK);
     console("CONFIG SET maxmemory 1 maxmemory-policy noeviction");
+    assert_answer(extend_text(store, "held", "mine"), CACHE_OK);
     assert_answer(add_text(store, "k", "mine"), CACHE_ERROR);
     assert_contains(latest_call.error, "OOM");
     console("CONFIG SET maxmemory 0");
@@ -236,15 +299,18 @@ int main(void)
         SHELL_TEST(the_largest_value_is_kept),
         SHELL_TEST(a_space_is_any_lawful_name_and_nothing_else),
         SHELL_TEST(drop_takes_one_space_and_may_be_repeated),
+        SHELL_TEST(rows_of_version_0_1_0_take_the_later_methods_as_they_are),
+        SHELL_TEST(a_counter_is_exact_in_64_bits_and_is_left_alone_if_misused),
     };
     const struct CMUnitTest sql[] = {
         SHELL_TEST(another_program_shares_the_table),
         SHELL_TEST(a_table_of_another_shape_is_refused),
         SHELL_TEST(an_account_that_cannot_create_tables_uses_one_that_is_there),
-        SHELL_TEST(a_deadlock_is_retried),
+        SHELL_TEST(a_deadlock_is_retried_and_counts_once),
         SHELL_TEST(endless_deadlocks_end_with_the_timeout),
     };
     const struct CMUnitTest mysql[] = {
+        SHELL_TEST(mysql_answers_rightly_with_a_trigger_a_serial_column_and_another_language),
         SHELL_TEST(mysql_overrides_lax_defaults_and_owns_up_to_a_small_packet),
     };
     const struct CMUnitTest redis[] = {

@@ -121,6 +121,30 @@ cache_result delete_if_text(void *store, const char *key, const char *text)
     return the_server()->driver->delete_if(store, new_call(), &padded, value_of(text));
 }
 
+cache_result extend_text(void *store, const char *key, const char *text)
+{
+    cache_key padded = key_named(key);
+    return the_server()->driver->extend(store, new_call(), &padded, value_of(text), CACHE_NEVER,
+                                        NOW);
+}
+
+cache_result touch_key(void *store, const char *key, cache_time expires)
+{
+    cache_key padded = key_named(key);
+    return the_server()->driver->touch(store, new_call(), &padded, expires, NOW);
+}
+
+cache_result increment(void *store, const char *key, int64_t by, int64_t *total)
+{
+    cache_key padded = key_named(key);
+    return the_server()->driver->increment(store, new_call(), &padded, by, LATER, NOW, total);
+}
+
+cache_result clear(void *store)
+{
+    return the_server()->driver->clear(store, new_call());
+}
+
 static void append(void *value, const void *data, size_t size)
 {
     g_string_append_len(value, data, (gssize)size);
@@ -138,6 +162,13 @@ void assert_holds(void *store, const char *key, const char *text)
     g_autoptr(GString) value = g_string_new(NULL);
     assert_answer(get_text(store, key, value), CACHE_OK);
     assert_string_equal(value->str, text);
+}
+
+void assert_counts(void *store, const char *key, int64_t by, int64_t expected)
+{
+    int64_t total;
+    assert_answer(increment(store, key, by, &total), CACHE_OK);
+    assert_int_equal(total, expected);
 }
 
 static void *look(void *store)

@@ -41,6 +41,10 @@ cache_result set_bytes(void *store, const char *key, const void *data, size_t si
 cache_result set_text(void *store, const char *key, const char *text);
 cache_result add_text(void *store, const char *key, const char *text);
 cache_result delete_if_text(void *store, const char *key, const char *text);
+cache_result extend_text(void *store, const char *key, const char *text); /* for ever */
+cache_result touch_key(void *store, const char *key, cache_time expires);
+cache_result increment(void *store, const char *key, int64_t by, int64_t *total);
+cache_result clear(void *store);
 cache_result get_text(void *store, const char *key, GString *value);
 
 #define assert_answer(result, expected)                                     \
@@ -51,6 +55,7 @@ cache_result get_text(void *store, const char *key, GString *value);
     } while (0)
 
 void assert_holds(void *store, const char *key, const char *text);
+void assert_counts(void *store, const char *key, int64_t by, int64_t expected);
 
 /* Has the store make every connection that it may, each through the relay. */
 #define POOL_SIZE 8

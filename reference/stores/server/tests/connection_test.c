@@ -49,6 +49,9 @@ static void call_each_method(void)
     assert_answer(add_text(store, "key", "rival"), CACHE_NO);
     assert_answer(delete_if_text(store, "key", "value"), CACHE_OK);
     assert_answer(add_text(store, "key", "holder"), CACHE_OK);
+    assert_answer(extend_text(store, "key", "holder"), CACHE_OK);
+    assert_answer(touch_key(store, "key", LATER), CACHE_OK);
+    assert_answer(increment(store, "calls", 1, &(int64_t){0}), CACHE_OK);
     cache_key key = key_named("key");
     assert_answer(the_server()->driver->delete_key(store, &latest_call, &key), CACHE_OK);
 }
@@ -58,7 +61,7 @@ TEST(a_call_is_one_round_trip)
     call_each_method();
     wire->round_trips = 0;
     call_each_method();
-    assert_int_equal(wire->round_trips, 6);
+    assert_int_equal(wire->round_trips, 9);
     assert_int_equal(wire->connections, 1);
 }
 
@@ -70,6 +73,11 @@ TEST(a_write_whose_reply_is_lost_is_not_resent)
     assert_answer(add_text(store, "lock", "mine"), CACHE_ERROR);
     assert_int_equal(wire->round_trips, 1);
     assert_holds(store, "lock", "mine");
+
+    assert_counts(store, "counter", 1, 1);
+    wire->mode = RELAY_CUT_REPLY;
+    assert_answer(increment(store, "counter", 1, &(int64_t){0}), CACHE_ERROR);
+    assert_counts(store, "counter", 0, 2);
 }
 
 static void assert_timed_out(cache_result result, int64_t started_us)

@@ -1,4 +1,4 @@
-/* Pruning an SQL table that is too large for one statement. */
+/* Pruning and clearing an SQL table that is too large for one statement. */
 #include "calls.h"
 
 #include <inttypes.h>
@@ -55,6 +55,8 @@ TEST(the_steps_leave_no_key_out)
     }
     assert_answer(prune(store), CACHE_OK);
     assert_int_equal(rows_of("many"), 2000);
+    assert_answer(clear(store), CACHE_OK);
+    assert_int_equal(rows_of("many"), 0);
     close_store(store);
 }
 

@@ -19,6 +19,11 @@ static void assert_every_method_works(const char *target, const char *space)
     assert_answer(set_text(store, "k", "value"), CACHE_OK);
     assert_answer(driver->prune(store, &latest_call, LATER), CACHE_OK);
     assert_answer(add_text(store, "k", "mine"), CACHE_OK);
+    assert_answer(extend_text(store, "k", "mine"), CACHE_OK);
+    assert_answer(touch_key(store, "k", LATER), CACHE_OK);
+    assert_answer(clear(store), CACHE_OK);
+    assert_counts(store, "k", -1, -1);
+    assert_counts(store, "k", -1, -2);
     close_store(store);
     assert_answer(driver->drop(&latest_call, &(cache_config){target, space}), CACHE_OK);
 }
@@ -135,6 +140,12 @@ static void assert_demotion_is_noticed(cache_result (*call)(void *, const char *
     relay_stop(wire);
 }
 
+static cache_result clear_nothing(void *store, const char *key, const char *value)
+{
+    (void)key, (void)value;
+    return cache_pool_run(store, &latest_call, cache_redis_clear, "unused");
+}
+
 TEST(a_demoted_primary_decides_no_lock_and_is_left)
 {
     assert_demotion_is_noticed(add_text, "free", "mine");
@@ -142,6 +153,10 @@ TEST(a_demoted_primary_decides_no_lock_and_is_left)
     assert_demotion_is_noticed(delete_if_text, "held", "mine");
     assert_demotion_is_noticed(delete_if_text, "held", "rival");
     assert_demotion_is_noticed(delete_if_text, "free", "mine");
+    assert_demotion_is_noticed(extend_text, "held", "mine");
+    assert_demotion_is_noticed(extend_text, "held", "rival");
+    assert_demotion_is_noticed(extend_text, "free", "mine");
+    assert_demotion_is_noticed(clear_nothing, NULL, NULL);
 
     console("CONFIG SET replica-serve-stale-data no");
     assert_demotion_is_noticed(add_text, "free", "mine");
