@@ -98,7 +98,8 @@ static history piece_with_ruling(ct_random *random, bool lawful)
         history h = random_history(random, 30, 1);
         bool self_contained = true;
         for (size_t i = 0; i < h.count; i++)
-            self_contained &= h.events[i].op.result != CACHE_ERROR && h.events[i].key == 0;
+            self_contained &= h.events[i].op.result != CACHE_ERROR && h.events[i].key == 0 &&
+                              h.events[i].op.method != CT_INCREMENT;
         if (self_contained && some_order_explains(&h, BY_THE_MODEL) == lawful)
             return h;
     }
@@ -113,7 +114,7 @@ static size_t append_piece(ct_event *events, size_t count, const history *piece,
         event->start += offset;
         event->end += offset;
         event->op.now += event->op.now ? offset : 0;
-        event->op.expires += event->op.expires ? offset : 0;
+        event->op.expires += event->op.expires && event->op.expires != CACHE_NEVER ? offset : 0;
     }
     events[count] = (ct_event){.op.method = CT_DELETE, .start = offset + 500, .end = offset + 500};
     return count + 1;

@@ -144,6 +144,58 @@ TEST(a_thousand_contenders_have_one_winner)
     EXPECT_WITNESS(&events[699], &events[900]);
 }
 
+static ct_event *count_to(int64_t total)
+{
+    ct_event *event = then(CT_INCREMENT, ct_counter(total), CACHE_OK);
+    event->op.by = 1;
+    return event;
+}
+
+/* One increment in forty fails, and two in three of those land. Returns the total. */
+static int64_t count_through_failures(void)
+{
+    int64_t total = 0;
+    for (int i = 1; i <= MANY; i++) {
+        if (i % 40 != 1) {
+            count_to(++total);
+            continue;
+        }
+        ct_event *failed = then(CT_INCREMENT, 0, CACHE_ERROR);
+        failed->op.by = 1;
+        failed->op.expires += i;
+        total += i % 3 != 0;
+    }
+    return total;
+}
+
+TEST(a_lost_increment_is_shown_among_many_that_failed)
+{
+    int64_t total = count_through_failures();
+    expect_ruling(0, CT_LAWFUL);
+    ct_event *again = count_to(total);
+    EXPECT_WITNESS(again - 1, again);
+}
+
+TEST(each_failed_increment_lands_at_most_once)
+{
+    count_to(1);
+    for (int i = 0; i < 30; i++)
+        then(CT_INCREMENT, 0, CACHE_ERROR)->op.by = 1;
+    ct_event *last = count_to(32);
+    expect_ruling(0, CT_LAWFUL);
+    last->op.value = ct_counter(33);
+    expect_ruling(0, CT_UNLAWFUL);
+}
+
+TEST(a_clear_is_shown_when_a_row_outlives_it)
+{
+    ct_event *write = then(CT_SET, 1, CACHE_OK);
+    for (int i = 0; i < MANY; i++)
+        then(CT_CLEAR, 0, CACHE_OK);
+    ct_event *read = then(CT_GET, 1, CACHE_OK);
+    EXPECT_WITNESS(write, write + 1, read);
+}
+
 /* Each value is written once and read twice, with every other value read in between. */
 static void tangle(void)
 {
@@ -177,6 +229,9 @@ int main(void)
         cmocka_unit_test_setup(many_failed_writes_can_all_land_late, forget),
         cmocka_unit_test_setup(a_failed_call_on_another_key_lapses_rows, forget),
         cmocka_unit_test_setup(a_thousand_contenders_have_one_winner, forget),
+        cmocka_unit_test_setup(a_lost_increment_is_shown_among_many_that_failed, forget),
+        cmocka_unit_test_setup(each_failed_increment_lands_at_most_once, forget),
+        cmocka_unit_test_setup(a_clear_is_shown_when_a_row_outlives_it, forget),
         cmocka_unit_test_setup(a_spent_budget_is_undecided, forget),
         cmocka_unit_test_setup(a_hard_key_hides_no_fault_in_another, forget),
     };

@@ -19,6 +19,10 @@ TEST(every_word_of_the_format_is_read_and_written)
                                "close handle 2\n"
                                "delete k1 space 2\n"
                                "drop\n"
+                               "extend k1 \"a\" forever at T\n"
+                               "touch k2 until T+1s at T\n"
+                               "increment k2 by -9007199254740992 until T+1s at T\n"
+                               "clear\n"
                                "prune at T-1s\n";
     const ct_program *program = parsed(text);
     assert_int_equal(program->steps[0].expires, -26 * CT_HOUR);
@@ -142,6 +146,10 @@ TEST(a_mistake_is_named_with_its_line)
         {HEADING "key k1 \"123456789012345678901234567890123\"",
          "line 2: this string has at most 32"},
         {HEADING "get k1 at T+1s\nadd k1 \"a\" until T+1s", "line 3: an add has to expire after"},
+        {HEADING "touch k1 until T", "line 2: the new expiry has to be after"},
+        {HEADING "increment k1 forever", "line 2: expected by and a number"},
+        {HEADING "increment k1 by 1 forever\nget k1", "line 3: a counter's key is never"},
+        {HEADING "increment k1 by 4503599627370497 forever times 2", "line 2: a key's increments"},
         {HEADING "delete_if k1 \"a\" flip 1", "line 2: the byte to flip is past"},
         {HEADING "& get k1", "line 2: & joins one call"},
         {HEADING "get k1\n& get k1 at T+1s", "line 3: calls that run at once are made at one"},

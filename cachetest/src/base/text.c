@@ -51,3 +51,13 @@ void ct_time_text(char *text, size_t capacity, int64_t time, int64_t origin)
     if (just_short)
         ct_append(text, capacity, "%s1ms", later ? "-" : "+");
 }
+
+void ct_expiry_text(char *text, size_t capacity, int64_t expires, int64_t origin)
+{
+    char time[48];
+    ct_time_text(time, sizeof time, expires, origin);
+    if (expires == INT64_MAX)
+        ct_format(text, capacity, "forever");
+    else
+        ct_format(text, capacity, "until %s", time);
+}

@@ -15,4 +15,7 @@ void ct_quote(char *text, size_t capacity, const void *bytes, size_t size);
 /* Writes a time relative to origin: "T", "T+2s", "T-1ms", "T+1h30m", "T+2s-1ms". */
 void ct_time_text(char *text, size_t capacity, int64_t time, int64_t origin);
 
+/* "until T+2s", or for INT64_MAX "forever". */
+void ct_expiry_text(char *text, size_t capacity, int64_t expires, int64_t origin);
+
 #endif

@@ -18,6 +18,13 @@ static int by_end(const void *left, const void *right)
     return a->end != b->end ? CT_COMPARE(a->end, b->end) : CT_COMPARE(a->event, b->event);
 }
 
+int ct_by_start(const void *left, const void *right)
+{
+    const ct_access *a = left;
+    const ct_access *b = right;
+    return a->start != b->start ? CT_COMPARE(a->start, b->start) : CT_COMPARE(a->event, b->event);
+}
+
 void ct_accesses_sort(ct_accesses *accesses)
 {
     if (accesses->count)

@@ -20,7 +20,7 @@ typedef struct ct_access {
     int64_t end;
     size_t event;
     bool optional; /* it may never take effect; a failed write is one, with no end */
-    bool reusable; /* it stands for several failed writes */
+    bool reusable; /* it stands for several failed writes, or for a clear */
 
     /* For a write, from ct_link_finders. */
     bool awaited; /* some call finds its value, and no other call writes it */
@@ -38,6 +38,9 @@ typedef struct ct_accesses {
 void ct_accesses_add(ct_accesses *accesses, ct_access access);
 void ct_accesses_sort(ct_accesses *accesses);
 
+/* For qsort, on an array of accesses. */
+int ct_by_start(const void *left, const void *right);
+
 /* Whether the answer says that the call wrote or removed a row. */
 static inline bool ct_op_writes(const ct_op *op)
 {
@@ -47,10 +50,10 @@ static inline bool ct_op_writes(const ct_op *op)
 /* Whether it says that the call put op->value there. */
 static inline bool ct_op_stores(const ct_op *op)
 {
-    return op->result == CACHE_OK && ct_is(op->method, CT_TAKES_EXPIRY);
+    return op->result == CACHE_OK && ct_is(op->method, CT_STORES);
 }
 
-/* Whether it says that the call found op->value there. */
+/* Whether it says that the call found a row there, which held op->value unless that is 0. */
 static inline bool ct_op_finds(const ct_op *op)
 {
     return op->result == CACHE_OK && ct_is(op->method, CT_FINDS);
@@ -111,6 +114,14 @@ ct_prunes *ct_prunes_index(const ct_event *events, size_t count);
 
 /* Adds to one key's accesses those of the prunes that can matter to it. */
 void ct_prunes_add(const ct_prunes *prunes, ct_accesses *accesses, int64_t *budget);
+
+/* clears.c */
+
+/* The clears that may have taken effect, each as a delete, by start. To be freed. */
+ct_accesses ct_clears_index(const ct_event *events, size_t count);
+
+/* Adds to one key's own accesses those of the clears that can matter to it. */
+void ct_clears_add(const ct_accesses *clears, ct_accesses *accesses, int64_t *budget);
 
 /* window.c */
 

@@ -23,6 +23,7 @@ typedef struct history {
     size_t *key_ends;
     size_t key_count;
     ct_prunes *prunes;
+    ct_accesses clears;
 } history;
 
 static int by_start(const void *a, const void *b)
@@ -118,6 +119,8 @@ static ct_ruling judge_key(const history *h, size_t key, int64_t *budget, ct_wit
     accesses.at = ct_resize(NULL, accesses.capacity, sizeof *accesses.at);
     for (size_t i = key_begins(h, key); i < h->key_ends[key]; i++)
         ct_accesses_add(&accesses, access_of(h, h->by_key[i]));
+    if (h->clears.count)
+        ct_clears_add(&h->clears, &accesses, budget);
     if (h->prunes)
         ct_prunes_add(h->prunes, &accesses, budget);
     ct_accesses_sort(&accesses);
@@ -158,11 +161,15 @@ ct_ruling ct_check_history(const ct_event *events, size_t count, uint64_t budget
         return CT_LAWFUL;
     if (!budget)
         budget = BASE_BUDGET + (uint64_t)BUDGET_PER_CALL * count;
-    history h = {.events = events, .count = count, .prunes = ct_prunes_index(events, count)};
+    history h = {.events = events,
+                 .count = count,
+                 .prunes = ct_prunes_index(events, count),
+                 .clears = ct_clears_index(events, count)};
     mark_high_water(&h);
     group_by_key(&h);
     ct_ruling ruling = judge_keys(&h, (int64_t)CT_MIN(budget, INT64_MAX / 2), witness);
     free(h.prunes);
+    free(h.clears.at);
     free(h.marks);
     free(h.by_key);
     free(h.key_ends);

@@ -17,7 +17,7 @@ enum {
  */
 typedef struct ct_event {
     ct_op op;
-    uint32_t key; /* keys are numbered from 0, without large gaps; a prune has none */
+    uint32_t key; /* keys are numbered from 0, without large gaps; a prune or a clear has none */
     int64_t start;
     int64_t end;
 } ct_event;

@@ -109,12 +109,11 @@ static void file_state(ct_orders *o, bool arrives)
     }
 }
 
-/* Lets one call take effect in o->from. */
-static void take_effect(ct_orders *o, size_t slot)
+/* Lets one call take effect in o->from, as if that had this row. */
+static void take_effect_on(ct_orders *o, size_t slot, ct_row row)
 {
     const ct_access *access = o->slots[slot];
     ct_state *from = o->from;
-    ct_row row = from->row;
     bool was_explained = has(explained(from), slot);
     bool writes = ct_op_writes(&access->op);
     if (!writes && was_explained && row.expires <= o->lapsed)
@@ -134,6 +133,29 @@ static void take_effect(ct_orders *o, size_t slot)
     file_state(o, news || slot == o->returning);
 }
 
+static void take_effect(ct_orders *o, size_t slot)
+{
+    take_effect_on(o, slot, o->from->row);
+    if (ct_model_forks(&o->from->row, &o->slots[slot]->op))
+        take_effect_on(o, slot, (ct_row){0});
+}
+
+/* Of failed increments that are alike, it matters only how many have landed. */
+static bool has_an_earlier_twin(ct_orders *o, const ct_access *access)
+{
+    if (!access->optional || !ct_is(access->op.method, CT_COUNTS))
+        return false;
+    for (size_t word = 0; word < o->words; word++) {
+        for (uint64_t left = usable(o, o->from)[word]; left; left &= left - 1) {
+            const ct_access *other = o->slots[lowest_slot(word, left)];
+            if (other < access && other->optional &&
+                memcmp(&other->op, &access->op, sizeof other->op) == 0)
+                return true;
+        }
+    }
+    return false;
+}
+
 /* Deletes are all alike, so only the one that must return first is tried. */
 static void explore(ct_orders *o)
 {
@@ -142,6 +164,8 @@ static void explore(ct_orders *o)
         uint64_t candidates = usable(o, o->from)[word] & ~(o->from->idle ? o->blind[word] : 0);
         for (; candidates; candidates &= candidates - 1) {
             size_t slot = lowest_slot(word, candidates);
+            if (has_an_earlier_twin(o, o->slots[slot]))
+                continue;
             if (o->slots[slot]->op.method != CT_DELETE || !has(o->blind, slot))
                 take_effect(o, slot);
             else if (first_delete == SIZE_MAX || o->slots[slot] < o->slots[first_delete])

@@ -30,7 +30,7 @@ typedef struct gap {
 
 static bool counts(const ct_event *event)
 {
-    return ct_is(event->op.method, CT_EVERY_KEY) && event->op.result == CACHE_OK;
+    return event->op.method == CT_PRUNE && event->op.result == CACHE_OK;
 }
 
 static const ct_event *stronger(const ct_event *a, const ct_event *b)

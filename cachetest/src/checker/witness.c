@@ -73,8 +73,10 @@ static void cut_down(proof *p)
 
 static bool could_supply(const ct_access *write, const ct_access *reader)
 {
+    bool needs_its_value = ct_op_finds(&reader->op) && reader->op.value;
     return ct_op_stores(&write->op) && write->start <= reader->end &&
-           (!ct_op_finds(&reader->op) || write->op.value == reader->op.value);
+           write->event != reader->event &&
+           (!needs_its_value || write->op.value == reader->op.value);
 }
 
 static const ct_access *latest_supplier(const ct_accesses *accesses, const ct_access *reader)
@@ -88,26 +90,27 @@ static const ct_access *latest_supplier(const ct_accesses *accesses, const ct_ac
     return latest;
 }
 
+static bool found_a_row(const ct_op *op)
+{
+    if (ct_is(op->method, CT_COUNTS))
+        return op->value && op->value != ct_counter(op->by);
+    return op->method == CT_ADD ? op->result == CACHE_NO : ct_op_finds(op);
+}
+
 /* The proof holds without the writes whose rows were found, but a reader would ask for them. */
 static void add_suppliers(ct_accesses *shown, const ct_accesses *accesses)
 {
     size_t count = shown->count;
     for (size_t i = 0; i < count && shown->count < CT_WITNESS_LIMIT; i++) {
         const ct_access *reader = &shown->at[i];
-        bool refused = reader->op.method == CT_ADD && reader->op.result == CACHE_NO;
-        if (!(refused || ct_op_finds(&reader->op)) || latest_supplier(shown, reader))
+        /* Every increment goes on from another, so only the first, which fails, asks for that. */
+        if (!found_a_row(&reader->op) || (i > 0 && ct_is(reader->op.method, CT_COUNTS)) ||
+            latest_supplier(shown, reader))
             continue;
         const ct_access *supplier = latest_supplier(accesses, reader);
         if (supplier)
             ct_accesses_add(shown, *supplier);
     }
-}
-
-static int by_start(const void *left, const void *right)
-{
-    const ct_access *a = left;
-    const ct_access *b = right;
-    return a->start != b->start ? CT_COMPARE(a->start, b->start) : CT_COMPARE(a->event, b->event);
 }
 
 static void write_witness(proof *p, const ct_accesses *accesses, ct_witness *witness)
@@ -123,7 +126,7 @@ static void write_witness(proof *p, const ct_accesses *accesses, ct_witness *wit
     for (size_t i = omitted; i < p->count; i++)
         ct_accesses_add(&shown, window[p->needed[i]]);
     add_suppliers(&shown, accesses);
-    qsort(shown.at, shown.count, sizeof *shown.at, by_start);
+    qsort(shown.at, shown.count, sizeof *shown.at, ct_by_start);
 
     *witness =
         (ct_witness){.count = shown.count, .omitted = omitted, .failing = window[p->failing].event};

@@ -131,7 +131,7 @@ static cache_result leave(const ct_caller *caller, cache_result result)
     return result;
 }
 
-static cache_result dispatch(ct_caller *caller, const ct_call *call, cache_call *frame, loan lent)
+static cache_result dispatch(ct_caller *caller, ct_call *call, cache_call *frame, loan lent)
 {
     const cache_driver *driver = caller->store->driver;
     void *handle = caller->store->handles[call->step.handle];
@@ -149,6 +149,16 @@ static cache_result dispatch(ct_caller *caller, const ct_call *call, cache_call 
         return driver->delete_if(handle, frame, lent.key, value);
     case CT_PRUNE:
         return driver->prune(handle, frame, call->now);
+    case CT_EXTEND:
+        return driver->extend(handle, frame, lent.key, value, call->step.expires, call->now);
+    case CT_TOUCH:
+        return driver->touch(handle, frame, lent.key, call->step.expires, call->now);
+    case CT_INCREMENT:
+        call->total = CT_NO_TOTAL;
+        return driver->increment(handle, frame, lent.key, call->step.by, call->step.expires,
+                                 call->now, &call->total);
+    case CT_CLEAR:
+        return driver->clear(handle, frame);
     default:
         abort();
     }

@@ -4,6 +4,8 @@
 
 bool ct_driver_has(const cache_driver *driver, ct_operation operation)
 {
+    if (ct_operations[operation].traits & CT_EXTRA && driver->abi < 2)
+        return false; /* its struct ends before that member */
     void (*function)(void);
     memcpy(&function, (const char *)driver + ct_operations[operation].function, sizeof function);
     return !ct_is_call(operation) || function;

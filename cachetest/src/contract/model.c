@@ -1,6 +1,19 @@
 #include "contract/model.h"
 
+#define ZERO_COUNTER (INT64_C(1) << 62)
+#define WILDEST_TOTAL (INT64_C(1) << 59) /* any beyond it is as wrong as the next */
+
 static const ct_row no_row;
+
+ct_value_id ct_counter(int64_t total)
+{
+    return (ct_value_id)(ZERO_COUNTER + 2 * CT_CLAMP(total, -WILDEST_TOTAL, WILDEST_TOTAL));
+}
+
+int64_t ct_total_of(ct_value_id counter)
+{
+    return ((int64_t)counter - ZERO_COUNTER) / 2;
+}
 
 static bool visible(const ct_row *row, const ct_op *op)
 {
@@ -28,9 +41,54 @@ static bool become(ct_row *row, ct_row next)
     return true;
 }
 
-static ct_row written_by(const ct_op *op)
+static bool put(ct_row *row, ct_value_id value, const ct_op *op)
 {
-    return (ct_row){op->value, op->expires, op->expires + op->grace};
+    return become(row, (ct_row){value, op->expires, op->expires + op->grace});
+}
+
+/* A miss at or past the expiry proves nothing. An earlier one proves the row gone. */
+static bool miss(ct_row *row, const ct_op *op)
+{
+    return expired(row, op) || (may_be_gone(row, op) && become(row, no_row));
+}
+
+static bool renew(ct_row *row, const ct_op *op)
+{
+    return op->result == CACHE_OK ? visible(row, op) && put(row, row->value, op) : miss(row, op);
+}
+
+static bool may_have_given(const ct_op *op, ct_value_id counter)
+{
+    return !op->value || op->value == counter || counter == CT_ANY_COUNTER;
+}
+
+/* Returns the counter that the increment leaves if it adds to the row, or 0 if it cannot have. */
+static ct_value_id counted_on(const ct_row *row, const ct_op *op)
+{
+    if (!visible(row, op) || !ct_is_counter(row->value))
+        return 0;
+    ct_value_id sum =
+        row->value == CT_ANY_COUNTER ? row->value : ct_counter(ct_total_of(row->value) + op->by);
+    return !may_have_given(op, sum) ? 0 : op->value ? op->value : sum;
+}
+
+static bool may_start_anew(const ct_row *row, const ct_op *op)
+{
+    return may_be_gone(row, op) && may_have_given(op, ct_counter(op->by));
+}
+
+static bool count(ct_row *row, const ct_op *op)
+{
+    ct_value_id sum = counted_on(row, op);
+    if (sum)
+        return become(row, (ct_row){sum, row->expires, row->dead_by});
+    return may_start_anew(row, op) && put(row, ct_counter(op->by), op);
+}
+
+bool ct_model_forks(const ct_row *row, const ct_op *op)
+{
+    return op->method == CT_INCREMENT && op->result == CACHE_OK && counted_on(row, op) &&
+           may_start_anew(row, op);
 }
 
 bool ct_model_step(ct_row *row, const ct_op *op)
@@ -44,15 +102,13 @@ bool ct_model_step(ct_row *row, const ct_op *op)
     bool holds_value = row->value && row->value == op->value;
     switch (op->method) {
     case CT_GET:
-        if (yes)
-            return holds_value && visible(row, op);
-        /* A miss at or past the expiry proves nothing. An earlier one proves the row gone. */
-        return expired(row, op) || (may_be_gone(row, op) && become(row, no_row));
+        return yes ? holds_value && visible(row, op) : miss(row, op);
     case CT_SET:
-        return become(row, written_by(op));
+        return put(row, op->value, op);
     case CT_ADD:
-        return yes ? may_be_gone(row, op) && become(row, written_by(op)) : visible(row, op);
+        return yes ? may_be_gone(row, op) && put(row, op->value, op) : visible(row, op);
     case CT_DELETE:
+    case CT_CLEAR:
         return become(row, no_row);
     case CT_DELETE_IF:
         if (!holds_value)
@@ -60,6 +116,12 @@ bool ct_model_step(ct_row *row, const ct_op *op)
         return (yes || ct_row_lapsed(row, op)) && become(row, no_row);
     case CT_PRUNE:
         return visible(row, op) || become(row, no_row);
+    case CT_EXTEND:
+        return holds_value ? renew(row, op) : !yes;
+    case CT_TOUCH:
+        return renew(row, op);
+    case CT_INCREMENT:
+        return count(row, op);
     default:
         return false;
     }
@@ -70,5 +132,7 @@ bool ct_model_allows(ct_row row, ct_op op, cache_result result)
     op.result = result;
     if (ct_is(op.method, CT_DELIVERS))
         op.value = result == CACHE_OK ? row.value : 0;
+    if (ct_is(op.method, CT_COUNTS))
+        op.value = 0;
     return ct_model_step(&row, &op);
 }

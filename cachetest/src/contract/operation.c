@@ -2,7 +2,8 @@
 
 #define IN_DRIVER(field) offsetof(cache_driver, field)
 #define ON_A_KEY (CT_METHOD | CT_WATCHABLE | CT_TAKES_KEY)
-#define STORES (CT_TAKES_VALUE | CT_TAKES_EXPIRY | CT_CHANGES)
+#define STORES (CT_TAKES_VALUE | CT_TAKES_EXPIRY | CT_CHANGES | CT_STORES)
+#define RENEWS (CT_TAKES_EXPIRY | CT_TAKES_NOW | CT_MAY_SAY_NO | CT_FINDS | CT_CHANGES)
 
 const ct_operation_row ct_operations[CT_OPERATION_COUNT] = {
     [CT_GET] = {"get",
@@ -23,6 +24,20 @@ const ct_operation_row ct_operations[CT_OPERATION_COUNT] = {
                       "delete_if compares and then deletes, in two steps"},
     [CT_PRUNE] = {"prune", CT_METHOD | CT_WATCHABLE | CT_TAKES_NOW | CT_EVERY_KEY, IN_DRIVER(prune),
                   CT_PRUNE, "prune lists expired rows and deletes them without looking again"},
+    [CT_EXTEND] = {"extend", ON_A_KEY | RENEWS | CT_TAKES_VALUE | CT_FOR_LOCKS | CT_EXTRA,
+                   IN_DRIVER(extend), CT_TOUCH,
+                   "extend compares and then writes the expiry, in two steps"},
+    [CT_TOUCH] = {"touch", ON_A_KEY | RENEWS | CT_EXTRA, IN_DRIVER(touch), CT_GET,
+                  "touch reads the row and then writes it back, in two steps"},
+    [CT_INCREMENT] = {"increment",
+                      ON_A_KEY | CT_COUNTS | CT_TAKES_EXPIRY | CT_TAKES_NOW | CT_CHANGES |
+                          CT_STORES | CT_EXTRA,
+                      IN_DRIVER(increment), CT_INCREMENT,
+                      "increment reads, writes or sets the expiry in a step of its own"},
+    [CT_CLEAR] = {"clear",
+                  CT_METHOD | CT_WATCHABLE | CT_EVERY_KEY | CT_CHANGES | CT_BLIND | CT_EXTRA,
+                  IN_DRIVER(clear), CT_CLEAR,
+                  "clear takes no lock, or replaces a table that another call still uses"},
 
     [CT_OPEN] = {"open", CT_WATCHABLE | CT_REQUIRED, IN_DRIVER(open), CT_OPEN},
     [CT_CLOSE] = {"close", CT_WATCHABLE | CT_EVERY_KEY | CT_REQUIRED, IN_DRIVER(close), CT_CLOSE},
@@ -45,7 +60,7 @@ bool ct_may_return(ct_operation operation, cache_result result)
 {
     return result == CACHE_OK || result == CACHE_ERROR ||
            (result == CACHE_NO && ct_is(operation, CT_MAY_SAY_NO)) ||
-           (result == CACHE_FULL && ct_is(operation, CT_TAKES_EXPIRY));
+           (result == CACHE_FULL && ct_is(operation, CT_STORES));
 }
 
 const char *ct_result_name(cache_result result)

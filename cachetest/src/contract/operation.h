@@ -13,6 +13,10 @@ typedef enum ct_operation {
     CT_DELETE,
     CT_DELETE_IF,
     CT_PRUNE,
+    CT_EXTEND,
+    CT_TOUCH,
+    CT_INCREMENT,
+    CT_CLEAR,
     CT_METHOD_COUNT, /* for going through the methods */
 
     CT_OPEN = CT_METHOD_COUNT,
@@ -32,18 +36,21 @@ enum {
     CT_METHOD = 1 << 0, /* it works on rows, and the model judges it */
     CT_TAKES_KEY = 1 << 1,
     CT_TAKES_VALUE = 1 << 2,
-    CT_TAKES_EXPIRY = 1 << 3, /* and its yes says that it stored its value until then */
+    CT_TAKES_EXPIRY = 1 << 3,
     CT_TAKES_NOW = 1 << 4,
     CT_TAKES_TEXT = 1 << 5,
     CT_MAY_SAY_NO = 1 << 6,
     CT_DELIVERS = 1 << 7,   /* a value, through the sink */
-    CT_FINDS = 1 << 8,      /* its yes says that the row held its value */
+    CT_FINDS = 1 << 8,      /* its yes says that a row was there, with its value if it has one */
     CT_CHANGES = 1 << 9,    /* its yes says that it wrote or removed its row */
     CT_BLIND = 1 << 10,     /* whatever was there; the checker leaves out orders by this */
     CT_EVERY_KEY = 1 << 11, /* it may bear on any row */
     CT_FOR_LOCKS = 1 << 12, /* a plain cache does without it */
     CT_REQUIRED = 1 << 13,
-    CT_WATCHABLE = 1 << 14 /* it can overlap others, and take an injection */
+    CT_WATCHABLE = 1 << 14, /* it can overlap others, and take an injection */
+    CT_STORES = 1 << 15,    /* it can make a row where there was none, so it can be full */
+    CT_COUNTS = 1 << 16,    /* it takes a number to add, and answers a total */
+    CT_EXTRA = 1 << 17      /* it came with ABI 2, and no use needs a store to have it */
 };
 
 typedef struct ct_operation_row {
@@ -65,6 +72,18 @@ static inline bool ct_is(unsigned operation, unsigned traits)
 static inline bool ct_is_call(unsigned operation)
 {
     return operation < CT_OPERATION_COUNT && ct_operations[operation].function;
+}
+
+/* Whether the store may count on its expiry being later than its now. */
+static inline bool ct_expires_ahead(unsigned operation)
+{
+    return ct_is(operation, CT_TAKES_EXPIRY) && ct_is(operation, CT_TAKES_NOW);
+}
+
+/* Whether its key holds a value. That of an increment holds a counter, and the rest take either. */
+static inline bool ct_is_on_a_value(unsigned operation)
+{
+    return ct_is(operation, CT_TAKES_VALUE | CT_DELIVERS);
 }
 
 const char *ct_operation_name(unsigned operation);

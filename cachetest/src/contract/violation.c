@@ -7,6 +7,7 @@ static const struct {
     [CT_NO_VIOLATION] = {"other"},
     [CT_MISSING_ROW] = {"missing-row"},
     [CT_PHANTOM_ROW] = {"phantom-row"},
+    [CT_WRONG_TOTAL] = {"wrong-total"},
     [CT_GARBLED_VALUE] = {"garbled-value"},
     [CT_NEEDLESS_ERROR] = {"needless-error"},
     [CT_NEEDLESS_FULL] = {"needless-full"},

@@ -8,6 +8,7 @@ typedef enum ct_violation {
     /* Answers that the model refuses. */
     CT_MISSING_ROW,   /* it answered as if a row were not there */
     CT_PHANTOM_ROW,   /* it answered by a row that is expired, replaced, deleted or another's */
+    CT_WRONG_TOTAL,   /* an increment was lost or counted twice, or its counter's life was wrong */
     CT_GARBLED_VALUE, /* it delivered bytes that nobody wrote */
     CT_NEEDLESS_ERROR,
     CT_NEEDLESS_FULL,

@@ -94,9 +94,16 @@ void ct_need_its_row(ct_case *t, const ct_step *step)
         ct_need_claim(t, CACHE_DURABLE);
 }
 
-void ct_prepare_step(ct_case *t, const ct_step *step)
+void ct_need_its_method(ct_case *t, const ct_step *step)
 {
     ct_need_method(t, step->op);
+    if (step->expires == CACHE_NEVER)
+        ct_need_claim(t, CACHE_FOREVER);
+}
+
+void ct_prepare_step(ct_case *t, const ct_step *step)
+{
+    ct_need_its_method(t, step);
     ct_need_client(t, step->client);
     ct_open_handle(t, step->handle, true);
     ct_need_its_row(t, step);
@@ -116,8 +123,8 @@ ct_call *ct_record(ct_case *t, const ct_step *step, bool implied)
                                         : CT_CALL_TIMEOUT_MS;
     if (ct_is(step->op, CT_TAKES_NOW))
         call->now = ct_claims(t, CACHE_OWN_CLOCK) ? ct_machine_time() + step->skew : step->at;
-    /* A real clock can overtake a short expiry, and add is promised that it has not. */
-    if (step->op == CT_ADD)
+    /* A real clock can overtake a short expiry, and the store is promised that it has not. */
+    if (ct_expires_ahead(step->op))
         call->now = CT_MIN(call->now, step->expires - 1);
     return call;
 }

@@ -18,6 +18,9 @@ bool ct_can_watch(ct_case *t, unsigned client, ct_watch watch);
 /* For so many more calls. It may settle the history, and move the calls in it. */
 void ct_make_room(ct_case *t, size_t count);
 
+/* Skips the case unless the store has the step's method, and takes its expiry. */
+void ct_need_its_method(ct_case *t, const ct_step *step);
+
 /* Skips the case if the step looks at a row that only a durable store would still have. */
 void ct_need_its_row(ct_case *t, const ct_step *step);
 

@@ -229,6 +229,7 @@ void ct_need_claim(ct_case *t, uint32_t flag)
                 flag == CACHE_SHARED    ? "CACHE_SHARED"
                 : flag == CACHE_DURABLE ? "CACHE_DURABLE"
                 : flag == CACHE_EVICTS  ? "CACHE_EVICTS"
+                : flag == CACHE_FOREVER ? "CACHE_FOREVER"
                                         : "CACHE_OWN_CLOCK");
 }
 

@@ -63,7 +63,7 @@ int64_t ct_shortest_life(const ct_case *t)
 
 cache_time ct_dead_by(const ct_case *t, cache_time expires)
 {
-    return injected(t) ? expires : expires + t->oracle.longest_grace;
+    return injected(t) || expires == CACHE_NEVER ? expires : expires + t->oracle.longest_grace;
 }
 
 bool ct_can_reach(const ct_case *t, cache_time time)

@@ -44,7 +44,7 @@ static void prepare(ct_case *t, const ct_step *steps, size_t count, const outloo
 {
     const ct_step *end = steps + count;
     for (const ct_step *step = steps; step < end; step++) {
-        ct_need_method(t, step->op);
+        ct_need_its_method(t, step);
         ct_need_client(t, step->client);
         if (ct_actions[step->injection.action].fits &&
             t->host->pool.clients[step->client].obstacle) {

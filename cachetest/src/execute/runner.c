@@ -29,9 +29,9 @@ static ct_step localize(const run *r, const ct_step *step)
 {
     ct_step local = *step;
     local.at = CT_CLAMP(r->origin + step->at, CT_FIRST_TIME, CT_LAST_TIME - 1);
-    if (ct_is(step->op, CT_TAKES_EXPIRY) || step->op == CT_SET_CLOCK)
-        local.expires =
-            CT_CLAMP(r->origin + step->expires, CT_FIRST_TIME + (step->op == CT_ADD), CT_LAST_TIME);
+    if (ct_has_expiry(step))
+        local.expires = CT_CLAMP(r->origin + step->expires,
+                                 CT_FIRST_TIME + ct_expires_ahead(step->op), CT_LAST_TIME);
     if (ct_is(step->op, CT_TAKES_KEY))
         add_salt(r, &local.key);
     return local;
@@ -53,7 +53,7 @@ static cache_time keep_up_with_the_clock(run *r, const ct_step *steps, size_t co
             r->origin += lag;
         const ct_row *row =
             ct_is(step->op, CT_TAKES_KEY) ? &ct_oracle_entry(&t->oracle, &local)->row : NULL;
-        if (row && row->value && row->expires + t->traits->clock_grain_ms <= local.at)
+        if (row && row->value && row->expires <= local.at - t->traits->clock_grain_ms)
             wait_until = CT_MAX(wait_until, row->dead_by);
     }
     return CT_MAX(wait_until, localize(r, steps).at);
@@ -104,6 +104,7 @@ static void begin(ct_case *t, const ct_program *program)
 {
     const ct_space *space = &t->oracle.spaces[0];
     bool is_worn = space->rows.keys.count > KEYS_IN_A_SPACE ||
+                   space->evictable_before == UINT64_MAX ||
                    (space->has_doubts && ct_capacity(t) != UINT64_MAX);
     if (is_worn || (program->count && starts_afresh(program->steps)))
         ct_start_afresh(t, program->origin);

@@ -56,9 +56,12 @@ static void describe_arguments(ct_line *line, const ct_history *history, const c
         if (step->value.flip && step->value.size > CT_SHOWN_BYTES)
             CT_APPEND(line->args, ", byte %" PRIu32 " changed", step->value.flip - 1);
     }
+    if (ct_is(step->op, CT_COUNTS))
+        CT_FORMAT(line->args, "by %" PRId64, step->by);
     if (ct_is(step->op, CT_TAKES_EXPIRY)) {
-        ct_time_text(time, sizeof time, step->expires, history->origin);
-        CT_APPEND(line->args, " until %s", time);
+        char expiry[64];
+        ct_expiry_text(expiry, sizeof expiry, step->expires, history->origin);
+        CT_APPEND(line->args, "%s%s", line->args[0] ? " " : "", expiry);
     }
     if (ct_is(step->op, CT_TAKES_NOW) || call->clock) {
         ct_time_text(time, sizeof time, call->clock ? call->clock : call->now, history->origin);
@@ -119,6 +122,9 @@ static void describe_answer(ct_line *line, const ct_history *history, const ct_c
         ct_digest_text(line->answer, sizeof line->answer, &call->seen);
     } else if (ct_is(call->step.op, CT_DELIVERS) && call->result == CACHE_NO) {
         CT_FORMAT(line->answer, "miss");
+    } else if (ct_is(call->step.op, CT_COUNTS) && call->result == CACHE_OK) {
+        CT_FORMAT(line->answer, call->total == CT_NO_TOTAL ? "ok, with no total" : "%" PRId64,
+                  call->total);
     } else if (ct_result_name(call->result)) {
         CT_FORMAT(line->answer, "%s", ct_result_name(call->result));
     } else {

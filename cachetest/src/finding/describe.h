@@ -12,7 +12,7 @@ enum {
 /* Adds the call, unless it is there already or there is no room. */
 void ct_select(ct_selection *selection, uint32_t index);
 
-/* Adds, for each call chosen, the latest before this one in the history that changed its row. */
+/* Adds, for each call chosen, the latest before this one in the history that made its row. */
 void ct_select_writers(ct_selection *selection, const ct_history *history, uint32_t before);
 
 /* Fills in the counterexample and the message. The remark stands beside the failing call, if any.

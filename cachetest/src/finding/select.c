@@ -25,13 +25,22 @@ void ct_select(ct_selection *selection, uint32_t index)
 
 static bool changed_the_row(const ct_call *call, const ct_call *failing)
 {
-    return ct_same_row(call, failing) && ct_is(call->step.op, CT_CHANGES) &&
+    bool clears_it = call->step.op == CT_CLEAR && ct_is(failing->step.op, CT_TAKES_KEY) &&
+                     ct_space_of(call->step.handle) == ct_space_of(failing->step.handle);
+    return (ct_same_row(call, failing) || clears_it) && ct_is(call->step.op, CT_CHANGES) &&
            call->result == CACHE_OK;
+}
+
+/* The call that began the row: not one that renewed it, or counted on. */
+static bool began_the_row(const ct_call *call, const ct_call *failing)
+{
+    return changed_the_row(call, failing) && ct_is(call->step.op, CT_STORES) &&
+           call->total == call->step.by;
 }
 
 static bool wrote_the_value(const ct_call *call, const ct_call *failing)
 {
-    return ct_is(failing->step.op, CT_DELIVERS) && ct_is(call->step.op, CT_TAKES_EXPIRY) &&
+    return ct_is(failing->step.op, CT_DELIVERS) && ct_is(call->step.op, CT_STORES) &&
            call->seen.id == failing->seen.id;
 }
 
@@ -75,8 +84,11 @@ void ct_select_writers(ct_selection *selection, const ct_history *history, uint3
         while (at > history->begin &&
                !changed_the_row(&history->calls[at - 1], &history->calls[chosen.calls[i]]))
             at--;
-        if (at > history->begin && ct_is(history->calls[at - 1].step.op, CT_TAKES_EXPIRY))
-            ct_select(selection, at - 1);
+        if (at == history->begin || !ct_is(history->calls[at - 1].step.op, CT_TAKES_EXPIRY))
+            continue;
+        ct_select(selection, at - 1);
+        if (!began_the_row(&history->calls[at - 1], &history->calls[at - 1]))
+            select_latest(selection, history, history->begin, at - 1, began_the_row, 1);
     }
 }
 
@@ -91,6 +103,8 @@ static ct_selection select_causes(const ct_history *history, uint32_t failing)
     select_latest(&selection, history, history->begin, failing, was_injected, 1);
     select_latest(&selection, history, history->begin, failing, changed_the_row, 1);
     select_latest(&selection, history, history->begin, failing, wrote_the_value, 1);
+    if (ct_is(history->calls[selection.calls[0]].step.op, CT_EXTRA))
+        select_latest(&selection, history, history->begin, failing, began_the_row, 1);
     if (failing - scene < WHOLE_SCENE) {
         select_latest(&selection, history, scene, failing, worth_showing, WHOLE_SCENE);
         return selection;

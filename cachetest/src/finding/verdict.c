@@ -21,6 +21,17 @@ static void add_difference(char *text, size_t capacity, const ct_value *expected
         ct_append(text, capacity, "; the first %zu bytes agree", same);
 }
 
+static void say_which_total(char *text, size_t capacity, ct_row row, ct_op op)
+{
+    op.result = CACHE_OK;
+    op.value = 0;
+    bool forks = ct_model_forks(&row, &op);
+    ct_model_step(&row, &op);
+    ct_format(text, capacity, "expected %" PRId64, ct_total_of(row.value));
+    if (forks && ct_total_of(row.value) != op.by)
+        ct_append(text, capacity, " or %" PRId64, op.by);
+}
+
 static void say_what_was_expected(char *text, size_t capacity, const ct_entry *entry,
                                   const ct_op *op, ct_delivery got)
 {
@@ -90,7 +101,7 @@ static const char *hint_for_an_error(const ct_history *history, const ct_call *c
     if (had_a_rival)
         return "a busy lock, a deadlock or a duplicate key is not waited out; two calls got past "
                "the lock; or earlier calls, not shown, used something up";
-    return !ct_is(call->step.op, CT_TAKES_EXPIRY)
+    return !ct_is(call->step.op, CT_STORES)
                ? ""
                : "see the store's message. Nothing here gave it cause to fail, and a store that "
                  "claims no capacity has to hold 64 MiB";
@@ -114,6 +125,8 @@ void ct_explain_verdict(ct_failure *failure, const ct_oracle *oracle, ct_verdict
     } else if (verdict.violation == CT_OVERDUE) {
         CT_FORMAT(remark, "still waiting over a second after its timeout_ms of %d",
                   call->timeout_ms);
+    } else if (verdict.violation == CT_WRONG_TOTAL) {
+        say_which_total(remark, sizeof remark, verdict.entry->row, op);
     } else if (verdict.entry) {
         say_what_was_expected(remark, sizeof remark, verdict.entry, &op, delivery);
     } else if (call->step.client || call->deferred || ct_is(op.method, CT_TAKES_KEY)) {

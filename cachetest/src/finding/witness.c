@@ -2,6 +2,7 @@
 
 #include "finding/describe.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -63,9 +64,9 @@ static void select_last_write(ct_selection *selection, const ct_history *history
 {
     const ct_call *last = NULL;
     for (const ct_call *call = history->calls + first; call < failing; call++) {
-        if (ct_is(call->step.op, CT_TAKES_EXPIRY) && call->seen.id == failing->seen.id)
+        if (ct_is(call->step.op, CT_STORES) && call->seen.id == failing->seen.id)
             return;
-        if (ct_is(call->step.op, CT_TAKES_EXPIRY) && call->progress == CT_RETURNED &&
+        if (ct_is(call->step.op, CT_STORES) && call->progress == CT_RETURNED &&
             call->result == CACHE_OK && ct_same_key(&call->step.key, &failing->step.key))
             last = call;
     }
@@ -92,11 +93,35 @@ static bool would_allow(const ct_refutation *proof, size_t failing, cache_result
     return allowed;
 }
 
+/* A new counter's, or one that goes on from a total that is shown. */
+static void list_lawful_totals(char *text, size_t capacity, const ct_history *history,
+                               const ct_refutation *proof, size_t failing,
+                               const ct_selection *shown)
+{
+    int64_t named[ANSWERS_NAMED];
+    size_t count = 0;
+    for (size_t i = 0; i <= shown->count && count < ANSWERS_NAMED; i++) {
+        int64_t before = i ? ct_total_of(ct_counter(history->calls[shown->calls[i - 1]].total)) : 0;
+        int64_t total = before + proof->events[failing].op.by;
+        bool is_new = true;
+        for (size_t j = 0; j < count; j++)
+            is_new &= named[j] != total;
+        if (!is_new || !would_allow(proof, failing, CACHE_OK, ct_counter(total)))
+            continue;
+        ct_append(text, capacity, "%s%" PRId64, count ? " or " : "", total);
+        named[count++] = total;
+    }
+}
+
 static void list_lawful_answers(char *text, size_t capacity, const ct_history *history,
                                 const ct_refutation *proof, size_t failing,
                                 const ct_selection *shown)
 {
     const ct_op *op = &proof->events[failing].op;
+    if (ct_is(op->method, CT_COUNTS)) {
+        list_lawful_totals(text, capacity, history, proof, failing, shown);
+        return;
+    }
     if (!ct_is(op->method, CT_DELIVERS)) {
         cache_result other = op->result == CACHE_OK ? CACHE_NO : CACHE_OK;
         if (would_allow(proof, failing, other, op->value))
@@ -107,7 +132,7 @@ static void list_lawful_answers(char *text, size_t capacity, const ct_history *h
         const ct_call *call = &history->calls[shown->calls[i]];
         char value[64];
         ct_digest_text(value, sizeof value, &call->seen);
-        if (ct_is(call->step.op, CT_TAKES_EXPIRY) && !strstr(text, value) &&
+        if (ct_is(call->step.op, CT_STORES) && !strstr(text, value) &&
             would_allow(proof, failing, CACHE_OK, call->seen.id))
             ct_append(text, capacity, "%s%s", named++ ? " or " : "", value);
     }

@@ -21,7 +21,10 @@ ct_op ct_call_op(const ct_call *call, const cache_traits *traits)
         .expires = call->step.expires,
         .now = call->now,
         .lapsed_through = call->lapsed_through,
+        .by = call->step.by,
     };
+    if (ct_is(op.method, CT_COUNTS) && op.result == CACHE_OK)
+        op.value = ct_counter(call->total);
     if (!(traits->flags & CACHE_OWN_CLOCK))
         return op;
 
@@ -29,7 +32,7 @@ ct_op ct_call_op(const ct_call *call, const cache_traits *traits)
     op.drift = call->drift;
     op.lapsed_through = CT_MAX(op.lapsed_through, call->clock + call->drift);
     /* A write that failed may still be on its way, so there is no telling how long it took. */
-    if (ct_is(op.method, CT_TAKES_EXPIRY))
+    if (ct_is(op.method, CT_TAKES_EXPIRY) && op.expires != CACHE_NEVER)
         op.grace = op.result == CACHE_ERROR ? CT_LAST_TIME : traits->clock_grain_ms + call->drift;
     return op;
 }

@@ -11,6 +11,8 @@ typedef enum ct_progress {
     CT_RETURNED
 } ct_progress;
 
+#define CT_NO_TOTAL INT64_MIN
+
 typedef struct ct_call {
     ct_step step; /* with its times as the store sees them, not from T */
     cache_time now;
@@ -24,6 +26,7 @@ typedef struct ct_call {
     bool deferred; /* to the history checker */
     cache_result result;
     ct_digest seen; /* the value passed in, or the one that a get handed back */
+    int64_t total;  /* that an increment handed back, or CT_NO_TOTAL */
     int64_t start;  /* sequence numbers, which order the calls of all clients */
     int64_t end;
     int64_t took_us;           /* measured only on a thread or a process */

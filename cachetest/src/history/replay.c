@@ -10,7 +10,7 @@ static ct_step *add(ct_program *program, const ct_call *call, cache_time origin)
 {
     ct_step *step = ct_program_add(program, call->step);
     step->at = step->at ? step->at - origin : 0;
-    step->expires -= origin;
+    step->expires -= ct_has_expiry(step) ? origin : 0;
     step->joins &= program->count > 1;
     ct_step_become(step, step->op);
     return step;

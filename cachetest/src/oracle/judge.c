@@ -76,8 +76,11 @@ static ct_leeway grant_leeway(ct_oracle *o, const ct_call *call, const ct_entry 
     ct_leeway leeway =
         ct_leeway_of(call, o->traits, is_at_capacity(o, call, entry, now), has_live_row);
     ct_space *space = space_of(o, call);
+    if (leeway.may_clear_later)
+        space->evictable_before = UINT64_MAX;
     if (leeway.may_evict) /* a write that is in doubt may yet evict this one's row too */
-        space->evictable_before = space->writes + 1 + space->has_doubts;
+        space->evictable_before =
+            CT_MAX(space->evictable_before, space->writes + 1 + space->has_doubts);
     return leeway;
 }
 
@@ -97,12 +100,14 @@ static ct_violation police(const ct_oracle *o, const ct_call *call, ct_leeway le
 ct_violation ct_violation_of_answer(const ct_history *history, const ct_call *call)
 {
     bool yes = call->result == CACHE_OK;
+    if (ct_is(call->step.op, CT_COUNTS))
+        return CT_WRONG_TOTAL;
     if (yes != ct_is(call->step.op, CT_FINDS))
         return CT_MISSING_ROW;
     if (!ct_is(call->step.op, CT_DELIVERS))
         return CT_PHANTOM_ROW;
     for (const ct_call *write = history->calls; write < history->calls + history->count; write++) {
-        if (ct_is(write->step.op, CT_TAKES_EXPIRY) && write->seen.id == call->seen.id)
+        if (ct_is(write->step.op, CT_STORES) && write->seen.id == call->seen.id)
             return CT_PHANTOM_ROW;
     }
     return CT_GARBLED_VALUE;
@@ -112,27 +117,33 @@ bool ct_oracle_learn(ct_oracle *o, ct_entry *entry, const ct_call *call)
 {
     ct_op op = ct_call_op(call, o->traits);
     bool changed = op.result == CACHE_OK && ct_is(op.method, CT_CHANGES);
-    if (entry->unsure && (!changed || entry->in_doubt))
+    bool tells_the_whole_row = changed && ct_is(op.method, CT_BLIND | CT_TAKES_VALUE);
+    if (entry->unsure && (!tells_the_whole_row || entry->in_doubt))
         return true;
     if (entry->unsure)
-        entry->row = (ct_row){.value = ct_is(op.method, CT_FINDS) ? op.value : 0};
+        entry->row = (ct_row){ct_is(op.method, CT_FINDS) ? op.value : 0, CACHE_NEVER, CACHE_NEVER};
+    bool forks = ct_model_forks(&entry->row, &op);
     if (!ct_model_step(&entry->row, &op))
         return false;
-    entry->unsure = false;
+    entry->unsure = forks;
     if (changed)
         entry->written = ++space_of(o, call)->writes;
-    if (changed && ct_is(op.method, CT_TAKES_EXPIRY))
+    if (changed && ct_is(op.method, CT_TAKES_EXPIRY) && op.method != CT_TOUCH)
         entry->value = call->step.value;
     return true;
 }
 
-static void prune_known_rows(ct_oracle *o, const ct_call *call)
+/* For a prune or a clear. */
+static void sweep_known_rows(ct_oracle *o, const ct_call *call)
 {
     ct_rows *rows = &space_of(o, call)->rows;
     ct_op op = ct_call_op(call, o->traits);
     for (size_t i = 0; i < rows->keys.count; i++) {
-        if (!rows->entries[i].deferred)
-            ct_model_step(&rows->entries[i].row, &op);
+        ct_entry *entry = &rows->entries[i];
+        if (!entry->deferred && ct_is(op.method, CT_CHANGES))
+            ct_oracle_learn(o, entry, call);
+        else if (!entry->deferred)
+            ct_model_step(&entry->row, &op);
     }
 }
 
@@ -169,7 +180,7 @@ static void defer_key(ct_oracle *o, const ct_call *call, bool alone)
     space->writes++;
     space->has_doubts |= entry->in_doubt |= op.result == CACHE_ERROR;
     space->had_large_value |= call->step.value.size > CT_SMALL_VALUE;
-    if (alone && !entry->in_doubt)
+    if (alone && !entry->in_doubt && !ct_is(op.method, CT_COUNTS))
         entry->live_until = 0;
     entry->live_until = CT_MAX(entry->live_until, op.expires + op.grace);
     if (call->step.value.size > CT_SMALL_VALUE)
@@ -211,7 +222,7 @@ static ct_verdict defer(ct_oracle *o, ct_call *calls, size_t count)
         if (call->deferred)
             call->lapsed_through = lapsed_for(space_of(o, call), entry_of(o, call));
         if (call->deferred && ct_is(call->step.op, CT_EVERY_KEY))
-            prune_known_rows(o, call);
+            sweep_known_rows(o, call);
     }
     for (const ct_call *call = calls; call < end; call++) {
         if (was_made(call))

@@ -9,7 +9,8 @@ typedef struct ct_leeway {
     bool failure_is_clean; /* it leaves the row alone; any other may take effect, now or later */
     bool may_be_full;
     bool may_evict;
-    bool may_do_less; /* its yes promises nothing */
+    bool may_do_less;     /* its yes promises nothing */
+    bool may_clear_later; /* so any row may go at any time, even one that is yet to be written */
 } ct_leeway;
 
 /* at_capacity says that a write may find no room; has_live_row, that its key is sure to have one.

@@ -17,7 +17,8 @@ static void add_event(ct_refutation *r, ct_event event, uint32_t source)
 /* A failed write may land at any time, but once its value has been read it has landed. */
 static int64_t grace_of_failed_write(const ct_oracle *o, const ct_call *write)
 {
-    for (const ct_call *call = write + 1; call < end_of(o->history); call++) {
+    bool can_be_read = ct_is(write->step.op, CT_STORES) && ct_is_on_a_value(write->step.op);
+    for (const ct_call *call = write + 1; can_be_read && call < end_of(o->history); call++) {
         if (call->seen.id != write->seen.id || !ct_same_row(call, write))
             continue;
         if (!ct_is(call->step.op, CT_DELIVERS) || call->start < write->start)
@@ -91,15 +92,26 @@ static ct_ruling check_space(ct_oracle *o, unsigned space, ct_refutation *r)
     return ct_check_history(r->events, r->count, 0, &r->witness);
 }
 
-/* A row is known again once it has been replaced by a call that ran alone. */
+/* The latest of the deferred calls that is a clear, or else the first of them. */
+static const ct_call *last_clear(const ct_oracle *o)
+{
+    const ct_call *call = end_of(o->history) - 1;
+    while (call > o->first_deferred && call->step.op != CT_CLEAR)
+        call--;
+    return call;
+}
+
+/* A row is known again once a call that ran alone has replaced it, if no clear has come since. */
 static void end_deferrals(ct_oracle *o)
 {
     const ct_call *end = end_of(o->history);
+    const ct_call *clear = last_clear(o);
     for (const ct_call *call = o->first_deferred; call < end; call++) {
         if (!ct_is(call->step.op, CT_TAKES_KEY) || call->progress == CT_PLANNED)
             continue;
         ct_entry *entry = ct_oracle_entry(o, &call->step);
-        bool overlapped = call->step.joins || (call + 1 < end && call[1].step.joins);
+        bool overlapped =
+            call->step.joins || (call + 1 < end && call[1].step.joins) || call < clear;
         entry->unsure |= entry->deferred || (call->deferred && overlapped);
         entry->deferred = false;
         uint64_t written = entry->written; /* it may have been evicted since */

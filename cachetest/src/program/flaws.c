@@ -43,10 +43,11 @@ static const char *flaw_of_step(const ct_step *step)
         return "a value has at most 48 MiB";
     if (step->value.flip > step->value.size)
         return "the byte to flip is past the value's end";
-    if (!is_in_range(step->at) || !is_in_range(step->expires))
+    if (!is_in_range(step->at) || (ct_has_expiry(step) && !is_in_range(step->expires)))
         return "a time is at most 230 years from T";
-    if (step->op == CT_ADD && step->expires <= step->at)
-        return "an add has to expire after the time at which it is made";
+    if (ct_expires_ahead(step->op) && step->expires <= step->at)
+        return step->op == CT_ADD ? "an add has to expire after the time at which it is made"
+                                  : "the new expiry has to be after the time of the call";
     if (is_for_a_process && !ct_is_process(step->client))
         return "only a process can be killed, fail in close, or have a clock or a zone of its own";
     if (step->injection.hold_ms > CT_LONGEST_HOLD_MS)
@@ -93,28 +94,55 @@ static const char *flaw_in_overlap(overlap *so_far, const ct_step *step)
     return so_far->calls > CT_OVERLAP_LIMIT ? "an overlap has at most 10,000 calls" : NULL;
 }
 
-/* An upper bound on the bytes of the rows, since each space began. */
+/* What has been asked of one key. */
+typedef struct usage {
+    uint64_t bytes; /* of its largest value */
+    bool as_a_value, as_a_counter;
+    uint64_t moved[2]; /* the most that its total can be above 0, and below */
+} usage;
+
+/* Upper bounds on the rows, since each space began. */
 typedef struct load {
     ct_keys keys[CT_SPACES];
-    uint64_t *bytes_of[CT_SPACES]; /* by key; a series goes by its first */
+    usage *usages[CT_SPACES]; /* by key; a series goes by its first */
     uint64_t bytes[CT_SPACES];
 } load;
 
-static bool can_hold(load *rows, const ct_step *step)
+/* Any of the increments may be the ones that count, since a counter can be lost or deleted. */
+static bool total_stays_in_range(usage *key, const ct_step *step)
+{
+    uint64_t *moved = &key->moved[step->by < 0];
+    uint64_t amount = step->by < 0 ? -(uint64_t)step->by : (uint64_t)step->by;
+    uint64_t calls = step->spread ? 1 : 1 + (uint64_t)step->again;
+    if (amount > (CT_TOTAL_LIMIT - *moved) / calls)
+        return false;
+    *moved += amount * calls;
+    return true;
+}
+
+static const char *flaw_in_rows(load *rows, const ct_step *step)
 {
     unsigned space = ct_space_of(step->handle);
     for (unsigned each = space; step->op == CT_DROP && each < CT_SPACES; each++) {
-        memset(rows->bytes_of[each], 0, rows->keys[each].count * sizeof(uint64_t));
+        memset(rows->usages[each], 0, rows->keys[each].count * sizeof(usage));
         ct_keys_free(&rows->keys[each]);
         rows->bytes[each] = 0;
     }
-    if (!ct_is(step->op, CT_TAKES_EXPIRY))
-        return true;
-    uint64_t *held = &rows->bytes_of[space][ct_key_number(&rows->keys[space], &step->key)];
+    if (!ct_is(step->op, CT_TAKES_KEY))
+        return NULL;
+    usage *key = &rows->usages[space][ct_key_number(&rows->keys[space], &step->key)];
+    key->as_a_value |= ct_is_on_a_value(step->op);
+    key->as_a_counter |= ct_is(step->op, CT_COUNTS);
+    if (key->as_a_value && key->as_a_counter)
+        return "a counter's key is never given a value, nor read by get";
+    if (!total_stays_in_range(key, step))
+        return "a key's increments come to at most 2^53 up, and as much down";
+    if (!ct_is(step->op, CT_STORES))
+        return NULL;
     uint64_t size = step->value.size * (step->spread ? 1 + (uint64_t)step->again : 1);
-    rows->bytes[space] += CT_MAX(size, *held) - *held;
-    *held = CT_MAX(size, *held);
-    return rows->bytes[space] <= CT_BYTE_LIMIT;
+    rows->bytes[space] += CT_MAX(size, key->bytes) - key->bytes;
+    key->bytes = CT_MAX(size, key->bytes);
+    return rows->bytes[space] > CT_BYTE_LIMIT ? "a program's values come to at most 64 MiB" : NULL;
 }
 
 static const char *first_flaw(const ct_program *program, size_t *at, load *rows)
@@ -134,8 +162,9 @@ static const char *first_flaw(const ct_program *program, size_t *at, load *rows)
             return flaw;
         if ((calls += 1 + (uint64_t)step->again) > CT_CALL_LIMIT)
             return "a program makes at most a million calls";
-        if (!can_hold(rows, step))
-            return "a program's values come to at most 64 MiB";
+        flaw = flaw_in_rows(rows, step);
+        if (flaw)
+            return flaw;
     }
     return NULL;
 }
@@ -144,11 +173,11 @@ const char *ct_program_flaw(const ct_program *program, size_t *at)
 {
     load rows = {0};
     for (unsigned space = 0; space < CT_SPACES; space++)
-        rows.bytes_of[space] = ct_alloc(program->count, sizeof(uint64_t));
+        rows.usages[space] = ct_alloc(program->count, sizeof(usage));
     const char *flaw = first_flaw(program, at, &rows);
     for (unsigned space = 0; space < CT_SPACES; space++) {
         ct_keys_free(&rows.keys[space]);
-        free(rows.bytes_of[space]);
+        free(rows.usages[space]);
     }
     return flaw;
 }

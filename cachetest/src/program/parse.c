@@ -86,6 +86,23 @@ static uint8_t read_operation(ct_scanner *in)
     ct_scan_fail_expecting(in, wanted);
 }
 
+static int64_t read_amount(ct_scanner *in)
+{
+    if (!ct_scan_word(in, "by"))
+        ct_scan_fail_expecting(in, "by and a number");
+    int sign = ct_scan_mark(in, "-") ? -1 : 1;
+    return sign * (int64_t)ct_scan_number(in, 0, CT_TOTAL_LIMIT);
+}
+
+static int64_t read_expiry(ct_scanner *in)
+{
+    if (ct_scan_word(in, "forever"))
+        return CACHE_NEVER;
+    if (!ct_scan_word(in, "until"))
+        ct_scan_fail_expecting(in, "until and a time, or forever");
+    return ct_scan_time(in);
+}
+
 static void read_arguments(parser *p, ct_step *step)
 {
     ct_scanner *in = &p->in;
@@ -95,9 +112,11 @@ static void read_arguments(parser *p, ct_step *step)
         step->value = read_value(in);
     if (ct_is(step->op, CT_TAKES_TEXT))
         step->value = read_text(in);
-    if (ct_is(step->op, CT_TAKES_EXPIRY) && !ct_scan_word(in, "until"))
-        ct_scan_fail_expecting(in, "until and a time");
-    if (ct_has_expiry(step))
+    if (ct_is(step->op, CT_COUNTS))
+        step->by = read_amount(in);
+    if (ct_is(step->op, CT_TAKES_EXPIRY))
+        step->expires = read_expiry(in);
+    if (step->op == CT_SET_CLOCK)
         step->expires = ct_scan_time(in);
 }
 

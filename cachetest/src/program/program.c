@@ -17,8 +17,10 @@ void ct_step_become(ct_step *step, ct_operation op)
         step->key = (cache_key){0};
     if (!ct_is(op, CT_TAKES_VALUE | CT_TAKES_TEXT))
         step->value = (ct_value){0};
-    if (!ct_has_expiry(step))
+    if (!ct_is(op, CT_TAKES_EXPIRY) && op != CT_SET_CLOCK)
         step->expires = 0;
+    if (!ct_is(op, CT_COUNTS))
+        step->by = 0;
 }
 
 ct_program *ct_program_new(void)

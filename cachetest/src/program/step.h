@@ -47,7 +47,7 @@ typedef struct ct_step {
     uint32_t again; /* how many more times the call is made */
     int32_t skew;   /* added to the now that is passed to a store with its own clock */
     int64_t at;
-    int64_t expires;
+    int64_t expires; /* or CACHE_NEVER */
     cache_key key;
     ct_value value;
     ct_injection injection;
@@ -60,6 +60,7 @@ typedef struct ct_step {
     char schedule[2 * CT_SCHEDULED_CLIENTS + 1];
     uint8_t unscheduled;
 
+    int64_t by;
     bool hasty;    /* timeout_ms is so short that it may fail */
     bool newcomer; /* for client 0: each call is on a new thread, which lives until a close */
 } ct_step;
@@ -77,7 +78,8 @@ static inline unsigned ct_space_of(unsigned handle)
 /* Whether expires is a time: a row's, or the one that a clock is set to. */
 static inline bool ct_has_expiry(const ct_step *step)
 {
-    return ct_is(step->op, CT_TAKES_EXPIRY) || step->op == CT_SET_CLOCK;
+    return (ct_is(step->op, CT_TAKES_EXPIRY) && step->expires != CACHE_NEVER) ||
+           step->op == CT_SET_CLOCK;
 }
 
 /* Whether the step ends in the death of its process. */

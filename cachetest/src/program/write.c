@@ -84,7 +84,11 @@ static void write_step(FILE *out, const ct_step *step, ct_keys *keys, int64_t *n
         fprintf(out, " k%zu", ct_key_number(keys, &step->key) + 1);
     if (ct_is(step->op, CT_TAKES_VALUE | CT_TAKES_TEXT))
         write_value(out, &step->value);
-    if (ct_has_expiry(step))
+    if (ct_is(step->op, CT_COUNTS))
+        fprintf(out, " by %" PRId64, step->by);
+    if (step->expires == CACHE_NEVER)
+        fputs(" forever", out);
+    else if (ct_has_expiry(step))
         write_time(out, step->op == CT_SET_CLOCK ? "" : " until", step->expires);
     if (ct_is(step->op, CT_WATCHABLE) && (step->at != *now || ct_is(step->op, CT_TAKES_NOW))) {
         write_time(out, " at", step->at);

@@ -202,6 +202,11 @@ static void call_once(ct_step *step)
     step->spread = false;
 }
 
+static void count_by_one(ct_step *step)
+{
+    step->by = ct_is(step->op, CT_COUNTS);
+}
+
 static void make_plainer(ct_step *step)
 {
     ct_step_become(step, ct_operations[step->op].plainer);
@@ -225,7 +230,7 @@ static void make_all_plain(ct_step *step)
     if (!ct_is(step->op, CT_METHOD))
         return;
     ct_operation op = step->op;
-    *step = (ct_step){.key = ct_plain_key(0), .value = ct_text("a"), .expires = CT_SECOND};
+    *step = (ct_step){.key = ct_plain_key(0), .value = ct_text("a"), .expires = CT_SECOND, .by = 1};
     ct_step_become(step, op);
 }
 
@@ -251,8 +256,8 @@ static void cut_roughly(ct_shrinker *s)
 
 bool ct_shrink(ct_program *program, const ct_shrinking *how)
 {
-    static ct_edit *const edits[] = {make_ordinary, call_once, make_lock_plainer, make_plainer,
-                                     make_a_read};
+    static ct_edit *const edits[] = {make_ordinary, call_once,   make_lock_plainer,
+                                     make_plainer,  make_a_read, count_by_one};
     ct_shrinker s = {program, ct_program_new(), how, ct_elapsed_us(), .improved = program->count};
     ct_program_copy(s.candidate, program);
     cut_roughly(&s);

@@ -5,7 +5,8 @@
 #include <stdlib.h>
 
 enum {
-    KEYS = 2
+    KEYS = 2,
+    MIX = 11
 };
 
 static int64_t below(ct_random *random, int64_t bound)
@@ -18,12 +19,28 @@ static bool is_write(ct_operation method)
     return method != CT_GET && method != CT_PRUNE;
 }
 
+static bool is_on_every_key(ct_operation method)
+{
+    return method == CT_PRUNE || method == CT_CLEAR;
+}
+
 /* What a store that keeps every row answers at the clock reading, and what it then holds. */
 static cache_result serve(ct_row *row, const ct_op *op, cache_time clock)
 {
     static const ct_row none;
     ct_row written = {op->value, op->expires, op->expires + op->grace};
     bool live = row->value && clock < row->expires;
+    if (op->method == CT_INCREMENT) {
+        written.value = ct_counter(op->by + (live ? ct_total_of(row->value) : 0));
+        *row = live ? (ct_row){written.value, row->expires, row->dead_by} : written;
+        return CACHE_OK;
+    }
+    if (op->method == CT_EXTEND || op->method == CT_TOUCH) {
+        if (!live || (op->method == CT_EXTEND && row->value != op->value))
+            return CACHE_NO;
+        *row = (ct_row){row->value, written.expires, written.dead_by};
+        return CACHE_OK;
+    }
     bool acts = op->method == CT_ADD         ? !live
                 : op->method == CT_DELETE_IF ? row->value == op->value
                 : op->method == CT_PRUNE     ? !live
@@ -35,20 +52,27 @@ static cache_result serve(ct_row *row, const ct_op *op, cache_time clock)
 
 typedef struct style {
     int64_t keys, values, overlap, failures;
-    bool own_clock, evicts;
+    bool own_clock, evicts, forever;
+    const ct_operation *methods; /* MIX of them */
 } style;
+
+static const ct_operation mixes[][MIX] = {
+    {CT_GET, CT_GET, CT_GET, CT_SET, CT_SET, CT_ADD, CT_ADD, CT_DELETE, CT_DELETE_IF, CT_DELETE_IF,
+     CT_PRUNE},
+    {CT_GET, CT_GET, CT_SET, CT_ADD, CT_ADD, CT_DELETE_IF, CT_PRUNE, CT_EXTEND, CT_EXTEND, CT_TOUCH,
+     CT_CLEAR},
+    {CT_INCREMENT, CT_INCREMENT, CT_INCREMENT, CT_INCREMENT, CT_INCREMENT, CT_INCREMENT, CT_TOUCH,
+     CT_TOUCH, CT_DELETE, CT_PRUNE, CT_CLEAR},
+};
 
 static ct_event random_call(ct_random *random, const style *how, int64_t instant)
 {
-    static const ct_operation methods[] = {CT_GET,       CT_GET,       CT_GET,  CT_SET,
-                                           CT_SET,       CT_ADD,       CT_ADD,  CT_DELETE,
-                                           CT_DELETE_IF, CT_DELETE_IF, CT_PRUNE};
-    ct_event event = {.op.method = methods[below(random, CT_COUNT(methods))],
+    ct_event event = {.op.method = how->methods[below(random, MIX)],
                       .start = instant - below(random, how->overlap),
                       .end = instant + below(random, how->overlap)};
     ct_op *op = &event.op;
     cache_time now = 10 + instant / 3 + below(random, 3);
-    if (op->method != CT_PRUNE)
+    if (!is_on_every_key(op->method))
         event.key = (uint32_t)below(random, how->keys);
     if (ct_is(op->method, CT_TAKES_NOW)) {
         op->now = now;
@@ -57,9 +81,12 @@ static ct_event random_call(ct_random *random, const style *how, int64_t instant
     if (ct_is(op->method, CT_TAKES_VALUE))
         op->value = 1 + (ct_value_id)below(random, how->values);
     if (ct_is(op->method, CT_TAKES_EXPIRY)) {
-        op->expires = now + (below(random, 3) ? below(random, 4) + (op->method == CT_ADD) : 100);
-        op->grace = how->own_clock ? below(random, 2) : 0;
+        op->expires = now + (below(random, 3) ? below(random, 4) + (op->method != CT_SET) : 100);
+        op->expires = how->forever && op->expires == now + 100 ? CACHE_NEVER : op->expires;
+        op->grace = how->own_clock && op->expires != CACHE_NEVER ? below(random, 2) : 0;
     }
+    if (op->method == CT_INCREMENT)
+        op->by = 1 - below(random, how->values);
     op->lapsed_through = how->evicts ? INT64_MAX : 0;
     return event;
 }
@@ -73,7 +100,7 @@ static void answer(ct_random *random, const style *how, ct_row rows[KEYS], ct_ev
     bool fails = below(random, 10) < how->failures;
     if (!fails || below(random, 2)) {
         op->result = serve(row, op, op->now);
-        if (op->method == CT_PRUNE)
+        if (is_on_every_key(op->method))
             serve(&rows[1], op, op->now);
     }
     if (fails) {
@@ -81,7 +108,7 @@ static void answer(ct_random *random, const style *how, ct_row rows[KEYS], ct_ev
         event->start -= below(random, 2) * below(random, 12); /* so it takes effect late */
         event->end = below(random, 2) ? event->start + 1 : CT_NEVER_RETURNED;
     }
-    if (op->method == CT_GET && op->result == CACHE_OK)
+    if ((op->method == CT_GET || op->method == CT_INCREMENT) && op->result == CACHE_OK)
         op->value = row->value;
 }
 
@@ -93,7 +120,9 @@ static void spoil_one(ct_random *random, const style *how, ct_op *op)
         op->now += below(random, 7) - 3;
     else if (ct_may_return(op->method, CACHE_NO) && below(random, 4))
         op->result = op->result == CACHE_OK ? CACHE_NO : CACHE_OK;
-    else if (ct_is(op->method, CT_TAKES_EXPIRY) && below(random, 2))
+    else if (op->method == CT_INCREMENT && op->value && below(random, 4))
+        op->value = ct_counter(ct_total_of(op->value) + below(random, 5) - 2);
+    else if (ct_is(op->method, CT_STORES) && below(random, 2))
         op->result = CACHE_FULL;
     if (op->method == CT_GET)
         op->value = op->result == CACHE_OK ? 1 + (ct_value_id)below(random, how->values) : 0;
@@ -107,6 +136,8 @@ history random_history(ct_random *random, size_t count, int spoil)
     how.failures = below(random, 2) * below(random, count > 16 ? 2 : 5);
     how.own_clock = !below(random, 4);
     how.evicts = !below(random, 8);
+    how.forever = !below(random, 4);
+    how.methods = mixes[below(random, CT_COUNT(mixes))];
 
     history h = {.count = count};
     ct_row rows[KEYS] = {0};
@@ -171,12 +202,17 @@ static bool walk_on(const walk *w, uint64_t placed, ct_row row);
 static bool by_the_contract(const walk *w, uint64_t placed, ct_row row, const ct_op *op)
 {
     for (cache_time clock = op->now; clock <= op->now + op->drift; clock++) {
-        for (cache_time dies = row.expires; dies <= row.dead_by; dies++) {
+        for (int64_t late = 0; late <= row.dead_by - row.expires; late++) {
+            cache_time dies = row.expires + late;
             ct_row next = {row.value, dies, row.dead_by};
             cache_result result = serve(&next, op, clock);
             if (next.value == row.value && !(result == CACHE_OK && is_write(op->method)))
                 next = row;
-            bool right_value = op->method != CT_GET || result != CACHE_OK || op->value == row.value;
+            if (op->method == CT_INCREMENT && row.value && clock < dies)
+                next.expires = row.expires;
+            bool hands_back = result == CACHE_OK &&
+                              (op->method == CT_GET || (op->method == CT_INCREMENT && op->value));
+            bool right_value = !hands_back || op->value == next.value;
             if (result == op->result && right_value && walk_on(w, placed, next))
                 return true;
         }
@@ -193,10 +229,18 @@ static bool place(const walk *w, uint64_t placed, ct_row row, size_t index)
     cache_time lapsed =
         latest_now(w->h, w->rules == BY_THE_CONTRACT ? instant : last_chance(event));
     op.lapsed_through = CT_MAX(op.lapsed_through, lapsed);
-    placed |= UINT64_C(1) << index;
     for (size_t i = 0; i < w->h->count; i++) /* optional calls that have missed their turn */
         placed |= (uint64_t)(last_chance(&w->h->events[i]) < event->start) << i;
 
+    /* A clear may come by again. */
+    if (op.method == CT_CLEAR && row.value && walk_on(w, placed, (ct_row){0}))
+        return true;
+    placed |= UINT64_C(1) << index;
+
+    ct_row anew = {0};
+    if (w->rules == BY_THE_MODEL && ct_model_forks(&row, &op) && ct_model_step(&anew, &op) &&
+        walk_on(w, placed, anew))
+        return true;
     if (w->rules == BY_THE_MODEL)
         return ct_model_step(&row, &op) && walk_on(w, placed, row);
     bool may_discard = row.value && row.expires <= op.lapsed_through;
@@ -234,7 +278,7 @@ bool some_order_explains(const history *h, oracle rules)
         for (size_t i = 0; i < h->count; i++) {
             const ct_op *op = &h->events[i].op;
             bool failed = op->result == CACHE_ERROR;
-            bool bears = (h->events[i].key == key || op->method == CT_PRUNE) &&
+            bool bears = (h->events[i].key == key || is_on_every_key(op->method)) &&
                          op->result != CACHE_FULL && !(failed && op->method == CT_GET);
             w.calls |= (uint64_t)bears << i;
             w.owed |= (uint64_t)(bears && !failed) << i & ~h->optional;
@@ -248,10 +292,11 @@ bool some_order_explains(const history *h, oracle rules)
 void print_history(const history *h)
 {
     for (const ct_event *e = h->events; e < h->events + h->count; e++) {
-        printf("%2td [%" PRId64 ", %" PRId64 "] %s k%" PRIu32 " v%" PRIu64 " expires %" PRId64
-               "+%" PRId64 " now %" PRId64 "+%" PRId64 "%s -> %s\n",
+        printf("%2td [%" PRId64 ", %" PRId64 "] %s k%" PRIu32 " v%" PRId64 " by %" PRId64
+               " expires %" PRId64 "+%" PRId64 " now %" PRId64 "+%" PRId64 "%s -> %s\n",
                e - h->events, e->start, e->end, ct_operation_name(e->op.method), e->key,
-               e->op.value, e->op.expires, e->op.grace, e->op.now, e->op.drift,
+               ct_is_counter(e->op.value) ? ct_total_of(e->op.value) : (int64_t)e->op.value,
+               e->op.by, e->op.expires, e->op.grace, e->op.now, e->op.drift,
                e->op.lapsed_through ? " evicts" : "", ct_result_name(e->op.result));
     }
 }

@@ -49,6 +49,25 @@ TEST(an_unreturned_write_may_land_but_a_full_one_may_not)
     check(1, SET SET_B(",'end':9,'result':'full'") HIT HIT_B, "");
 }
 
+#define ON_K(op, start, rest) \
+    "{'client':4,'op':'" op "','key':'k','start':" #start ",'end':" #start "," rest "}\n"
+#define COUNT(start, total) \
+    ON_K("increment", start, "'by':-2,'expires':9000,'now':1000,'result':'ok','total':" #total)
+#define EXTEND(owner) \
+    ON_K("extend", 3, "'value':'" owner "','expires':6000,'now':1000,'result':'ok'")
+#define TOUCH_FOREVER ON_K("touch", 3, "'now':1000,'result':'ok'")
+#define GET_AT_5000(result) ON_K("get", 9, "'now':5000,'value':'a','result':'" result "'")
+
+TEST(rows_are_renewed_counted_and_cleared)
+{
+    check(0, SET EXTEND("a") GET_AT_5000("ok"), "");
+    check(1, SET EXTEND("b"), "");
+    assert_contains(check(1, SET TOUCH_FOREVER GET_AT_5000("no"), "")->out, "touch  k forever");
+    check(0, COUNT(1, -2) ON_K("clear", 2, "'result':'ok'") COUNT(3, -2), "");
+    assert_contains(check(1, COUNT(1, -2) COUNT(3, -2), "")->out,
+                    "increment  k by -2 until T+8s  at T  -> -2    no order gives this total");
+}
+
 TEST(strings_are_compared_whole_and_decoded)
 {
     check(0, SET GET("'start':3,'end':4,'result':'ok','value':'\\u0061'"), "");
@@ -107,6 +126,9 @@ TEST(bad_input_names_the_line_and_the_cause)
         {"{'client':1,'op':'prune','start':1,'now':1900000000000000}", "whole milliseconds"},
         {"{'client':1,'op':'add','key':'k','value':'','expires':5,'now':5,'start':1}",
          "later than"},
+        {ON_K("increment", 1, "'now':1,'result':'ok','by':1"), "has no \"total\""},
+        {ON_K("increment", 1, "'now':1,'result':'ok','by':9007199254740993"), "from -2^53 to 2^53"},
+        {SET COUNT(3, -2), "line 2: this increment has the key of the set on line 1"},
         {HIT SET HIT, "client 2 starts this call before its call on line 1 ends"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -154,6 +176,7 @@ int main(void)
         SHELL_TEST(a_failure_is_a_timeline_numbered_by_line),
         SHELL_TEST(calls_that_touch_overlap),
         SHELL_TEST(an_unreturned_write_may_land_but_a_full_one_may_not),
+        SHELL_TEST(rows_are_renewed_counted_and_cleared),
         SHELL_TEST(strings_are_compared_whole_and_decoded),
         SHELL_TEST(json_names_the_lines),
         SHELL_TEST(a_spent_budget_is_undecided),

@@ -206,8 +206,9 @@ static void pin_the_date(const trial *t, ct_program *program)
 {
     bool goes_far = false;
     EACH_STEP (program, step)
-        goes_far |=
-            llabs(step->at) > CT_DAY || llabs(step->expires) > CT_DAY || step->op == CT_SET_ZONE;
+        goes_far |= llabs(step->at) > CT_DAY ||
+                    (ct_has_expiry(step) && llabs(step->expires) > CT_DAY) ||
+                    step->op == CT_SET_ZONE;
     if (!goes_far || session_facts(t->s)->traits.flags & CACHE_OWN_CLOCK)
         return;
     program->origin = ct_usual_origin() + ANOTHER_DAY;

@@ -42,9 +42,9 @@ static json_t *value_json(const ct_digest *value)
     return json_stringn(text + 1, strlen(text) - 2);
 }
 
-static json_t *time_json(bool is_given, int64_t time)
+static json_t *number_json(bool is_given, int64_t number)
 {
-    return is_given ? json_integer(time) : NULL;
+    return is_given ? json_integer(number) : NULL;
 }
 
 static void add_line(GString *text, const ct_call *call, const cache_traits *traits)
@@ -56,14 +56,17 @@ static void add_line(GString *text, const ct_call *call, const cache_traits *tra
     bool ended = ct_call_ended(call);
     bool has_value =
         ct_is(step->op, CT_TAKES_VALUE) || (ct_is(step->op, CT_DELIVERS) && op.result == CACHE_OK);
-    int64_t now = step->op == CT_ADD ? MIN(op.now, op.expires - 1) : op.now;
+    int64_t now = ct_expires_ahead(step->op) ? MIN(op.now, op.expires - 1) : op.now;
+    bool counts = ct_is(step->op, CT_COUNTS);
     json_t *line = json_pack(
-        "{s:i, s:s, s:o*, s:o*, s:o*, s:o*, s:I, s:o*, s:s*}", "client", step->client, "op",
-        ct_operation_name(step->op), "key", ct_is(step->op, CT_TAKES_KEY) ? key_json(step) : NULL,
-        "value", has_value ? value_json(&call->seen) : NULL, "expires",
-        time_json(ct_is(step->op, CT_TAKES_EXPIRY), op.expires), "now",
-        time_json(ct_is(step->op, CT_TAKES_NOW), now), "start", (json_int_t)call->start, "end",
-        time_json(ended, call->end), "result", ended ? ct_result_name(op.result) : NULL);
+        "{s:i, s:s, s:o*, s:o*, s:o*, s:o*, s:o*, s:I, s:o*, s:s*, s:o*}", "client", step->client,
+        "op", ct_operation_name(step->op), "key",
+        ct_is(step->op, CT_TAKES_KEY) ? key_json(step) : NULL, "value",
+        has_value ? value_json(&call->seen) : NULL, "by", number_json(counts, step->by), "expires",
+        number_json(ct_has_expiry(step), op.expires), "now",
+        number_json(ct_is(step->op, CT_TAKES_NOW), now), "start", (json_int_t)call->start, "end",
+        number_json(ended, call->end), "result", ended ? ct_result_name(op.result) : NULL, "total",
+        number_json(counts && op.result == CACHE_OK, call->total));
     g_autofree char *dumped = json_dumps(line, JSON_COMPACT);
     g_string_append_printf(text, "%s\n", dumped);
     json_decref(line);

@@ -75,6 +75,27 @@ static bool read_time(const reader *r, label which, cache_time *time)
            refuse_field(r, which, "whole milliseconds from 1970 to the year 2200");
 }
 
+static bool read_expiry(const reader *r, cache_time *expires)
+{
+    *expires = CACHE_NEVER;
+    return !has(r, EXPIRES) ||
+           (whole_number(&r->found->of[EXPIRES], expires) && *expires == CACHE_NEVER) ||
+           read_time(r, EXPIRES, expires);
+}
+
+static bool read_count(const reader *r, ct_op *op, history_source *source)
+{
+    if (!whole_number(&r->found->of[BY], &op->by) || op->by < -CT_TOTAL_LIMIT ||
+        op->by > CT_TOTAL_LIMIT)
+        return refuse_field(r, BY, "an integer from -2^53 to 2^53");
+    if (op->result != CACHE_OK)
+        return true;
+    if (!read_integer(r, TOTAL, &source->total))
+        return false;
+    op->value = ct_counter(source->total);
+    return true;
+}
+
 static bool read_string(const reader *r, label which, names *all, guint *number)
 {
     const field *value = &r->found->of[which];
@@ -99,7 +120,8 @@ static bool read_method(reader *r, ct_op *op)
             return true;
         }
     }
-    return refuse_field(r, OP, "get, set, add, delete, delete_if or prune");
+    return refuse_field(
+        r, OP, "get, set, add, extend, touch, increment, clear, delete, delete_if or prune");
 }
 
 static bool read_result(const reader *r, ct_op *op)
@@ -133,7 +155,7 @@ static bool read_outcome(const reader *r, ct_event *event)
 static bool read_arguments(const reader *r, history *calls, ct_event *event)
 {
     ct_op *op = &event->op;
-    if (op->method != CT_PRUNE && !read_string(r, KEY, calls->keys, &event->key))
+    if (ct_is(op->method, CT_TAKES_KEY) && !read_string(r, KEY, calls->keys, &event->key))
         return false;
     if (ct_is(op->method, CT_TAKES_VALUE) || (op->method == CT_GET && op->result == CACHE_OK)) {
         guint value = 0;
@@ -141,13 +163,36 @@ static bool read_arguments(const reader *r, history *calls, ct_event *event)
             return false;
         op->value = (ct_value_id)value + 1;
     }
-    if (ct_is(op->method, CT_TAKES_EXPIRY) && !read_time(r, EXPIRES, &op->expires))
+    if (ct_is(op->method, CT_TAKES_EXPIRY) && !read_expiry(r, &op->expires))
         return false;
     if (ct_is(op->method, CT_TAKES_NOW) && !read_time(r, NOW, &op->now))
         return false;
-    return op->method != CT_ADD || op->expires > op->now ||
+    return !ct_expires_ahead(op->method) || op->expires > op->now ||
            history_refuse(r->error, r->line,
-                          "a store may count on an add's \"expires\" being later than its \"now\"");
+                          "a store may count on this %s's \"expires\" being later than its \"now\"",
+                          r->subject);
+}
+
+/* A key holds values or a counter, and never both. */
+static bool keep_kinds_apart(const reader *r, history *calls, const ct_event *event)
+{
+    bool counts = ct_is(event->op.method, CT_COUNTS);
+    if (!counts && !ct_is_on_a_value(event->op.method))
+        return true;
+    if (event->key >= calls->first_uses->len)
+        g_array_set_size(calls->first_uses, event->key + 1);
+    guint *first = &g_array_index(calls->first_uses, guint, event->key);
+    if (!*first) {
+        *first = calls->events->len + 1;
+        return true;
+    }
+    ct_operation other = g_array_index(calls->events, ct_event, *first - 1).op.method;
+    return ct_is(other, CT_COUNTS) == counts ||
+           history_refuse(r->error, r->line,
+                          "this %s has the key of the %s on line %" G_GUINT64_FORMAT
+                          ", but a counter's key is never given a value, nor read by get",
+                          r->subject, ct_operation_name(other),
+                          g_array_index(calls->sources, history_source, *first - 1).line);
 }
 
 static bool read_call(reader *r, history *calls)
@@ -156,7 +201,9 @@ static bool read_call(reader *r, history *calls)
     history_source source = {.line = r->line};
     if (!read_method(r, &event.op) || !read_integer(r, CLIENT, &source.client) ||
         !read_integer(r, START, &event.start) || !read_outcome(r, &event) ||
-        !read_arguments(r, calls, &event))
+        !read_arguments(r, calls, &event) ||
+        (ct_is(event.op.method, CT_COUNTS) && !read_count(r, &event.op, &source)) ||
+        !keep_kinds_apart(r, calls, &event))
         return false;
     g_array_append_val(calls->events, event);
     g_array_append_val(calls->sources, source);

@@ -37,9 +37,12 @@ static void put_arguments(ct_line *line, const history *calls, const ct_op *op, 
     char time[sizeof line->at - sizeof "at"];
     if (ct_is(op->method, CT_TAKES_VALUE))
         put_value(line->args, sizeof line->args, calls, op->value);
+    if (ct_is(op->method, CT_COUNTS))
+        CT_FORMAT(line->args, "by %" PRId64, op->by);
     if (ct_is(op->method, CT_TAKES_EXPIRY)) {
-        ct_time_text(time, sizeof time, op->expires, origin);
-        CT_APPEND(line->args, " until %s", time);
+        char expiry[64];
+        ct_expiry_text(expiry, sizeof expiry, op->expires, origin);
+        CT_APPEND(line->args, "%s%s", line->args[0] ? " " : "", expiry);
     }
     if (ct_is(op->method, CT_TAKES_NOW)) {
         ct_time_text(time, sizeof time, op->now, origin);
@@ -47,7 +50,7 @@ static void put_arguments(ct_line *line, const history *calls, const ct_op *op, 
     }
 }
 
-static void put_answer(ct_line *line, const history *calls, const ct_event *event)
+static void put_answer(ct_line *line, const history *calls, const ct_event *event, int64_t total)
 {
     const ct_op *op = &event->op;
     if (op->result == CACHE_ERROR && event->end == CT_NEVER_RETURNED)
@@ -56,6 +59,8 @@ static void put_answer(ct_line *line, const history *calls, const ct_event *even
         put_value(line->answer, sizeof line->answer, calls, op->value);
     else if (op->method == CT_GET && op->result == CACHE_NO)
         CT_FORMAT(line->answer, "miss");
+    else if (ct_is(op->method, CT_COUNTS) && op->result == CACHE_OK)
+        CT_FORMAT(line->answer, "%" PRId64, total);
     else
         CT_FORMAT(line->answer, "%s", ct_result_name(op->result));
 }
@@ -64,6 +69,8 @@ static const char *complaint(const ct_op *op, const ct_witness *witness)
 {
     if (!ct_may_return(op->method, op->result))
         return "not an answer that this method has";
+    if (ct_is(op->method, CT_COUNTS))
+        return "no order gives this total";
     return witness->count == 1 ? "no call had written such a row" : "no order allows this";
 }
 
@@ -82,7 +89,7 @@ static cache_time origin_of(const history *calls, const ct_witness *witness)
     return now < INT64_MAX ? now : expires < INT64_MAX ? expires : -1;
 }
 
-/* A witness has one key, which its prunes lack. */
+/* A witness has one key, which its prunes and clears lack. */
 static void put_key(ct_counterexample *counterexample, ct_line *line, name key)
 {
     if (reads_plainly(key, sizeof line->key)) {
@@ -115,10 +122,10 @@ void history_counterexample(const history *calls, const ct_witness *witness,
                           .end = event->end};
         CT_FORMAT(line->who, "client %" G_GINT64_FORMAT, source->client);
         CT_FORMAT(line->method, "%s", ct_operation_name(event->op.method));
-        if (event->op.method != CT_PRUNE)
+        if (ct_is(event->op.method, CT_TAKES_KEY))
             put_key(counterexample, line, names_text(calls->keys, event->key));
         put_arguments(line, calls, &event->op, origin);
-        put_answer(line, calls, event);
+        put_answer(line, calls, event, source->total);
         if (line->failing)
             CT_FORMAT(line->remark, "%s", complaint(&event->op, witness));
         else if (event->op.result == CACHE_ERROR)

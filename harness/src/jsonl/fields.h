@@ -18,6 +18,8 @@ typedef enum label {
     START,
     END,
     RESULT,
+    BY,
+    TOTAL,
     LABEL_COUNT
 } label;
 

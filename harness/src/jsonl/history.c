@@ -53,7 +53,8 @@ static splitter begin(void)
     *calls = (history){.events = g_array_new(FALSE, FALSE, sizeof(ct_event)),
                        .sources = g_array_new(FALSE, FALSE, sizeof(history_source)),
                        .keys = names_new(),
-                       .values = names_new()};
+                       .values = names_new(),
+                       .first_uses = g_array_new(FALSE, TRUE, sizeof(guint))};
     return (splitter){calls, g_string_new(NULL), 1};
 }
 
@@ -94,6 +95,7 @@ void history_free(history *calls)
 {
     g_array_unref(calls->events);
     g_array_unref(calls->sources);
+    g_array_unref(calls->first_uses);
     names_free(calls->keys);
     names_free(calls->values);
     g_free(calls);

@@ -17,13 +17,15 @@ enum {
 typedef struct history_source {
     guint64 line;
     gint64 client;
+    gint64 total; /* exactly, however wrong */
 } history_source;
 
 typedef struct history {
-    GArray *events;  /* of ct_event; never empty */
-    GArray *sources; /* of history_source, one for each event */
-    names *keys;     /* an event's key is its number here */
-    names *values;   /* an event's value is its number here, plus one */
+    GArray *events;     /* of ct_event; never empty */
+    GArray *sources;    /* of history_source, one for each event */
+    names *keys;        /* an event's key is its number here */
+    names *values;      /* an event's value is its number here, plus one */
+    GArray *first_uses; /* of guint, by key: the first event with a value or a total, plus one */
     guint clients;
 } history;
 
