@@ -1,6 +1,9 @@
 #include "search/cause.h"
 
 #include "contract/driver.h"
+#include "contract/promise.h"
+
+#include <inttypes.h>
 
 enum {
     RACE = 1 << 0,
@@ -19,7 +22,8 @@ enum {
     MISREAD = 1 << 13, /* the call that met the fault is the one that went wrong */
     NEW_THREADS = 1 << 14,
     INTERRUPTION = FAULT | KILL,
-    MANY_STEPS = 12
+    MANY_STEPS = 12,
+    ORDINARY_SIZE = 24
 };
 
 #define OP(op) (1U << (op))
@@ -103,6 +107,15 @@ static const char *promise_of(const ct_cause *c, const cache_traits *traits, siz
                                                                     : promise_of_a_method(c);
 }
 
+static ct_family family_of(const ct_cause *c)
+{
+    if (c->violation == CT_LEAK || c->violation == CT_MISSING_METHOD)
+        return c->violation == CT_LEAK ? CT_OF_A_LEAK : CT_OF_A_MISSING_METHOD;
+    if (c->needs & INTERRUPTION)
+        return CT_OF_AN_INTERRUPTION;
+    return c->needs & RACE ? CT_OF_A_RACE : CT_OF_A_SEQUENCE;
+}
+
 ct_cause ct_cause_of(const ct_program *program, const cache_traits *traits,
                      const ct_failure *failure)
 {
@@ -116,6 +129,7 @@ ct_cause ct_cause_of(const ct_program *program, const cache_traits *traits,
         c.made |= OP(step->op);
         c.raced |= step->joins ? OP(step->op) | OP(step[-1].op) : 0;
         c.injected |= step->injection.action ? OP(step->op) : 0;
+        c.largest = CT_MAX(c.largest, ct_is(step->op, CT_TAKES_VALUE) ? step->value.size : 0);
         handles |= ct_space_of(step->handle) || step->op == CT_DROP ? 0 : 1U << step->handle;
     }
     if (program->count &&
@@ -123,14 +137,9 @@ ct_cause ct_cause_of(const ct_program *program, const cache_traits *traits,
         c.needs |= MISREAD;
     c.needs |= handles & (handles - 1) ? OTHER_HANDLE : 0;
     c.needs |= c.needs & SEVERAL_KEYS && program->count > MANY_STEPS && !c.injected ? CROWD : 0;
+    c.family = family_of(&c);
     c.promise = promise_of(&c, traits, program->count);
     return c;
-}
-
-/* What it takes beside plain calls. Faults of different families are seldom one. */
-static unsigned family_of(const ct_cause *c)
-{
-    return c->violation == CT_LEAK ? 0 : c->needs & INTERRUPTION ? INTERRUPTION : c->needs & RACE;
 }
 
 bool ct_same_symptom(const ct_cause *a, const ct_cause *b)
@@ -157,8 +166,8 @@ static bool same_interruption(const ct_cause *a, const ct_cause *b)
 /* Rows that do not outlive a close do not outlive a kill either. */
 static bool kill_stands_for_a_close(const ct_cause *killed, const ct_cause *plain)
 {
-    return killed->needs & KILL && !family_of(plain) && plain->made & OP(CT_CLOSE) &&
-           killed->violation == plain->violation;
+    return killed->needs & KILL && plain->family == CT_OF_A_SEQUENCE &&
+           plain->made & OP(CT_CLOSE) && killed->violation == plain->violation;
 }
 
 /* A method stands for the plainer ones too, since it is mostly made of the same parts. */
@@ -179,23 +188,135 @@ static bool includes(const ct_cause *whole, const ct_cause *part)
 
 bool ct_same_cause(const ct_cause *a, const ct_cause *b)
 {
-    if (a->violation == CT_MISSING_METHOD || b->violation == CT_MISSING_METHOD ||
-        a->violation == CT_LEAK || b->violation == CT_LEAK)
-        return a->violation == b->violation;
-    if (family_of(a) != family_of(b))
+    if (a->family != b->family)
         return kill_stands_for_a_close(a, b) || kill_stands_for_a_close(b, a);
-    if (family_of(a))
-        return family_of(a) == INTERRUPTION ? same_interruption(a, b) : same_race(a, b);
-    return strcmp(a->promise, b->promise) == 0 || includes(a, b) || includes(b, a);
+    switch (a->family) {
+    case CT_OF_A_SEQUENCE:
+        return strcmp(a->promise, b->promise) == 0 || includes(a, b) || includes(b, a);
+    case CT_OF_A_RACE:
+        return same_race(a, b);
+    case CT_OF_AN_INTERRUPTION:
+        return same_interruption(a, b);
+    default:
+        return true;
+    }
 }
 
+/* Shrinking may yet take a program down to an earlier family: a kill's to a race or a sequence. */
 int ct_likeness(const ct_cause *unshrunk, const ct_cause *known)
 {
-    if (known->violation == CT_MISSING_METHOD || unshrunk->violation == CT_MISSING_METHOD ||
-        known->violation == CT_LEAK || unshrunk->violation == CT_LEAK)
-        return known->violation == unshrunk->violation;
-    if (family_of(known) && family_of(known) != family_of(unshrunk))
-        return family_of(known) == RACE && unshrunk->needs & RACE;
-    return 1 + 2 * (family_of(known) == family_of(unshrunk)) +
-           (known->violation == unshrunk->violation);
+    bool is_kin = known->family == unshrunk->family;
+    bool may_shrink_to_it = unshrunk->family <= CT_OF_AN_INTERRUPTION &&
+                            (known->family == CT_OF_A_SEQUENCE ||
+                             (known->family == CT_OF_A_RACE && unshrunk->needs & RACE));
+    return is_kin || may_shrink_to_it ? 1 + 2 * is_kin + (known->violation == unshrunk->violation)
+                                      : 0;
+}
+
+/* Calls that ran freely do not say which was in which one's way. */
+void ct_keep_what_is_common(ct_cause *common, const ct_cause *other)
+{
+    common->needs &= other->needs;
+    common->made &= other->made;
+    common->largest = CT_MIN(common->largest, other->largest);
+    if (other->injected && other->family == common->family) {
+        common->injected &= other->injected;
+        common->raced &= other->raced;
+    }
+}
+
+static const char *kind_of(const ct_cause *c)
+{
+    return c->family == CT_OF_A_RACE ? "race" : c->needs & KILL ? "kill" : "fault";
+}
+
+/* The one that is paused or failed, or else the one that every race is with; or CT_NOTE. */
+static ct_operation suspect_of(const ct_cause *c)
+{
+    unsigned suspects = c->injected || c->family != CT_OF_A_RACE ? c->injected : c->raced;
+    return __builtin_popcount(suspects) == 1 ? (ct_operation)__builtin_ctz(suspects) : CT_NOTE;
+}
+
+void ct_cause_name(char *text, size_t capacity, const ct_cause *common)
+{
+    ct_operation suspect = suspect_of(common);
+    if (common->family == CT_OF_A_SEQUENCE)
+        ct_format(text, capacity, "%s:%s", common->promise, ct_violation_name(common->violation));
+    else if (common->family >= CT_OF_A_LEAK)
+        ct_format(text, capacity, "%s", ct_violation_name(common->violation));
+    else
+        ct_format(text, capacity, "%s%s%s", kind_of(common), suspect == CT_NOTE ? "" : "-in-",
+                  ct_operation_name(suspect));
+}
+
+static bool is_named(ct_cause c, const char *name)
+{
+    char text[64];
+    c.family = family_of(&c);
+    ct_cause_name(text, sizeof text, &c);
+    return strcmp(text, name) == 0;
+}
+
+bool ct_is_cause_name(const char *name)
+{
+    bool found = false;
+    for (const ct_promise *promise = ct_promises; promise->id; promise++) {
+        for (ct_violation violation = 0; violation < CT_VIOLATION_COUNT; violation++)
+            found |= is_named((ct_cause){violation, .promise = promise->id}, name);
+    }
+    for (ct_operation op = 0; op < CT_OPERATION_COUNT; op++) {
+        found |= is_named((ct_cause){.needs = RACE, .injected = OP(op)}, name) ||
+                 is_named((ct_cause){.needs = KILL, .injected = OP(op)}, name) ||
+                 is_named((ct_cause){.needs = FAULT, .injected = OP(op)}, name);
+    }
+    return found;
+}
+
+void ct_cause_text(char *text, size_t capacity, const ct_cause *common)
+{
+    static const struct {
+        unsigned need;
+        const char *text;
+    } conditions[] = {
+        {RACE, "calls that overlap"},
+        {KILL, "a kill"},
+        {FAULT, "failing I/O or a timeout"},
+        {OTHER_HANDLE, "a second handle"},
+        {OTHER_SPACE, "a second space"},
+        {MACHINE_CLOCK, "a machine whose clock or zone is changed"},
+        {CROWD, "many rows"},
+        {NEW_THREADS, "many threads"},
+        {TIME_MOVES, "time passing"},
+    };
+    /* Nearly every program sets a row and gets it. */
+    unsigned telling = (common->made & ~(OP(CT_GET) | OP(CT_SET) | OP(CT_OPEN))) |
+                       (common->family == CT_OF_A_SEQUENCE ? 0 : OP(suspect_of(common)));
+    text[0] = '\0';
+    for (ct_operation op = 0; op < CT_OPERATION_COUNT; op++) {
+        if (telling & OP(op) && ct_is(op, CT_WATCHABLE))
+            ct_append(text, capacity, "%sa call of %s", *text ? ", " : "", ct_operation_name(op));
+    }
+    if (common->largest > ORDINARY_SIZE)
+        ct_append(text, capacity, "%sa value of %" PRIu32 " bytes or more", *text ? ", " : "",
+                  common->largest);
+    for (size_t i = 0; i < CT_COUNT(conditions); i++) {
+        if (common->needs & conditions[i].need)
+            ct_append(text, capacity, "%s%s", *text ? ", " : "", conditions[i].text);
+    }
+}
+
+/* A wrong answer goes unseen, a crash stops the application, and an error can be handled. */
+static int mildness(ct_violation violation)
+{
+    if (violation == CT_MISSING_ROW || violation == CT_PHANTOM_ROW || violation == CT_GARBLED_VALUE)
+        return 0;
+    if (violation == CT_CRASH || violation == CT_HANG)
+        return 1;
+    return violation == CT_LEAK || violation == CT_MISSING_METHOD ? 3 : 2;
+}
+
+int ct_compare_harm(const ct_cause *a, const ct_cause *b)
+{
+    int by_harm = mildness(a->violation) - mildness(b->violation);
+    return by_harm ? by_harm : (int)a->family - (int)b->family;
 }

@@ -8,6 +8,15 @@
 #include "finding/outcome.h"
 #include "program/program.h"
 
+/* What it takes beside plain calls. Faults of different families are seldom one. */
+typedef enum ct_family {
+    CT_OF_A_SEQUENCE,
+    CT_OF_A_RACE,
+    CT_OF_AN_INTERRUPTION, /* a kill, or I/O that fails */
+    CT_OF_A_LEAK,
+    CT_OF_A_MISSING_METHOD
+} ct_family;
+
 typedef struct ct_cause {
     ct_violation violation;
     uint8_t failing_op;
@@ -15,6 +24,8 @@ typedef struct ct_cause {
     unsigned made;  /* its operations, each a bit; those that overlap; those with an injection */
     unsigned raced;
     unsigned injected;
+    uint32_t largest; /* of its values */
+    ct_family family;
     const char *promise; /* the one that it most plausibly breaks */
 } ct_cause;
 
@@ -29,5 +40,20 @@ bool ct_same_cause(const ct_cause *a, const ct_cause *b);
 
 /* For a failure that could not be shrunk: how well the known cause fits it. 0 is not at all. */
 int ct_likeness(const ct_cause *unshrunk, const ct_cause *known);
+
+/* Leaves in the first only what the second has too. */
+void ct_keep_what_is_common(ct_cause *common, const ct_cause *other);
+
+/* Of what the failures of a finding have in common: "race-in-add", "leak", "set:phantom-row". */
+void ct_cause_name(char *text, size_t capacity, const ct_cause *common);
+
+/* Whether some cause could have the name. */
+bool ct_is_cause_name(const char *name);
+
+/* The same in words: "delete_if, a value of 256 bytes or more". Empty if nothing stands out. */
+void ct_cause_text(char *text, size_t capacity, const ct_cause *common);
+
+/* Less than 0 if the first is worse: it does more harm, or as much and takes less. */
+int ct_compare_harm(const ct_cause *a, const ct_cause *b);
 
 #endif

@@ -2,7 +2,7 @@
 #include "campaign/targets.h"
 #include "command/commands.h"
 #include "command/store_options.h"
-#include "report/formats.h"
+#include "report/outputs.h"
 #include "supervisor/outage.h"
 
 #include <inttypes.h>
@@ -18,6 +18,7 @@ typedef struct request {
     int engine;
     char *out;
     char *input;
+    outputs reports;
 } request;
 
 static void request_clear(request *r)
@@ -25,6 +26,7 @@ static void request_clear(request *r)
     subject_clear(&r->store);
     g_free(r->out);
     g_free(r->input);
+    outputs_clear(&r->reports);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(request, request_clear)
@@ -43,6 +45,7 @@ static bool parse(request *r, int argc, char **argv)
          "Where to save a finding (cachetest-findings)", "DIR"},
         {"input", 0, 0, G_OPTION_ARG_FILENAME, &r->input,
          "In place of a search, take up a file that AFL++ or libFuzzer saved", "FILE"},
+        OUTPUT_OPTIONS(&r->reports),
         G_OPTION_ENTRY_NULL};
     const cli_usage usage = {
         .operands = "STORE",
@@ -59,48 +62,70 @@ static bool parse(request *r, int argc, char **argv)
         !cli_choice("--engine", engine_text, engines, &r->engine))
         return false;
     r->out = r->out ? r->out : g_strdup("cachetest-findings");
-    return subject_is_only_operand(&r->store, argc, argv) && can_save_in(r->out) &&
+    g_autoptr(GPtrArray) used = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(used, g_strdup(r->input));
+    return subject_is_only_operand(&r->store, argc, argv) &&
+           outputs_accept(&r->reports, &r->store, used) && can_save_in(r->out) &&
            recognize_target(&r->store) && (r->engine != AFL || suits_afl(&r->store));
 }
 
-static void print_verdict(const campaign *c, int64_t took_us)
+static void fuzz_text(FILE *out, const report *r)
 {
-    printf("%s %s: %s in %" PRIu64 " program%s", c->found ? "FAIL" : "PASS",
-           session_facts(c->s)->name, c->found ? "a finding" : "no finding",
-           CLI_COUNTED(c->programs));
-    if (c->calls)
-        printf(", %" PRIu64 " call%s", CLI_COUNTED(c->calls));
-    printf(" and %.1f s, seed %" PRIu64 "\n", (double)took_us / G_USEC_PER_SEC, c->store->seed);
+    const case_report *search = r->cases->pdata[0];
+    print_lone_cases(out, r);
+    if (!search->found && search->status != PASSED)
+        return;
+    fprintf(out, "%s %s: %s in %" PRIu64 " program%s", search->found ? "FAIL" : "PASS",
+            r->facts.name, search->found ? "a finding" : "no finding",
+            CLI_COUNTED(search->outcome.programs.ran));
+    if (r->calls)
+        fprintf(out, ", %" PRIu64 " call%s", CLI_COUNTED(r->calls));
+    fprintf(out, " and %.1f s, seed %" PRIu64 "\n", r->seconds, r->store->seed);
 }
 
-static int search(const request *r, session *s)
+/* The search is the report's one case. If that is left out, the engine has said why. */
+static int search(const request *r, session *s, report *found)
 {
     int64_t began = ct_elapsed_us();
     campaign c = {s, &r->store, began + (int64_t)r->seconds * G_USEC_PER_SEC};
     int status = r->input           ? search_input(&c, r->input, NULL)
                  : r->engine == AFL ? search_with_afl(&c)
                                     : search_builtin(&c);
-    g_autoptr(finding) found = c.found;
     if (c.lost_server) {
+        g_clear_pointer(&c.found, finding_free);
         cli_refuse("the search cannot go on: " OUTAGE_TEXT);
-        return EXIT_UNDECIDED;
+        status = EXIT_UNDECIDED;
     }
-    if (found) {
-        finding_save(found, &session_facts(s)->traits, r->out);
-        print_lone_finding(found, &r->store);
-    }
-    if (found || (status == EXIT_KEPT && !session_interrupted(s)))
-        print_verdict(&c, ct_elapsed_us() - began);
+    if (status == EXIT_NOT_JUDGED || (!c.found && session_interrupted(s)))
+        return status;
+    if (c.found)
+        finding_save(c.found, &found->facts.traits, r->out);
+    bool is_undecided = status == EXIT_UNDECIDED;
+    case_report *only =
+        report_add_lone(found, "fuzz", c.found && c.found->path ? c.found->path : "fuzz",
+                        c.found        ? FAILED
+                        : is_undecided ? UNDECIDED
+                                       : PASSED,
+                        is_undecided ? "the search could not go on" : "", c.found);
+    only->outcome.programs = (ct_coverage){c.programs, c.programs};
+    found->seconds = only->seconds = (double)(ct_elapsed_us() - began) / G_USEC_PER_SEC;
+    found->calls = c.calls;
     return status;
 }
 
 int command_fuzz(int argc, char **argv)
 {
     g_auto(request) r = {0};
+    g_auto(report) found = {0};
     session *s = parse(&r, argc, argv) ? session_open(&r.store) : NULL;
     if (!s)
         return EXIT_NOT_JUDGED;
-    int status = has_every_method(s, &r.store) ? search(&r, s) : EXIT_BROKEN;
+    report_init(&found, &r.store, session_facts(s));
+    found.whole = false;
+    int status = has_every_method(&found) ? search(&r, s, &found) : EXIT_BROKEN;
+    /* Before the session closes, since Ctrl-C may have ended the shrinking of a finding. */
+    if (found.cases->len)
+        status = exit_status_of(&found, outputs_write(&r.reports, &found, fuzz_text));
     session_close(s);
     return status;
 }

@@ -3,8 +3,9 @@
 #include "command/commands.h"
 #include "command/store_options.h"
 #include "findings/finding.h"
-#include "report/formats.h"
+#include "report/outputs.h"
 #include "supervisor/outage.h"
+#include "terminal/progress.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -103,61 +104,66 @@ static bool injected_nothing(const ct_program *program, const ct_outcome *outcom
     return was_to && !stopped;
 }
 
-/* Returns CT_NO_VERDICT if it was the server that failed. The result does not outlast this. */
-static ct_status print_failure_of(const job_result *result, session *s, const subject *store,
-                                  const char *path)
+/* The result does not outlast this. */
+static case_report *add_failure(report *r, session *s, const job_result *result, const char *path)
 {
-    g_autoptr(finding) found = finding_new(result, &session_facts(s)->traits);
-    if (outage_may_explain(s, &result->outcome) && outage_confirm(s)) {
-        g_autofree char *shown = cli_printable(path);
-        printf("UNDECIDED %s   " OUTAGE_TEXT "\n", shown);
-        return CT_NO_VERDICT;
-    }
+    g_autoptr(finding) found = finding_new(result, &r->facts.traits);
+    if (outage_may_explain(s, &result->outcome) && outage_confirm(s))
+        return report_add_lone(r, replay_heading, path, UNDECIDED, OUTAGE_TEXT, NULL);
     found->path = g_strdup(path);
-    print_lone_finding(found, store);
-    return CT_FAIL;
+    return report_add_lone(r, replay_heading, path, FAILED, "", g_steal_pointer(&found));
 }
 
-static void print_other_result(const job_result *result, const char *path,
-                               const ct_program *program)
+static case_report *add_other_result(report *r, const ct_outcome *outcome, const char *path,
+                                     const ct_program *program)
 {
-    ct_status status = result->outcome.status;
-    g_autofree char *shown = cli_printable(path);
-    if (status != CT_PASS) {
-        printf("%s %s   %s\n", status == CT_SKIP ? "SKIP" : "UNDECIDED", shown,
-               result->outcome.failure.message);
-    } else if (injected_nothing(program, &result->outcome)) {
-        printf("PASS %s   nothing was injected, since this store's call has no such point\n",
-               shown);
-    }
+    if (outcome->status != CT_PASS)
+        return report_add_lone(r, replay_heading, path,
+                               outcome->status == CT_SKIP ? SKIPPED : UNDECIDED,
+                               outcome->failure.message, NULL);
+    return report_add_lone(r, replay_heading, path, PASSED,
+                           injected_nothing(program, outcome)
+                               ? "nothing was injected, since this store's call has no such point"
+                               : "",
+                           NULL);
 }
 
-static int replay_all(session *s, const subject *store, const GPtrArray *paths,
-                      const GPtrArray *programs)
+static void replay_all(report *r, session *s, const GPtrArray *paths, const GPtrArray *programs)
 {
-    size_t counts[CT_NO_VERDICT + 1] = {0};
-    for (guint i = 0; i < programs->len; i++) {
-        const job_result *result = replay_program(s, programs->pdata[i]);
-        if (!result)
-            return EXIT_NOT_JUDGED;
-        ct_status status = result->outcome.status;
-        if (status == CT_FAIL)
-            status = print_failure_of(result, s, store, paths->pdata[i]);
-        else
-            print_other_result(result, paths->pdata[i], programs->pdata[i]);
-        counts[status]++;
+    const job_result *result;
+    for (guint i = 0; i < programs->len && (result = replay_program(s, programs->pdata[i])); i++) {
+        progress_show("%u/%u files, %zu failed", i, programs->len, r->counts[FAILED]);
+        const job_result first = *result;
+        case_report *c =
+            first.outcome.status == CT_FAIL
+                ? add_failure(r, s, result, paths->pdata[i])
+                : add_other_result(r, &first.outcome, paths->pdata[i], programs->pdata[i]);
+        c->seconds = (double)first.took_us / G_USEC_PER_SEC;
+        c->outcome.programs = (ct_coverage){1, 1};
+        memcpy(c->outcome.techniques, first.outcome.techniques, sizeof c->outcome.techniques);
     }
-    if (counts[CT_SKIP] == programs->len)
-        return cli_refuse("nothing was judged: every file was skipped");
-    int status = counts[CT_FAIL] ? EXIT_BROKEN : counts[CT_NO_VERDICT] ? EXIT_UNDECIDED : EXIT_KEPT;
-    static const char *const verdicts[] = {"PASS", "FAIL", [EXIT_UNDECIDED] = "UNDECIDED"};
-    printf("%s %s: %zu passed, %zu failed, %zu skipped\n", verdicts[status], session_facts(s)->name,
-           counts[CT_PASS], counts[CT_FAIL], counts[CT_SKIP]);
-    return status;
+    progress_hide();
+}
+
+static void replay_text(FILE *out, const report *r)
+{
+    g_autofree char *verdict = g_ascii_strup(report_verdict(r), -1);
+    print_lone_cases(out, r);
+    fprintf(out, "%s %s: %zu passed, %zu failed, %zu skipped\n", verdict, r->facts.name,
+            r->counts[PASSED], r->counts[FAILED], r->counts[SKIPPED]);
+}
+
+static bool can_write_reports(outputs *reports, const subject *store, GPtrArray *paths)
+{
+    g_autoptr(GPtrArray) used = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < paths->len; i++)
+        g_ptr_array_add(used, g_strdup(paths->pdata[i]));
+    return outputs_accept(reports, store, used);
 }
 
 int command_replay(int argc, char **argv)
 {
+    g_auto(outputs) reports = {0};
     const cli_usage usage = {
         .operands = "STORE FILE...",
         .summary = "Runs programs that cachetest run or fuzz saved, or that you wrote.\n"
@@ -165,19 +171,29 @@ int command_replay(int argc, char **argv)
         .examples = "Examples:\n"
                     "  cachetest replay ./mystore.so cachetest-findings/add-1.replay\n"
                     "  cachetest replay --exec 'python3 store.py' regressions\n",
-        .options = (const GOptionEntry[]){G_OPTION_ENTRY_NULL}};
+        .options = (const GOptionEntry[]){OUTPUT_OPTIONS(&reports), G_OPTION_ENTRY_NULL}};
     g_auto(subject) store = {0};
+    g_auto(report) r = {0};
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) programs = g_ptr_array_new_with_free_func(g_free);
     if (!subject_parse(&store, usage, &argc, &argv) || !recognize_target(&store) ||
-        !read_all(argv + 1, argc - 1, paths, programs))
+        !read_all(argv + 1, argc - 1, paths, programs) ||
+        !can_write_reports(&reports, &store, paths))
         return EXIT_NOT_JUDGED;
 
     store.depth = CT_DEEP; /* a store's own clock is then awaited for up to two minutes */
+    int64_t began = ct_elapsed_us();
     session *s = session_open(&store);
     if (!s)
         return EXIT_NOT_JUDGED;
-    int status = has_every_method(s, &store) ? replay_all(s, &store, paths, programs) : EXIT_BROKEN;
+    report_init(&r, &store, session_facts(s));
+    r.whole = false;
+    if (has_every_method(&r))
+        replay_all(&r, s, paths, programs);
     session_close(s);
-    return status;
+    r.seconds = (double)(ct_elapsed_us() - began) / G_USEC_PER_SEC;
+    int status = exit_status_of(&r, outputs_write(&reports, &r, replay_text));
+    return r.counts[SKIPPED] == r.cases->len
+               ? cli_refuse("nothing was judged: every file was skipped")
+               : status;
 }

@@ -1,6 +1,7 @@
 #include "command/commands.h"
 #include "command/store_options.h"
-#include "report/formats.h"
+#include "report/known_findings.h"
+#include "report/outputs.h"
 #include "supervisor/catalogue.h"
 #include "supervisor/outage.h"
 #include "terminal/progress.h"
@@ -8,9 +9,6 @@
 enum {
     MOST_SHARDS = 1000
 };
-
-static const char *const formats[] = {"text", "json", "junit", "tap", NULL};
-static report_writer *const writers[] = {report_text, report_json, report_junit, report_tap};
 
 typedef struct run {
     subject store;
@@ -20,9 +18,8 @@ typedef struct run {
     gboolean no_shrink;
     char *known_path;
     GHashTable *known;
-    int format;
-    char *output;
-    char *html;
+    char *new_known_path;
+    outputs reports;
     char *out;
 
     GPtrArray *queue; /* of the cases that are chosen */
@@ -38,8 +35,8 @@ static void run_clear(run *r)
     g_strfreev(r->skip);
     g_free(r->known_path);
     g_clear_pointer(&r->known, g_hash_table_unref);
-    g_free(r->output);
-    g_free(r->html);
+    g_free(r->new_known_path);
+    outputs_clear(&r->reports);
     g_free(r->out);
     g_clear_pointer(&r->queue, g_ptr_array_unref);
     g_clear_pointer(&r->suspects, g_ptr_array_unref);
@@ -67,7 +64,6 @@ static bool read_shard(char *text, subject *store)
 static bool parse(run *r, int argc, char **argv)
 {
     g_autofree char *depth_text = NULL;
-    g_autofree char *format_text = NULL;
     g_autofree char *shard_text = NULL;
     const GOptionEntry options[] = {
         {"only", 0, 0, G_OPTION_ARG_STRING_ARRAY, &r->only, "Run these cases; may be repeated",
@@ -84,12 +80,10 @@ static bool parse(run *r, int argc, char **argv)
         {"no-shrink", 0, 0, G_OPTION_ARG_NONE, &r->no_shrink,
          "Show failures as they were found, to save time", NULL},
         {"known-failing", 0, 0, G_OPTION_ARG_FILENAME, &r->known_path,
-         "Cases that must fail, one a line", "FILE"},
-        {"format", 0, 0, G_OPTION_ARG_STRING, &format_text,
-         "text (the default), json, junit or tap", "FORMAT"},
-        {"output", 0, 0, G_OPTION_ARG_FILENAME, &r->output,
-         "Write the report there, and text to standard output", "FILE"},
-        {"html", 0, 0, G_OPTION_ARG_FILENAME, &r->html, "Also write the report as a page", "FILE"},
+         "Cases and findings that must fail, one a line", "FILE"},
+        {"write-known-failing", 0, 0, G_OPTION_ARG_FILENAME, &r->new_known_path,
+         "Write this run's findings there, for --known-failing", "FILE"},
+        OUTPUT_OPTIONS(&r->reports),
         G_OPTION_ENTRY_NULL};
     const cli_usage usage = {
         .operands = "STORE",
@@ -104,16 +98,18 @@ static bool parse(run *r, int argc, char **argv)
     int depth = CT_STANDARD;
     if (!subject_parse(&r->store, usage, &argc, &argv) ||
         !cli_choice("--depth", depth_text, depth_names, &depth) ||
-        !cli_choice("--format", format_text, formats, &r->format) ||
         !read_shard(shard_text, &r->store))
         return false;
-    if (g_strcmp0(r->output, "-") == 0)
-        g_clear_pointer(&r->output, g_free);
     if (r->no_shrink && r->out)
         return cli_reject("--out saves shrunk findings, so leave out --no-shrink");
     r->store.depth = (ct_depth)depth;
     r->store.skips_repeated_hangs = true;
     return subject_is_only_operand(&r->store, argc, argv);
+}
+
+static bool goes_by_findings(const run *r)
+{
+    return r->new_known_path || names_any_finding(r->known);
 }
 
 static bool choose_cases(run *r)
@@ -122,6 +118,9 @@ static bool choose_cases(run *r)
         return false;
     if (r->known_path && !(r->known = known_failing_read(r->known_path)))
         return false;
+    if (goes_by_findings(r) && (r->no_shrink || r->fail_fast))
+        return cli_reject("findings are named once every failure has been shrunk, so leave out %s",
+                          r->no_shrink ? "--no-shrink" : "--fail-fast");
 
     r->queue = g_ptr_array_new();
     const ct_case_def *def;
@@ -133,29 +132,13 @@ static bool choose_cases(run *r)
     return r->queue->len || cli_reject("--skip leaves no case to run");
 }
 
-/* Files that the command names, such as the store's source. */
-static void add_files_of(const char *command, GPtrArray *files)
-{
-    g_auto(GStrv) words = NULL;
-    if (!command || !g_shell_parse_argv(command, NULL, &words, NULL))
-        return;
-    for (char **word = words; *word; word++) {
-        if (g_file_test(*word, G_FILE_TEST_IS_REGULAR))
-            g_ptr_array_add(files, g_strdup(*word));
-    }
-}
-
-static bool can_write_reports(const run *r)
+static bool can_write_reports(run *r)
 {
     g_autoptr(GPtrArray) used = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(used, g_strdup(r->store.plugin));
-    g_ptr_array_add(used, g_strdup(r->store.target));
     g_ptr_array_add(used, g_strdup(r->known_path));
-    add_files_of(r->store.exec, used);
-    if (!cli_can_write("--output", r->output, (const char **)used->pdata, used->len))
-        return false;
-    g_ptr_array_add(used, g_strdup(r->output));
-    return cli_can_write("--html", r->html, (const char **)used->pdata, used->len) &&
+    return outputs_accept(&r->reports, &r->store, used) &&
+           cli_can_write("--write-known-failing", r->new_known_path, (const char **)used->pdata,
+                         used->len) &&
            (!r->out || can_save_in(r->out));
 }
 
@@ -204,35 +187,21 @@ static void run_cases(run *r, session *s)
         session_cancel(s);
 }
 
-static bool save(const char *path, report_writer *write, const report *found)
-{
-    FILE *out = cli_create(path);
-    if (!out)
-        return false;
-    write(out, found);
-    return cli_close(out, path);
-}
-
 static int deliver(const run *r, bool saved)
 {
-    if (r->output || r->html)
-        cli_outlive_reader();
-    if (r->found.cases->len || !(r->output || r->format == 0))
-        (r->output ? report_text : writers[r->format])(stdout, &r->found);
-    fflush(stdout); /* first, since a file may be /dev/stdout */
-    bool delivered = (!r->output || save(r->output, writers[r->format], &r->found)) && saved;
-    delivered &= !r->html || save(r->html, report_html, &r->found);
-
-    int status = report_exit_status(&r->found);
-    if (status == EXIT_NOT_JUDGED)
+    bool is_judged = report_exit_status(&r->found) != EXIT_NOT_JUDGED;
+    if (is_judged && r->new_known_path)
+        saved &= report_save(r->new_known_path, report_known_failing, &r->found);
+    saved &= outputs_write(&r->reports, &r->found, report_text);
+    if (!is_judged)
         return cli_refuse("nothing was judged: every case chosen was skipped%s",
                           r->store.shards ? ", or is in another shard" : "");
-    return delivered || status == EXIT_BROKEN ? status : EXIT_NOT_JUDGED;
+    return exit_status_of(&r->found, saved);
 }
 
 static triage_effort effort_for(const run *r)
 {
-    if (r->out)
+    if (r->out || goes_by_findings(r))
         return TRIAGE_AMPLE;
     return r->no_shrink ? TRIAGE_NONE : r->fail_fast ? TRIAGE_HASTY : TRIAGE_BRIEF;
 }
@@ -251,6 +220,7 @@ int command_run(int argc, char **argv)
     run_cases(&r, s);
     bool saved = report_sort_findings(&r.found, s, effort_for(&r), r.out);
     session_close(s);
+    report_heed_known_findings(&r.found, r.known);
     r.found.seconds = (double)(ct_elapsed_us() - began) / G_USEC_PER_SEC;
     return deliver(&r, saved);
 }

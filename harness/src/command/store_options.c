@@ -118,12 +118,17 @@ bool subject_is_only_operand(const subject *store, int argc, char **argv)
                       extra, argv[0]);
 }
 
-bool has_every_method(const session *s, const subject *store)
+bool has_every_method(report *r)
 {
-    const store_facts *facts = session_facts(s);
-    if (store->partial || (facts->has[CT_ADD] && facts->has[CT_DELETE_IF]))
+    const store_facts *facts = &r->facts;
+    if (r->store->partial || (facts->has[CT_ADD] && facts->has[CT_DELETE_IF]))
         return true;
-    printf("%s %s: it has no %s; if it is only meant as a cache, use --partial\n", cli_fail_label(),
-           facts->name, facts->has[CT_ADD] ? "delete_if" : "add");
+    g_autofree char *message =
+        g_strdup_printf("it has no %s; if it is only meant as a cache, use --partial",
+                        facts->has[CT_ADD] ? "delete_if" : "add");
+    case_report *c = report_add_lone(r, facts->has[CT_ADD] ? "owner" : "add", facts->name, FAILED,
+                                     message, NULL);
+    c->outcome.failure.violation = CT_MISSING_METHOD;
+    c->outcome.failure.needs_locks = true;
     return false;
 }

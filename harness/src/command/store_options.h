@@ -2,7 +2,7 @@
 #ifndef CT_STORE_OPTIONS_H
 #define CT_STORE_OPTIONS_H
 
-#include "supervisor/session.h"
+#include "report/report.h"
 #include "terminal/cli.h"
 
 /*
@@ -17,7 +17,7 @@ bool subject_is_only_operand(const subject *store, int argc, char **argv);
 /* The file of the bundled store with this name, in any letter case; or NULL. */
 char *bundled_plugin(const char *name);
 
-/* Whether the store has add and delete_if, or is let off; if not, prints that as a failure. */
-bool has_every_method(const session *s, const subject *store);
+/* Whether the store has add and delete_if, or is let off; if not, reports that as a failure. */
+bool has_every_method(report *r);
 
 #endif

@@ -12,7 +12,6 @@ typedef struct allowance {
 typedef struct sorter {
     session *s;
     casualty *all, *end;
-    ct_cause *symptoms; /* each one's cause as it looked before any shrinking */
     allowance allowed;
     int64_t deadline_us;
 } sorter;
@@ -29,7 +28,7 @@ static casualty *with_same_symptom(const sorter *t, const casualty *c)
     EACH_CASUALTY (t, other) {
         if (other < c && other->leader &&
             ct_promise_of(other->def->id) == ct_promise_of(c->def->id) &&
-            ct_same_symptom(&t->symptoms[other - t->all], &t->symptoms[c - t->all]))
+            ct_same_symptom(&other->symptom, &c->symptom))
             return other;
     }
     return NULL;
@@ -84,23 +83,28 @@ static casualty *likeliest_leader(const sorter *t, const casualty *c)
     return best;
 }
 
+static bool reproduce(const sorter *t, const casualty *c)
+{
+    /* Stress says little that a schedule has not said already. */
+    bool is_explained = !c->found->program && likeliest_leader(t, c);
+    if (is_explained || ct_elapsed_us() >= t->deadline_us || session_interrupted(t->s) ||
+        !finding_shrink(c->found, t->s, next_deadline(t)))
+        return false;
+    finding_look_past_its_race(c->found, t->s, next_deadline(t));
+    return true;
+}
+
 /* Causes are compared among those that were shrunk. Any other joins the one it is most like. */
-static void sort(sorter *t, bool *is_shrunk)
+static void sort(const sorter *t)
 {
     EACH_CASUALTY (t, c) {
+        c->symptom = c->found->cause;
         casualty *twin = with_same_symptom(t, c);
-        /* Stress says little that a schedule has not said already. */
-        bool is_explained = !c->found->program && likeliest_leader(t, c);
-        bool has_time = ct_elapsed_us() < t->deadline_us && !session_interrupted(t->s);
-        is_shrunk[c - t->all] =
-            !twin && !is_explained && has_time && finding_shrink(c->found, t->s, next_deadline(t));
-        if (is_shrunk[c - t->all])
-            finding_look_past_its_race(c->found, t->s, next_deadline(t));
-        c->leader = twin ? twin->leader : is_shrunk[c - t->all] ? c : NULL;
-        EACH_CASUALTY (t, other) {
-            if (is_shrunk[c - t->all] && other < c && is_shrunk[other - t->all] &&
-                have_one_cause(c->found, other->found))
-                unite(t, c, other);
+        c->is_reproduced = !twin && reproduce(t, c);
+        c->leader = twin ? twin->leader : c->is_reproduced ? c : NULL;
+        for (casualty *earlier = t->all; c->is_reproduced && earlier < c; earlier++) {
+            if (earlier->is_reproduced && have_one_cause(c->found, earlier->found))
+                unite(t, c, earlier);
         }
     }
     EACH_CASUALTY (t, c) {
@@ -142,16 +146,11 @@ void triage(session *s, casualty *casualties, size_t count, triage_effort effort
     static const allowance allowances[] = {[TRIAGE_HASTY] = {200, 1000, 1, 0},
                                            [TRIAGE_BRIEF] = {1000, 6000, 3, 2},
                                            [TRIAGE_AMPLE] = {30000, 120000, 10, 5}};
-    sorter t = {s, casualties, casualties + count, g_new(ct_cause, count), allowances[effort]};
-    t.deadline_us = ct_elapsed_us() + t.allowed.in_all_ms * 1000;
-    EACH_CASUALTY (&t, c)
-        t.symptoms[c - casualties] = c->found->cause;
-    bool *is_shrunk = g_new0(bool, count);
-    sort(&t, is_shrunk);
-    g_free(is_shrunk);
+    const sorter t = {s, casualties, casualties + count, allowances[effort],
+                      ct_elapsed_us() + allowances[effort].in_all_ms * 1000};
+    sort(&t);
     EACH_CASUALTY (&t, c) {
         if (c->leader == c)
             confirm(&t, c);
     }
-    g_free(t.symptoms);
 }

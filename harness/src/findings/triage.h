@@ -9,6 +9,9 @@ typedef struct casualty {
     const ct_case_def *def;
     finding *found; /* the caller's to free */
     int64_t took_us;
+
+    ct_cause symptom;        /* its cause as it looked before any shrinking */
+    bool is_reproduced;      /* so that its cause is that of a program which was shrunk */
     struct casualty *leader; /* of those with the same cause, the one with the smallest program */
 } casualty;
 

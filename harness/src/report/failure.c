@@ -24,7 +24,10 @@ static char *printable_word(const char *path)
 
 static void print_recurrence(FILE *out, const finding *found)
 {
-    if (found->tries && found->program)
+    if (found->tries && found->program && !found->repeats)
+        fputs("  It did not fail again in a new process, so it may take luck, or earlier calls.\n",
+              out);
+    else if (found->tries && found->program)
         fprintf(out, "  Reproduced %u of %u times%s.\n", found->repeats, found->tries,
                 found->is_shrunk ? "" : "; there was no time to shrink it all the way");
     else if (found->tries && found->failure.violation != CT_MISSING_METHOD)
@@ -39,11 +42,12 @@ void print_finding(FILE *out, const report *r, const case_report *leader, bool c
     print_failure(out, &view, colour);
     g_autofree char *words = subject_words(r->store);
     g_autofree char *file = printable_word(found->path ? found->path : "");
-    if (found->path && found->program)
+    bool is_untold = found->path && !(leader->def == &leader->lone && leader->again);
+    if (is_untold && found->program)
         fprintf(out, "  Saved: cachetest replay %s %s\n", words, file);
-    else if (found->path && found->failure.violation == CT_LEAK)
+    else if (is_untold && found->failure.violation == CT_LEAK)
         fprintf(out, "  Saved: %s, one round of its calls\n", file);
-    else if (found->path)
+    else if (is_untold)
         fprintf(out, "  Saved: cachetest check %s\n", file);
     if (found->hung && strcmp(found->failure.remark, leader->outcome.failure.remark) != 0)
         fprintf(out, "  At first: %s. Later tries wait less.\n", leader->outcome.failure.message);
@@ -73,24 +77,18 @@ char *finding_text(const report *r, const case_report *leader)
     return text_of(r, leader);
 }
 
-void print_lone_finding(const finding *found, const subject *store)
+void print_lone_cases(FILE *out, const report *r)
 {
-    static const ct_case_def no_case;
-    g_autofree char *file = printable_word(found->path ? found->path : "");
-    g_autofree char *words = subject_words(store);
-    g_autofree char *again = g_strdup_printf("cachetest replay %s %s", words, file);
-    const case_report c = {.def = &no_case,
-                           .status = FAILED,
-                           .outcome.failure = found->failure,
-                           .last_words = found->last_words,
-                           .again = found->path && found->program ? again : NULL};
-
-    printf("%s %s   most likely promise \"%s\"\n", cli_fail_label(),
-           found->path ? file : "a program", found->cause.promise);
-    print_failure(stdout, &c, cli_wants_colour(stdout));
-    if (found->tries && !found->repeats)
-        puts("  It did not fail again in a new process, so it may take luck, or earlier calls.");
-    else
-        print_recurrence(stdout, found);
-    putchar('\n');
+    const char *fail = cli_wants_colour(out) ? cli_fail_label() : "FAIL";
+    EACH_CASE (r, c) {
+        const char *message = c->outcome.failure.message;
+        if (c->found) {
+            fprintf(out, "%s %s   most likely promise \"%s\"\n", fail, c->def->id, c->promise);
+            print_finding(out, r, c, cli_wants_colour(out));
+            fputc('\n', out);
+        } else if (*message) {
+            g_autofree char *label = g_ascii_strup(case_status_name(c->status), -1);
+            fprintf(out, "%s %s   %s\n", c->status == FAILED ? fail : label, c->def->id, message);
+        }
+    }
 }

@@ -15,7 +15,7 @@ char *failure_text(const case_report *c);
 void print_finding(FILE *out, const report *r, const case_report *leader, bool colour);
 char *finding_text(const report *r, const case_report *leader);
 
-/* To standard output, for a finding that no case made. */
-void print_lone_finding(const finding *found, const subject *store);
+/* Each that report_add_lone added, unless it passed with nothing to say. */
+void print_lone_cases(FILE *out, const report *r);
 
 #endif

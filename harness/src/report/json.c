@@ -49,7 +49,9 @@ static json_t *finding_json(const report *r, const case_report *leader)
     }
     const finding *found = leader->found;
     g_autofree char *details = finding_text(r, leader);
-    return json_pack("{s:n, s:s, s:o, s:s, s:o, s:o, s:{s:i, s:i}}", "deviation", "violation",
+    g_autofree char *common = report_in_common(r, leader);
+    return json_pack("{s:s, s:s?, s:n, s:s, s:o, s:s, s:o, s:o, s:{s:i, s:i}}", "name",
+                     leader->name, "in_common", common, "deviation", "violation",
                      ct_violation_name(found->failure.violation), "cases", ids, "details", details,
                      "replay", path_json(found->program ? found->path : NULL), "history",
                      path_json(found->program ? NULL : found->path), "reproduced", "failed",

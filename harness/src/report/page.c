@@ -23,8 +23,9 @@ static void add_failure(GString *page, const case_report *c)
 {
     html_add(page, "<h3>");
     html_status(page, case_status_name(c->status));
-    html_add(page, "%s</h3>\n<p>Promise <b>%s</b>: %s.</p>\n", c->def->id, c->promise,
-             c->def->claim);
+    html_add(page, "%s</h3>\n", c->def->id);
+    if (*c->def->claim)
+        html_add(page, "<p>Promise <b>%s</b>: %s.</p>\n", c->promise, c->def->claim);
     html_counterexample(page, &c->outcome.failure.counterexample, "#");
     if (!ct_failing_line(&c->outcome.failure.counterexample))
         html_add(page, "<p class=\"message\">%s</p>\n", c->outcome.failure.message);
@@ -47,6 +48,10 @@ static void add_finding(GString *page, const report *r, const case_report *leade
     if (found->tries)
         html_add(page, "<p>Reproduced %zu of %zu times.</p>\n", (size_t)found->repeats,
                  (size_t)found->tries);
+    g_autofree char *common = report_in_common(r, leader);
+    html_add(page, "<p><b>Finding:</b> %s</p>\n", leader->name);
+    if (common)
+        html_add(page, "<p><b>Each of its cases has:</b> %s.</p>\n", common);
     html_add(page, "<p><b>It broke:</b>");
     EACH_CASE (r, c) {
         if (c->leader == leader)
@@ -127,6 +132,7 @@ void report_html(FILE *out, const report *r)
     html_add(page, "<h2>Promises</h2>\n");
     for (const ct_promise *promise = ct_promises; promise->id; promise++)
         add_promise(page, r, promise);
+    add_promise(page, r, &(ct_promise){replay_heading, "Files that were replayed."});
     add_techniques(page, r);
     html_end(page, out);
 }

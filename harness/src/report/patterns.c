@@ -1,5 +1,6 @@
 #include "report/patterns.h"
 
+#include "search/cause.h"
 #include "supervisor/catalogue.h"
 #include "terminal/cli.h"
 
@@ -45,6 +46,20 @@ expectation expectation_of(GHashTable *known, const char *id)
 }
 
 /* Where lines overlap the stricter holds, so their order does not matter. */
+static void mark(GHashTable *known, const char *id, expectation expected)
+{
+    int stricter = (int)MAX(expected, expectation_of(known, id));
+    g_hash_table_insert(known, g_strdup(id), GINT_TO_POINTER(stricter));
+}
+
+static bool mark_finding(GHashTable *known, char *name, expectation expected)
+{
+    g_autofree char *lower = g_ascii_strdown(g_strchug(name), -1);
+    g_autofree char *entry = g_strconcat(KNOWN_FINDING, lower, NULL);
+    mark(known, entry, expected);
+    return ct_is_cause_name(lower);
+}
+
 static bool mark_cases(GHashTable *known, const char *pattern, expectation expected)
 {
     bool matched = false;
@@ -53,8 +68,7 @@ static bool mark_cases(GHashTable *known, const char *pattern, expectation expec
         if (!pattern_matches(pattern, def->id))
             continue;
         matched = true;
-        int stricter = (int)MAX(expected, expectation_of(known, def->id));
-        g_hash_table_insert(known, (void *)def->id, GINT_TO_POINTER(stricter));
+        mark(known, def->id, expected);
     }
     return matched;
 }
@@ -75,8 +89,13 @@ static char *take_lines(GHashTable *known, char *text)
             continue;
         if (++patterns > PATTERN_COUNT_LIMIT)
             return g_strdup_printf("it has more than %d patterns", PATTERN_COUNT_LIMIT);
-        const char *pattern = g_strchug(line + optional);
-        if (!mark_cases(known, pattern, optional ? MAY_FAIL : MUST_FAIL))
+        char *pattern = g_strdelimit(g_strchug(line + optional), "\t", ' ');
+        expectation expected = optional ? MAY_FAIL : MUST_FAIL;
+        bool is_finding = g_ascii_strncasecmp(pattern, KNOWN_FINDING, strlen(KNOWN_FINDING)) == 0;
+        if (is_finding && !mark_finding(known, pattern + strlen(KNOWN_FINDING), expected))
+            return g_strdup_printf("line %zu: \"%.80s\" is no name that a report gives", number,
+                                   pattern);
+        if (!is_finding && !mark_cases(known, pattern, expected))
             return g_strdup_printf("line %zu: \"%.80s\" matches no case; see cachetest list",
                                    number, pattern);
     }
@@ -85,7 +104,7 @@ static char *take_lines(GHashTable *known, char *text)
 
 GHashTable *known_failing_parse(const char *text, size_t size, char **problem)
 {
-    g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autofree char *lines = cli_as_utf8(text, size);
     *problem = lines ? take_lines(known, lines) : g_strdup("it is not text");
     return *problem ? NULL : g_steal_pointer(&known);

@@ -17,9 +17,12 @@ typedef enum expectation {
     MUST_FAIL
 } expectation;
 
+#define KNOWN_FINDING "finding "
+
 /*
- * A pattern a line, after a ? for cases that may go either way; # starts a comment. Returns a
- * table from case id to expectation, or NULL and a problem to be freed.
+ * A pattern a line, or KNOWN_FINDING and a name; after a ? for what may go either way. # starts a
+ * comment. Returns a table from each case's id and each such entry to its expectation, or NULL and
+ * a problem to be freed.
  */
 GHashTable *known_failing_parse(const char *text, size_t size, char **problem);
 

@@ -6,6 +6,7 @@
 
 #include <string.h>
 
+const char replay_heading[] = "replay";
 const char *const depth_names[] = {"quick", "standard", "deep", NULL};
 
 static void free_case(void *c)
@@ -13,17 +14,20 @@ static void free_case(void *c)
     g_free(((case_report *)c)->last_words);
     g_free(((case_report *)c)->again);
     g_clear_pointer(&((case_report *)c)->found, finding_free);
+    g_free((char *)((case_report *)c)->lone.id);
     g_free(c);
 }
 
 void report_init(report *r, const subject *store, const store_facts *facts)
 {
-    *r = (report){store, *facts, g_ptr_array_new_with_free_func(free_case), .whole = true};
+    *r = (report){store, *facts, g_ptr_array_new_with_free_func(free_case), g_ptr_array_new(),
+                  .whole = true};
 }
 
 void report_clear(report *r)
 {
     g_clear_pointer(&r->cases, g_ptr_array_unref);
+    g_clear_pointer(&r->findings, g_ptr_array_unref);
 }
 
 static case_status status_of(ct_status status, expectation expected)
@@ -95,12 +99,99 @@ const case_report *report_add(report *r, const job_result *result, expectation e
     return c;
 }
 
+/*
+ * It starts from the first of its cases that is of the leader's family. That is one of the plainer
+ * cases, whose programs depend least on the seed.
+ */
+static ct_cause common_cause(const report *r, const case_report *leader, size_t *count)
+{
+    ct_cause common = {0};
+    EACH_CASE (r, c) {
+        if (!common.promise && c->leader &&
+            (!leader ||
+             (c->leader == leader && c->found->cause.family == leader->found->cause.family)))
+            common = c->found->cause;
+    }
+    *count = 0;
+    EACH_CASE (r, c) {
+        if (!c->leader || (leader && c->leader != leader))
+            continue;
+        ct_keep_what_is_common(&common, &c->found->cause);
+        ++*count;
+    }
+    return common;
+}
+
+char *report_in_common(const report *r, const case_report *leader)
+{
+    size_t count = 0;
+    const ct_cause common = common_cause(r, leader, &count);
+    char text[400];
+    ct_cause_text(text, sizeof text, &common);
+    return count > 1 && *text ? g_strdup(text) : NULL;
+}
+
+static int worst_first(const void *left, const void *right)
+{
+    return ct_compare_harm(&(*(case_report *const *)left)->found->cause,
+                           &(*(case_report *const *)right)->found->cause);
+}
+
+static void add_finding(report *r, case_report *leader)
+{
+    const ct_cause common = common_cause(r, leader, &(size_t){0});
+    ct_cause_name(leader->name, sizeof leader->name, &common);
+    g_ptr_array_add(r->findings, leader);
+    g_ptr_array_sort(r->findings, worst_first);
+}
+
+static char *command_to_replay(const subject *store, const finding *found)
+{
+    g_autofree char *words = subject_words(store);
+    g_autofree char *quoted = cli_shell_word(found->path);
+    g_autofree char *file = cli_printable(quoted);
+    return g_strdup_printf("cachetest replay %s %s", words, file);
+}
+
+case_report *report_add_lone(report *r, const char *heading, const char *id, case_status status,
+                             const char *message, finding *found)
+{
+    case_report *c = g_new(case_report, 1);
+    *c = (case_report){
+        .def = &c->lone,
+        .place = SIZE_MAX,
+        .promise = found ? found->cause.promise : heading,
+        .status = status,
+        .lone = {g_strdelimit(cli_printable(id), "\n", ' '), .claim = "", .needs = CT_ANY_METHOD},
+    };
+    CT_FORMAT(c->outcome.failure.message, "%s", message);
+    g_ptr_array_add(r->cases, c);
+    r->counts[status]++;
+    if (!found)
+        return c;
+    c->lone.claim = "these calls most likely break it";
+    c->outcome.failure = found->failure;
+    c->died = found->died;
+    c->hung = found->hung;
+    c->last_words = g_strdup(found->last_words);
+    c->again = found->path && found->program ? command_to_replay(r->store, found) : NULL;
+    c->found = found;
+    c->leader = c;
+    add_finding(r, c);
+    return c;
+}
+
+void report_restate(report *r, const case_report *added, case_status status)
+{
+    r->counts[added->status]--;
+    ((case_report *)added)->status = status;
+    r->counts[status]++;
+}
+
 void report_excuse(report *r, const case_report *added, const char *cause)
 {
     case_report *c = (case_report *)added;
-    r->counts[c->status]--;
-    c->status = UNDECIDED;
-    r->counts[c->status]++;
+    report_restate(r, c, UNDECIDED);
     ct_excuse(&c->outcome, cause);
     g_clear_pointer(&c->found, finding_free);
     g_clear_pointer(&c->again, g_free);
@@ -128,6 +219,10 @@ bool report_sort_findings(report *r, session *s, triage_effort effort, const cha
         /* Random calls say little, and bear on any use, until they are shrunk. */
         if (c->def->needs & CT_ANY_PROMISE)
             c->outcome.failure = finding_view(c).outcome.failure;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (reports[i]->leader == reports[i])
+            add_finding(r, reports[i]);
     }
     g_free(reports);
     return saved;

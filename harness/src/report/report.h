@@ -30,27 +30,31 @@ typedef struct case_report {
     char *again;                      /* the command that repeats it */
     finding *found;                   /* if it broke its promise */
     const struct case_report *leader; /* the case whose finding stands for that cause */
+    char name[48];                    /* of the finding that it leads */
     double seconds;
+    ct_case_def lone; /* the def of what is no case of the catalogue's, such as a replay file */
 } case_report;
 
 typedef struct report {
     const subject *store;
     store_facts facts;
-    GPtrArray *cases; /* of case_report, in the catalogue's order */
+    GPtrArray *cases;    /* of case_report, in the catalogue's order */
+    GPtrArray *findings; /* of the cases that lead those with the same cause, the worst first */
     size_t counts[CASE_STATUS_COUNT];
-    bool whole; /* no case was left out */
+    uint64_t calls; /* 0 if they were not counted */
+    bool whole;     /* no case was left out */
     double seconds;
 } report;
 
-#define EACH_CASE(r, each)                                                                  \
-    for (const case_report *(each), **each##_at = (void *)(r)->cases->pdata;                \
-         (void **)each##_at < (r)->cases->pdata + (r)->cases->len && ((each) = *each##_at); \
-         each##_at++)
+#define EACH_CASE_IN(array, each)                                         \
+    for (const case_report *(each), **each##_at = (void *)(array)->pdata; \
+         (void **)each##_at < (array)->pdata + (array)->len && ((each) = *each##_at); each##_at++)
 
-/* Each case that leads those with the same cause. */
-#define EACH_FINDING(r, each) \
-    EACH_CASE (r, each)       \
-        if ((each)->leader == (each))
+#define EACH_CASE(r, each) EACH_CASE_IN((r)->cases, each)
+#define EACH_FINDING(r, each) EACH_CASE_IN((r)->findings, each)
+
+/* What stands for a promise in the case of a replay file that has not failed. */
+extern const char replay_heading[];
 
 /* By ct_depth, and then NULL. */
 extern const char *const depth_names[];
@@ -60,6 +64,15 @@ void report_clear(report *r);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(report, report_clear)
 
 const case_report *report_add(report *r, const job_result *result, expectation expected);
+
+/*
+ * Adds what is no case of the catalogue's, under a heading such as "replay". With a finding, which
+ * it takes over, it has failed.
+ */
+case_report *report_add_lone(report *r, const char *heading, const char *id, case_status status,
+                             const char *message, finding *found);
+
+void report_restate(report *r, const case_report *added, case_status status);
 
 /* Takes back the failure of a case that has been added. It is then undecided. */
 void report_excuse(report *r, const case_report *added, const char *cause);
@@ -81,6 +94,9 @@ const char *case_hint(const case_report *c);
 
 /* The case as its finding tells it: shrunk, with the hint that then fits. It owns nothing. */
 case_report finding_view(const case_report *leader);
+
+/* What the cases of a finding, or with NULL of all, have in common; NULL if nothing stands out. */
+char *report_in_common(const report *r, const case_report *leader);
 
 /* How many of the promise's cases have each status. Returns the one that sums them up. */
 case_status report_promise(const report *r, const char *promise,

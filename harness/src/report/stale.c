@@ -12,12 +12,13 @@ enum {
 
 static bool is_report(const char *text)
 {
-    return g_regex_match_simple("\\A\\{\\s*\"verdict\"|"
-                                "\\A<\\?xml.*\\n<testsuites>\\n *<testsuite name=\"cachetest |"
-                                "\\ATAP version 13\\n|"
-                                "\\A(?s:<!DOCTYPE html>.*<title>cachetest: )|"
-                                "^(PASS|FAIL|UNDECIDED) .* s, seed \\d+\\n\\z",
-                                text, G_REGEX_RAW | G_REGEX_MULTILINE, 0);
+    return g_regex_match_simple(
+        "\\A\\{\\s*\"verdict\"|"
+        "\\A<\\?xml.*\\n<testsuites>\\n *<testsuite name=\"cachetest |"
+        "\\ATAP version 13\\n|"
+        "\\A(?s:<!DOCTYPE html>.*<title>cachetest: )|"
+        "^(PASS|FAIL|UNDECIDED) .*( s, seed \\d+| failed, \\d+ skipped)\\n\\z",
+        text, G_REGEX_RAW | G_REGEX_MULTILINE, 0);
 }
 
 static bool holds_report(const char *path)

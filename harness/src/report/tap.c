@@ -3,7 +3,10 @@
 static void print_case(FILE *out, size_t number, const case_report *c)
 {
     bool ok = c->status == PASSED || c->status == SKIPPED;
-    fprintf(out, "%s %zu - %s", ok ? "ok" : "not ok", number, c->def->id);
+    g_autoptr(GString) id = g_string_new(c->def->id); /* a file's name may have anything in it */
+    g_string_replace(id, "\\", "\\\\", 0);
+    g_string_replace(id, "#", "\\#", 0);
+    fprintf(out, "%s %zu - %s", ok ? "ok" : "not ok", number, id->str);
     if (c->status == SKIPPED)
         fprintf(out, " # SKIP %s", c->outcome.failure.message);
     fputs(c->status == KNOWN_FAILURE ? " # TODO known to fail\n" : "\n", out);

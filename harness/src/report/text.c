@@ -84,6 +84,13 @@ static const case_report *case_to_show(const report *r, const case_report *leade
     return NULL;
 }
 
+static void print_name(FILE *out, const report *r, const case_report *leader)
+{
+    g_autofree char *common = report_in_common(r, leader);
+    fprintf(out, "  Finding: %s%s%s\n", leader->name, common ? ". Each of its cases has: " : "",
+            common ? common : "");
+}
+
 static void print_findings(const text_report *text, const report *r)
 {
     EACH_FINDING (r, leader) {
@@ -99,8 +106,12 @@ static void print_findings(const text_report *text, const report *r)
             fprintf(text->out, "  It looks like the known failure %s.\n", leader->def->id);
         }
         print_cases_like(text->out, r, c);
+        print_name(text->out, r, leader);
         fputc('\n', text->out);
     }
+    g_autofree char *common = report_in_common(r, NULL);
+    if (common && r->findings->len > 1 && r->counts[FAILED])
+        fprintf(text->out, "Every failure has: %s\n\n", common);
 }
 
 static void print_other_troubles(const text_report *text, const report *r)

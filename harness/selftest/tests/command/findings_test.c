@@ -90,6 +90,25 @@ TEST(two_unrelated_faults_are_two_findings)
     expect_exit(0, "HABIT=deletes-nothing cachetest replay " AWKWARD " out/value-1.replay");
 }
 
+TEST(a_finding_says_what_its_cases_share)
+{
+    expect_exit(1, "OTHER_HABIT=clips-values " RUN_WITH("deletes-nothing") SORTED
+                "--only value --only delete");
+    assert_string_equal(text_at(finding_of("delete/removes"), "in_common"), "a call of delete");
+    assert_string_equal(text_at(finding_of("value/every-size"), "in_common"),
+                        "a value of 256 bytes or more");
+}
+
+TEST(a_wrong_answer_is_told_before_an_error_that_was_found_first)
+{
+    const char *out = expect_exit(1, "OTHER_HABIT=clips-values " RUN_WITH(
+                                         "rants") "--only add/after-delete "
+                                                  "--only value/largest --depth quick --out out")
+                          ->out;
+    assert_true(g_str_has_prefix(out, "FAIL value/largest"));
+    assert_contains(out, "\nFAIL add/after-delete");
+}
+
 TEST(the_text_leads_with_the_smallest_counterexample_once)
 {
     const char *out = expect_exit(1, ZOO("add/loser-renews") "--only add --out out")->out;
@@ -158,6 +177,8 @@ int main(void)
         SHELL_TEST(a_plain_fault_is_not_also_told_as_a_race),
         SHELL_TEST(a_finding_is_told_under_the_promise_that_it_breaks),
         SHELL_TEST(two_unrelated_faults_are_two_findings),
+        SHELL_TEST(a_finding_says_what_its_cases_share),
+        SHELL_TEST(a_wrong_answer_is_told_before_an_error_that_was_found_first),
         SHELL_TEST(the_text_leads_with_the_smallest_counterexample_once),
         SHELL_TEST(a_new_failure_is_not_told_as_a_known_one),
         SHELL_TEST(a_stores_words_stay_text_in_a_finding_and_its_file),

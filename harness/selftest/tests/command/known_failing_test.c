@@ -49,6 +49,47 @@ TEST(a_bad_file_is_refused_with_the_cause)
     assert_contains(expect_exit(2, "ln -sf /dev/zero known; " BROKEN)->err, "over 256 KiB");
 }
 
+#define RACY(options)                                                                      \
+    "CACHETEST_SPECIMEN=race/add-mutex cachetest run \"$BUILD/zoo/zoo.so\" --depth quick " \
+    "--only 'atomic/overtake-*' --only atomic/three-calls --only atomic/two-pauses " options
+
+TEST(a_run_writes_a_list_that_holds_its_race_under_other_seeds)
+{
+    assert_contains(expect_exit(1, RACY("--seed 1 --write-known-failing known"))->out,
+                    "Finding: race-in-add");
+    assert_contains(expect_exit(0, "cat known")->out, "finding race-in-add\n");
+    for (int seed = 2; seed < 5; seed++)
+        expect_exit(0, RACY("--seed %d --known-failing known --format json"), seed);
+    assert_string_equal(status_of("atomic/overtake-add"), "known-failure");
+}
+
+TEST(a_finding_covers_no_other)
+{
+    write_file("known", " Finding\tRACE\r\n");
+    expect_exit(0, RACY("--known-failing known"));
+    expect_exit(1, BROKEN);
+    write_file("known", "finding race-in-get\n");
+    expect_exit(1, RACY("--known-failing known"));
+}
+
+TEST(a_listed_finding_must_be_found_by_a_whole_run)
+{
+    write_file("known", "finding race-in-add\n? finding leak\n");
+    expect_exit(0, "cachetest run memory --only set --known-failing known");
+    const char *whole = "cachetest run memory --depth quick --known-failing known --format json";
+    assert_lacks(expect_exit(1, "%s", whole)->out, "finding leak");
+    assert_string_equal(status_of("finding race-in-add"), "unexpected-pass");
+}
+
+TEST(what_cannot_go_by_findings_is_refused)
+{
+    write_file("known", "finding race-in-ad\n");
+    assert_contains(expect_exit(2, BROKEN)->err, "line 1: \"finding race-in-ad\" is no name");
+    write_file("known", "finding leak\n");
+    assert_contains(expect_exit(2, BROKEN " --no-shrink")->err, "leave out --no-shrink");
+    assert_contains(expect_exit(2, BROKEN " --write-known-failing known")->err, "would overwrite");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -56,6 +97,10 @@ int main(void)
         SHELL_TEST(a_listed_case_must_fail),
         SHELL_TEST(it_may_be_saved_in_any_usual_way),
         SHELL_TEST(a_bad_file_is_refused_with_the_cause),
+        SHELL_TEST(a_run_writes_a_list_that_holds_its_race_under_other_seeds),
+        SHELL_TEST(a_finding_covers_no_other),
+        SHELL_TEST(a_listed_finding_must_be_found_by_a_whole_run),
+        SHELL_TEST(what_cannot_go_by_findings_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
