@@ -83,6 +83,7 @@ static void *run_client(void *argument)
     else
         client->interceptor = ct_interceptor_install(
             ct_mailbox_of(client), shared->settings.out_of_process, &client->obstacle);
+    ct_mailbox_of(client)->is_filtered = client->interceptor;
 
     if (ct_is_process(client->number)) {
         run_process(client);

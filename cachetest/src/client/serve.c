@@ -2,6 +2,7 @@
 
 #include "base/futex.h"
 #include "inject/lender.h"
+#include "inject/shortcuts.h"
 #include "inject/stepper.h"
 #include "inject/watch.h"
 
@@ -92,6 +93,8 @@ void ct_serve(ct_store *store, ct_shared *shared, unsigned client)
     ct_mailbox *mailbox = &shared->clients[client].mailbox;
     if (mailbox->lender)
         ct_start_lending(mailbox->lender);
+    if (mailbox->is_filtered)
+        ct_take_shortcuts(mailbox);
     atomic_store(&mailbox->thread_id, gettid());
     for (;;) {
         ct_futex_set(&mailbox->state, CT_IDLE);

@@ -75,18 +75,17 @@ static void inject(ct_interceptor *interceptor, const ct_syscall *call, ct_actio
 static void handle(ct_interceptor *interceptor, ct_syscall *call)
 {
     ct_mailbox *mailbox = interceptor->mailbox;
-    uint32_t mode = mailbox ? atomic_load(&mailbox->watching) : CT_UNWATCHED;
-    if (mode == CT_SHAKE)
+    if (mailbox && atomic_load(&mailbox->watching) == CT_SHAKE)
         ct_shake();
-    if ((mode != CT_WATCH_POINTS && mode != CT_WATCH_SYSCALLS) || !ct_syscall_classify(call) ||
-        !made_for_the_call(interceptor, call)) {
+    if (!mailbox || !ct_awaits_syscall(mailbox, ct_syscall_name(call)) ||
+        !ct_syscall_classify(call) || !made_for_the_call(interceptor, call)) {
         ct_syscall_continue(call);
         return;
     }
     if (interceptor->lender >= 0 && tgkill(mailbox->thread_id, (pid_t)call->request.pid, 0) == 0)
         call->lender = interceptor->lender;
     ct_point point = {.kind = CT_BEFORE_SYSCALL, .io = call->io, .acquires = call->acquires};
-    CT_FORMAT(point.name, "%s", call->name);
+    CT_FORMAT(point.name, "%s", ct_syscall_name(call));
     if (ct_reach(mailbox, point))
         inject(interceptor, call, mailbox->batch.injection.action);
     else if (atomic_load(&mailbox->stopped))

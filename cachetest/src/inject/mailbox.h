@@ -52,6 +52,7 @@ typedef struct ct_mailbox {
     _Atomic int32_t thread_id;
     _Atomic uint32_t forbidden; /* the ct_forbidden that kept a fault from being injected */
     int32_t lender;             /* the socket on which its process is to lend descriptors, or 0 */
+    bool is_filtered;
     ct_batch batch;
     ct_point stopped_at;
 

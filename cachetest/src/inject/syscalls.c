@@ -95,18 +95,25 @@ static const struct known {
 #endif
 };
 
+/* The end of the filter. A call that is not known runs into it, and one that is jumps a line. */
+#define UPPER_HALF (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? 4 : 0)
+static const struct sock_filter verdicts[] = {
+    BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
+    BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args) + UPPER_HALF),
+    BPF_JUMP(BPF_JMP | BPF_JEQ, CT_UNFILTERED >> 32, 0, 1),
+    BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
+    BPF_STMT(BPF_RET, SECCOMP_RET_USER_NOTIF),
+};
+
 int ct_syscalls_listen(void)
 {
-    struct sock_filter program[CT_COUNT(known) + 3];
-    size_t length = 0;
-    program[length++] =
-        (struct sock_filter)BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr));
+    struct sock_filter program[1 + CT_COUNT(known) + CT_COUNT(verdicts)] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr))};
     for (size_t i = 0; i < CT_COUNT(known); i++)
-        program[length++] = (struct sock_filter)BPF_JUMP(
-            BPF_JMP | BPF_JEQ, (uint32_t)known[i].number, (uint8_t)(CT_COUNT(known) - i), 0);
-    program[length++] = (struct sock_filter)BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW);
-    program[length++] = (struct sock_filter)BPF_STMT(BPF_RET, SECCOMP_RET_USER_NOTIF);
-    struct sock_fprog filter = {(unsigned short)length, program};
+        program[1 + i] = (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ, (uint32_t)known[i].number,
+                                                      (uint8_t)(CT_COUNT(known) - i), 0);
+    memcpy(program + 1 + CT_COUNT(known), verdicts, sizeof verdicts);
+    struct sock_fprog filter = {CT_COUNT(program), program};
 
     prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
     unsigned long flags = SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_SPEC_ALLOW;
@@ -293,12 +300,22 @@ static bool classify_path(ct_syscall *call, uint64_t address)
     return !belongs_to_the_system(path);
 }
 
-bool ct_syscall_classify(ct_syscall *call)
+static const struct known *entry_for(const ct_syscall *call)
 {
     const struct known *entry = known;
     while (entry < known + CT_COUNT(known) - 1 && entry->number != call->request.data.nr)
         entry++;
-    call->name = entry->name;
+    return entry;
+}
+
+const char *ct_syscall_name(const ct_syscall *call)
+{
+    return entry_for(call)->name;
+}
+
+bool ct_syscall_classify(ct_syscall *call)
+{
+    const struct known *entry = entry_for(call);
     call->io = entry->io;
     call->buffers = entry->buffers;
     call->positioned = entry->positioned;

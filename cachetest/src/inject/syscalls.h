@@ -21,7 +21,6 @@ typedef struct ct_syscall {
     struct seccomp_notif request;
     int listener;
     int lender; /* a socket to the lender in the caller's process, or -1 */
-    const char *name;
     ct_io_kind io;
     ct_buffers buffers;
     bool positioned; /* its fourth argument is an offset in the file */
@@ -29,8 +28,13 @@ typedef struct ct_syscall {
     bool on_socket;
 } ct_syscall;
 
+/* The filter passes a call with this above its descriptor, in bits that the kernel ignores. */
+#define CT_UNFILTERED (UINT64_C(0xCAC8E7E5) << 32)
+
 /* Filters the calling thread, and returns a descriptor that its calls arrive on; or -1. */
 int ct_syscalls_listen(void);
+
+const char *ct_syscall_name(const ct_syscall *call);
 
 /* Fills in the rest from the request. False for what is none of the store's I/O, such as a log. */
 bool ct_syscall_classify(ct_syscall *call);

@@ -16,14 +16,29 @@ void ct_note_point(ct_mailbox *mailbox, const ct_point *point)
         mailbox->points[index] = *point;
 }
 
+static bool counts(const ct_point *wanted, const char *name)
+{
+    return wanted->nth && (!wanted->name[0] || strcmp(wanted->name, name) == 0);
+}
+
+bool ct_awaits_syscall(const ct_mailbox *mailbox, const char *name)
+{
+    uint32_t mode = atomic_load(&mailbox->watching);
+    const ct_batch *batch = &mailbox->batch;
+    if (mode != CT_WATCH_POINTS && mode != CT_WATCH_SYSCALLS)
+        return false;
+    if (atomic_load(&mailbox->stopped)) /* a fault may last to the end of the call */
+        return ct_effect_of(&batch->injection) == CT_FAILS_IT;
+    return batch->dry_run || counts(&batch->injection.point, name);
+}
+
 bool ct_reach(ct_mailbox *mailbox, ct_point point)
 {
     const ct_point *wanted = &mailbox->batch.injection.point;
     point.locks_held = (uint8_t)atomic_load(&mailbox->locks_held);
     if (mailbox->batch.dry_run)
         ct_note_point(mailbox, &point);
-    if (!wanted->nth || (wanted->name[0] && strcmp(wanted->name, point.name) != 0) ||
-        atomic_fetch_add(&mailbox->reached, 1) + 1 != wanted->nth)
+    if (!counts(wanted, point.name) || atomic_fetch_add(&mailbox->reached, 1) + 1 != wanted->nth)
         return false;
     mailbox->stopped_at = point;
     atomic_store(&mailbox->stopped, true);

@@ -12,6 +12,9 @@ void ct_watch_leave(ct_mailbox *mailbox);
 /* Notes the point in a dry run, and returns whether it is the injection's. */
 bool ct_reach(ct_mailbox *mailbox, ct_point point);
 
+/* Whether a system call of that name, made now, might be noted, counted or failed. */
+bool ct_awaits_syscall(const ct_mailbox *mailbox, const char *name);
+
 /* Writes a point down, if there is room. */
 void ct_note_point(ct_mailbox *mailbox, const ct_point *point);
 

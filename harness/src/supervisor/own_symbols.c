@@ -1,11 +1,13 @@
 /*
  * The dynamic linker looks in the command's libraries first, so a plug-in's json_string would be
  * Jansson's. RTLD_DEEPBIND is no cure: it also passes over the lock hooks, libfaketime, sanitizers
- * and a preloaded allocator. So the plug-in is loaded as usual, and then bound again.
+ * and a preloaded allocator. So the plug-in is loaded as usual, and then bound again:
+ * to its own symbols, and to the kit's shortcuts for libc's.
  */
 #include "supervisor/own_symbols.h"
 
 #include "base/base.h"
+#include "inject/shortcuts.h"
 
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
@@ -98,9 +100,13 @@ static void rebind_table(void *library, const struct link_map *plugin,
         void *own = dlsym(library, name);
         uintptr_t *slot = (uintptr_t *)(object->l_addr + table[i].r_offset);
         uintptr_t address = (uintptr_t)own + (uintptr_t)table[i].r_addend;
-        if (own && *slot != address && !is_process_wide(name) && !is_interposed(name) &&
-            came_with(plugin, own))
+        uintptr_t shortcut = ct_shortcut_for(name);
+        if (!own || (*slot == address && !shortcut) || is_process_wide(name) || is_interposed(name))
+            continue;
+        if (came_with(plugin, own))
             overwrite(slot, address);
+        else if (shortcut && own == dlsym(RTLD_DEFAULT, name))
+            overwrite(slot, shortcut);
     }
 }
 /* NOLINTEND(performance-no-int-to-ptr) */
