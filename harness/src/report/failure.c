@@ -83,7 +83,8 @@ void print_lone_cases(FILE *out, const report *r)
     EACH_CASE (r, c) {
         const char *message = c->outcome.failure.message;
         if (c->found) {
-            fprintf(out, "%s %s   most likely promise \"%s\"\n", fail, c->def->id, c->promise);
+            g_autofree char *file = printable_word(c->def->id);
+            fprintf(out, "%s %s   most likely promise \"%s\"\n", fail, file, c->promise);
             print_finding(out, r, c, cli_wants_colour(out));
             fputc('\n', out);
         } else if (*message) {
