@@ -58,4 +58,8 @@ if(CACHETEST_TESTS)
   cachetest_test(store_sqlite_log SOURCES stores/tests/sqlite_log_test.c LIBS cachetest::sqlite
                  SANITIZE ONE_THREAD)
   add_subdirectory(examples)
+
+  # For the compiler's warnings and the linter. Their test builds them as a reader would.
+  add_library(simple_stores OBJECT stores/simple/memory.c stores/simple/sqlite.c)
+  target_link_libraries(simple_stores PRIVATE cachetest::store)
 endif()

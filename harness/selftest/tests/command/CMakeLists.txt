@@ -15,7 +15,7 @@ target_link_libraries(forking_store PRIVATE cachetest::memory)
 add_executable(forbid forbid.c)
 set_target_properties(forbid PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-foreach(name builds containers formats)
+foreach(name builds containers formats simple_stores)
   cachetest_test(command.${name} SOURCES ${name}_test.c LIBS harness_testing)
 endforeach()
 foreach(name usage reports findings saving plan isolation known_failing speed earned machine)
