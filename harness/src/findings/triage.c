@@ -87,10 +87,11 @@ static bool reproduce(const sorter *t, const casualty *c)
 {
     /* Stress says little that a schedule has not said already. */
     bool is_explained = !c->found->program && likeliest_leader(t, c);
+    int64_t deadline_us = next_deadline(t);
     if (is_explained || ct_elapsed_us() >= t->deadline_us || session_interrupted(t->s) ||
-        !finding_shrink(c->found, t->s, next_deadline(t)))
+        !finding_shrink(c->found, t->s, deadline_us))
         return false;
-    finding_look_past_its_race(c->found, t->s, next_deadline(t));
+    finding_look_past_its_race(c->found, t->s, deadline_us);
     return true;
 }
 

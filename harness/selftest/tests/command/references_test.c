@@ -23,7 +23,9 @@ TEST(bounded_memory_passes)
 
 TEST(sqlite_passes)
 {
-    expect_exit(0, "cachetest run sqlite --depth quick --only add --only durable --only honest");
+    /* On a disk, where $TMPDIR may be memory. */
+    expect_exit(0, "TMPDIR=\"$BUILD\" cachetest run sqlite --depth quick --only add --only durable "
+                   "--only honest");
     expect_exit(0, "cachetest run sqlite --target 'file:?sync=off' --format json --depth " DEPTH);
     assert_string_equal(fitness_for("locks-across-instances"), "yes");
     assert_string_equal(fitness_for("sessions"), "yes");
