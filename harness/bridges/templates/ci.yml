@@ -17,4 +17,4 @@ jobs:
           cmake --build build --parallel 4
           sudo cmake --install build
       - name: Check the store
-        run: @TEST@
+        run: make check

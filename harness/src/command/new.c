@@ -6,51 +6,8 @@
 #include <glib/gstdio.h>
 #include <string.h>
 
-#define TEMPLATES CACHETEST_DATA_DIR "/templates/"
-#define BRIDGES CACHETEST_DATA_DIR "/bridges/"
-#define GO_YIELDS_AT_LOCKS "-gcflags='sync=-l -d=maymorestack=runtime.mayMoreStackPreempt'"
-#define MOST_FILES 5
-
-/* clang-format off */
-#define TEMPLATE(language, file) {file, TEMPLATES language "/" file}
-#define CI_JOB {".github/workflows/cachetest.yml", TEMPLATES "ci.yml"}
-/* clang-format on */
-
-typedef struct starter_file {
-    const char *path;   /* in the new folder */
-    const char *source; /* under the prefix */
-} starter_file;
-
-typedef struct starter {
-    const char *test; /* the command that builds the store and checks it */
-    starter_file files[MOST_FILES];
-} starter;
-
-static const char *const languages[] = {"c", "go", "python", "node", NULL};
-
-static const starter starters[] = {
-    {"make && cachetest run ./store.so",
-     {TEMPLATE("c", "store.c"),
-      TEMPLATE("c", "Makefile"),
-      TEMPLATE("c", "CMakeLists.txt"),
-      {"include/cachetest/store.h", TEMPLATES "c/store.h"},
-      CI_JOB}},
-    {"go build " GO_YIELDS_AT_LOCKS " -o store && cachetest run --exec ./store",
-     {TEMPLATE("go", "store.go"),
-      TEMPLATE("go", "go.mod"),
-      {"cachetest/cachetest.go", BRIDGES "go/cachetest.go"},
-      CI_JOB}},
-    {"cachetest run --exec 'python3 store.py'",
-     {TEMPLATE("python", "store.py"),
-      TEMPLATE("python", "pyproject.toml"),
-      {"cachetest_bridge.py", BRIDGES "python/cachetest_bridge.py"},
-      CI_JOB}},
-    {"cachetest run --exec 'node store.js'",
-     {TEMPLATE("node", "store.js"),
-      TEMPLATE("node", "package.json"),
-      {"cachetest_bridge.cjs", BRIDGES "node/cachetest_bridge.cjs"},
-      CI_JOB}},
-};
+static const char *const languages[] = {"c",    "rust", "go",   "python", "node",
+                                        "ruby", "php",  "java", NULL};
 
 /* The folder's name, cut down to what every language takes in a string and as a package's name. */
 static char *store_name(const char *folder)
@@ -109,9 +66,29 @@ static bool write_new_file(const char *path, const GString *text, trail *made)
     return false;
 }
 
-static GString *fill_in(const char *source, const char *name, const char *test)
+static int by_text(const void *a, const void *b)
 {
-    g_autofree char *path = cli_installed_path(source);
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+/* Adds the paths, from the template's top, of the files in one of its folders and beneath. */
+static void list_files(const char *template, const char *folder, GPtrArray *files)
+{
+    g_autofree char *path = g_build_filename(template, folder, NULL);
+    g_autoptr(GDir) entries = g_dir_open(path, 0, NULL);
+    for (const char *entry; entries && (entry = g_dir_read_name(entries));) {
+        g_autofree char *file = g_build_filename(folder, entry, NULL);
+        g_autofree char *whole = g_build_filename(path, entry, NULL);
+        if (g_file_test(whole, G_FILE_TEST_IS_DIR))
+            list_files(template, file, files);
+        else
+            g_ptr_array_add(files, g_steal_pointer(&file));
+    }
+}
+
+static GString *fill_in(const char *template, const char *file, const char *name)
+{
+    g_autofree char *path = g_build_filename(template, file, NULL);
     g_autofree char *contents = NULL;
     g_autoptr(GError) error = NULL;
     if (!g_file_get_contents(path, &contents, NULL, &error)) {
@@ -120,17 +97,16 @@ static GString *fill_in(const char *source, const char *name, const char *test)
     }
     GString *text = g_string_new(contents);
     g_string_replace(text, "@NAME@", name, 0);
-    g_string_replace(text, "@TEST@", test, 0);
     return text;
 }
 
-static bool write_starter(const starter *chosen, const char *folder)
+static bool copy_template(const char *template, const GPtrArray *files, const char *folder)
 {
     g_autofree char *name = store_name(folder);
     g_autoptr(GPtrArray) made = g_ptr_array_new_with_free_func(g_free);
-    for (size_t i = 0; i < MOST_FILES && chosen->files[i].path; i++) {
-        g_autofree char *path = g_build_filename(folder, chosen->files[i].path, NULL);
-        g_autoptr(GString) text = fill_in(chosen->files[i].source, name, chosen->test);
+    for (guint i = 0; i < files->len; i++) {
+        g_autofree char *path = g_build_filename(folder, files->pdata[i], NULL);
+        g_autoptr(GString) text = fill_in(template, files->pdata[i], name);
         if (!text || !write_new_file(path, text, made)) {
             undo(made);
             return false;
@@ -139,28 +115,43 @@ static bool write_starter(const starter *chosen, const char *folder)
     return true;
 }
 
-static void say_what_is_next(const starter *chosen, const char *folder)
+static void say_what_is_next(const GPtrArray *files, const char *folder)
 {
     g_autofree char *operand = g_strconcat(*folder == '-' ? "./" : "", folder, NULL);
     g_autofree char *word = cli_shell_word(operand);
     g_autofree char *shown = cli_printable(word);
     printf("Wrote a working store in %s:\n", shown);
-    for (size_t i = 0; i < MOST_FILES && chosen->files[i].path; i++)
-        printf("  %s\n", chosen->files[i].path);
-    printf("\nNext:\n  cd %s && %s\n", shown, chosen->test);
+    for (guint i = 0; i < files->len; i++)
+        printf("  %s\n", (const char *)files->pdata[i]);
+    printf("\nNext:\n  cd %s && make check\n", shown);
+}
+
+static int start_store(const char *language, const char *folder)
+{
+    g_autofree char *templates = cli_installed_path(CACHETEST_DATA_DIR "/templates");
+    g_autofree char *template = g_build_filename(templates, language, NULL);
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+    list_files(template, "", files);
+    if (!files->len)
+        return cli_refuse("this copy of cachetest is not whole: %s is missing", template);
+    g_ptr_array_sort(files, by_text);
+    if (!copy_template(template, files, folder))
+        return EXIT_NOT_JUDGED;
+    say_what_is_next(files, folder);
+    return EXIT_KEPT;
 }
 
 int command_new(int argc, char **argv)
 {
     g_autofree char *language = NULL;
     const GOptionEntry options[] = {
-        {"lang", 0, 0, G_OPTION_ARG_STRING, &language, "c (the default), go, python or node",
-         "LANGUAGE"},
+        {"lang", 0, 0, G_OPTION_ARG_STRING, &language,
+         "c (the default), rust, go, python, node, ruby, php or java", "LANGUAGE"},
         {0},
     };
     const cli_usage usage = {
         .operands = "DIR",
-        .summary = "Writes a small working store, its build file and a CI job into DIR.\n"
+        .summary = "Writes a small working store, its Makefile and a CI job into DIR.\n"
                    "It never overwrites a file.",
         .examples = "Examples:\n  cachetest new mystore\n  cachetest new mystore --lang go\n",
         .options = options,
@@ -172,9 +163,5 @@ int command_new(int argc, char **argv)
     bool after_dashes = argc == 3 && strcmp(argv[1], "--") == 0;
     if ((argc != 2 && !after_dashes) || !*folder)
         return cli_refuse("new takes one folder; see cachetest new --help");
-
-    if (!write_starter(&starters[chosen], folder))
-        return EXIT_NOT_JUDGED;
-    say_what_is_next(&starters[chosen], folder);
-    return EXIT_KEPT;
+    return start_store(languages[chosen], folder);
 }

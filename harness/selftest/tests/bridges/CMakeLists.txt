@@ -12,6 +12,13 @@ add_test(NAME bridge.go.build COMMAND go build -buildvcs=false -o ${built}/
          "-gcflags=sync=-l -d=maymorestack=runtime.mayMoreStackPreempt" ./...
          WORKING_DIRECTORY ${stores})
 set_tests_properties(bridge.go.build PROPERTIES FIXTURES_SETUP go_stores)
+add_test(NAME bridge.java.build
+         COMMAND javac -J-XX:TieredStopAtLevel=1 -XDstringConcat=inline -Xlint:all,-try -Werror
+                 -d ${built}/classes ${PROJECT_SOURCE_DIR}/harness/bridges/java/Cachetest.java
+                 Folder.java Memory.java
+         WORKING_DIRECTORY ${stores})
+set_tests_properties(bridge.java.build PROPERTIES FIXTURES_SETUP java_stores)
+set(java "java -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData -cp '${built}/classes'")
 
 # One test program serves every bridge. It is given the commands that start that bridge's stores.
 add_executable(test_bridge bridge_test.c)
@@ -21,9 +28,28 @@ add_test(NAME bridge.node
          COMMAND test_bridge node "node '${stores}/memory.mjs'" "node '${stores}/files.mjs'")
 add_test(NAME bridge.python COMMAND test_bridge python "python3 -B '${stores}/memory.py'"
                                                        "python3 -B '${stores}/files.py'")
+add_test(NAME bridge.ruby COMMAND test_bridge ruby "ruby --disable-gems '${stores}/memory.rb'"
+                                                   "ruby --disable-gems '${stores}/files.rb'")
+add_test(NAME bridge.php
+         COMMAND test_bridge php "php -n '${stores}/memory.php'" "php -n '${stores}/files.php'")
+add_test(NAME bridge.java COMMAND test_bridge java "${java} Memory" "${java} Folder")
+set_tests_properties(bridge.java PROPERTIES FIXTURES_REQUIRED java_stores)
 set_tests_properties(bridge.go PROPERTIES FIXTURES_REQUIRED go_stores)
 set_tests_properties(bridge.python PROPERTIES
                      ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/${CACHETEST_DATA_DIR}/bridges/python)
+
+# Debian's Rust is the oldest that the crate supports, so it comes before any on PATH.
+set(rustc /usr/bin/rustc --edition 2021 -C opt-level=1 -D warnings --out-dir ${built})
+add_test(NAME rust.crate COMMAND ${rustc} --crate-type rlib --crate-name cachetest
+                                 ${PROJECT_SOURCE_DIR}/harness/bridges/rust/src/lib.rs)
+add_test(NAME rust.build COMMAND ${rustc} --crate-type cdylib -L ${built} --extern cachetest
+                                 ${stores}/memory.rs)
+add_executable(test_rust rust_test.c)
+target_link_libraries(test_rust PRIVATE harness_testing)
+add_test(NAME rust COMMAND test_rust ${built}/libmemory.so)
+set_tests_properties(rust.crate PROPERTIES FIXTURES_SETUP rust_crate)
+set_tests_properties(rust.build PROPERTIES FIXTURES_REQUIRED rust_crate FIXTURES_SETUP rust_store)
+set_tests_properties(rust PROPERTIES FIXTURES_REQUIRED rust_store)
 
 cachetest_test(misbehaving SOURCES misbehaving_test.c LIBS harness_testing)
 cachetest_test(new SOURCES new_test.c LIBS harness_testing)

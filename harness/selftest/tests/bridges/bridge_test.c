@@ -79,7 +79,7 @@ TEST(the_name_traits_and_methods_are_the_stores)
     start("partial");
     assert_true(driver->get && driver->set && driver->delete_key);
     assert_false(driver->add || driver->delete_if || driver->prune);
-    assert_false(driver->touch); /* it has one, with other arguments */
+    assert_false(driver->touch || driver->extend); /* some have one that takes other arguments */
     stop();
 }
 
@@ -154,7 +154,7 @@ static bool is(const char *name)
 
 TEST(an_answer_of_the_wrong_type_is_named)
 {
-    if (is("go")) /* its compiler sees to that */
+    if (is("go") || is("java")) /* the compiler sees to that */
         skip();
     start("lock");
     assert_int_equal(driver->add(store, &call, &key, small, 9, 8), CACHE_ERROR);
@@ -190,6 +190,8 @@ TEST(a_broken_store_fails)
 
 TEST(a_race_inside_the_process_is_found)
 {
+    if (is("php")) /* it has no threads */
+        skip();
     assert_contains(failure_of(memory, "races", "atomic"), "FAIL atomic/");
 }
 
@@ -202,7 +204,7 @@ TEST(a_crash_is_shown_with_its_last_words)
 
 TEST(a_kept_buffer_is_found)
 {
-    if (is("python")) /* its bytes cannot be overwritten */
+    if (is("python") || is("ruby") || is("php")) /* the store is given strings to keep */
         skip();
     assert_contains(failure_of(memory, "keeps-buffer", "add"), "the buffer that it was lent");
     /* The case's own value, unlike the shrunk one, is long enough to show what wrote over it. */

@@ -2,15 +2,20 @@
 #include "installed.h"
 #include "shell.h"
 
-/* Runs the command that new prints, with the installed kit. The CI job must run the same one. */
+/*
+ * make test starts the language's own test runner, and the template's test runs make check.
+ * Debian's toolchains come first, since they are the oldest that the templates support.
+ */
 static void start_a_store(const char *language)
 {
     expect_exit(
         0,
-        "set -e; PATH=$PREFIX/bin:$PATH; cachetest new \"My \\\"first' store\" --lang %s >said;"
+        "set -e; PATH=$PREFIX/bin:/usr/bin:$PATH; export CARGO_NET_OFFLINE=true GOPROXY=off;"
+        "cachetest new \"My \\\"first' store\" --lang %s >said;"
         "next=$(tail -n 1 said);"
         "grep -qF \"run: ${next#*&& }\" My*/.github/workflows/cachetest.yml;"
-        "(eval \"$next --depth quick --format json --output ../report\" >&2); cat report",
+        "(eval \"${next%%check} test ARGS='--depth quick --format json --output ../report'\" >&2);"
+        "cat report",
         language);
     assert_string_equal(text_at(shell_json(), "verdict"), "pass");
     assert_string_equal(text_at(json_object_get(shell_json(), "store"), "name"), "my-first-store");
@@ -19,6 +24,11 @@ static void start_a_store(const char *language)
 TEST(a_c_store_works)
 {
     start_a_store("c");
+}
+
+TEST(a_rust_store_works)
+{
+    start_a_store("rust");
 }
 
 TEST(a_go_store_works)
@@ -34,6 +44,28 @@ TEST(a_python_store_works)
 TEST(a_node_store_works)
 {
     start_a_store("Node");
+}
+
+TEST(a_ruby_store_works)
+{
+    start_a_store("ruby");
+}
+
+TEST(a_php_store_works)
+{
+    start_a_store("php");
+}
+
+TEST(a_java_store_works)
+{
+    start_a_store("java");
+}
+
+TEST(make_check_prints_the_report_alone_and_fails_with_it)
+{
+    expect_exit(2, "cachetest new . >&2 && sed -i 's/now < found/now <= found/' store.c &&"
+                   "make check ARGS=\"--only 'expiry/*' --no-shrink --format json\"");
+    assert_string_equal(text_at(shell_json(), "verdict"), "fail");
 }
 
 TEST(the_c_store_builds_with_cmake)
@@ -74,7 +106,7 @@ TEST(bad_usage_is_refused)
     assert_contains(expect_exit(2, "cachetest new")->err, "one folder");
     assert_contains(expect_exit(2, "cachetest new a b")->err, "one folder");
     assert_contains(expect_exit(2, "cachetest new ''")->err, "one folder");
-    assert_contains(expect_exit(2, "cachetest new a --lang php")->err, "c, go, python, node");
+    assert_contains(expect_exit(2, "cachetest new a --lang cobol")->err, "c, rust, go, python");
     assert_contains(expect_exit(2, "touch f && cachetest new f")->err, "cannot make the folder f");
     expect_exit(0, "test ! -e a");
 }
@@ -83,9 +115,14 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SHELL_TEST(a_c_store_works),
+        SHELL_TEST(a_rust_store_works),
         SHELL_TEST(a_go_store_works),
         SHELL_TEST(a_python_store_works),
         SHELL_TEST(a_node_store_works),
+        SHELL_TEST(a_ruby_store_works),
+        SHELL_TEST(a_php_store_works),
+        SHELL_TEST(a_java_store_works),
+        SHELL_TEST(make_check_prints_the_report_alone_and_fails_with_it),
         SHELL_TEST(the_c_store_builds_with_cmake),
         SHELL_TEST(the_ci_job_names_a_script_that_the_kit_has),
         SHELL_TEST(a_file_is_never_overwritten_and_nothing_is_left_half_made),
