@@ -2,6 +2,7 @@
 
 #include "execute/calls.h"
 #include "execute/clock.h"
+#include "inject/coverage.h"
 
 #include <errno.h>
 #include <sys/random.h>
@@ -106,6 +107,7 @@ void ct_close_handle(ct_case *t, unsigned handle, bool implied)
     if (!t->handles[handle].open)
         return;
     t->handles[handle].open = false;
+    ct_coverage_suspend(); /* a case that fails has had no chance to */
     ct_dismiss_newcomers(&t->host->newcomers);
     call_for(t, CT_CLOSE, handle, implied);
     if (!ct_space_is_held(t, ct_space_of(handle), 0))

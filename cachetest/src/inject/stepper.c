@@ -26,26 +26,17 @@ void ct_stepper_end(void)
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <ucontext.h>
 #include <unistd.h>
 
 enum {
-    TRAP_FLAG = 0x100,
-    INT3 = 0xcc,
     THOROUGH_STEPS = 20000,
     MOST_STEPS = 6000,
     MOST_LIBRARY_STEPS = 1500, /* past this the work is a library's, and locks are the way in */
     SEEN_SIZE = 1 << 16
 };
 
-/* The store's own machine code. */
-static struct {
-    uint8_t *start;
-    size_t size;
-    uintptr_t in_file; /* the address of start, as addr2line knows it */
-    bool writable;
-} code;
+static ct_code code;
 
 /* A process has one. A call that finds it taken is stepped all the way. */
 static struct {
@@ -75,7 +66,7 @@ static void set_trap_flag(void)
     /* Steps over the red zone, which the compiler may be using. */
     __asm__ volatile("lea -128(%%rsp), %%rsp; pushfq; orq %0, (%%rsp); popfq; lea 128(%%rsp), %%rsp"
                      :
-                     : "i"(TRAP_FLAG)
+                     : "i"(CT_X86_TRAP_FLAG)
                      : "memory", "cc");
 }
 
@@ -88,7 +79,7 @@ static void lift_breakpoint(void)
 /* Another thread may have met it too, and lifted it, before this one's handler runs. */
 static bool was_breakpoint(const uint8_t *at)
 {
-    return at == breakpoint.at || ((size_t)(at - code.start) < code.size && *at != INT3);
+    return at == breakpoint.at || ((size_t)(at - code.start) < code.size && *at != CT_X86_INT3);
 }
 
 static void give_breakpoint_back(void)
@@ -98,14 +89,6 @@ static void give_breakpoint_back(void)
     walk.set_breakpoint = false;
     lift_breakpoint();
     breakpoint.is_taken = false;
-}
-
-/* A trap with SIGTRAP blocked kills the process, and a new thread would inherit the flag. */
-static bool ends_stepping(const uint8_t *next, greg_t number)
-{
-    return ct_x86_is_syscall(next) &&
-           (number == SYS_rt_sigprocmask || number == SYS_rt_sigaction || number == SYS_clone ||
-            number == SYS_clone3 || number == SYS_fork || number == SYS_vfork);
 }
 
 /* 6, 8, 12, 16, 24, 32...: enough to land in the middle of a loop or of memcpy. */
@@ -164,7 +147,7 @@ static bool step(ct_mailbox *mailbox, const greg_t *registers)
         ct_pause(mailbox);
         return false;
     }
-    if (ends_stepping(next, registers[REG_RAX])) {
+    if (ct_x86_ends_stepping(next, registers[REG_RAX])) {
         mailbox->shuns_breakpoints = true;
         return false;
     }
@@ -180,15 +163,15 @@ static void on_trap(int number, siginfo_t *info, void *context)
         if (last == breakpoint.at)
             lift_breakpoint();
         registers[REG_RIP]--;
-    } else if (!(registers[REG_EFL] & TRAP_FLAG)) {
+    } else if (!(registers[REG_EFL] & CT_X86_TRAP_FLAG)) {
         /* The store's own trap: let it do what it would have done. */
         signal(number, SIG_DFL);
         raise(number);
     }
     if (stepped && step(stepped, registers))
-        registers[REG_EFL] |= TRAP_FLAG;
+        registers[REG_EFL] |= CT_X86_TRAP_FLAG;
     else
-        registers[REG_EFL] &= ~TRAP_FLAG;
+        registers[REG_EFL] &= ~CT_X86_TRAP_FLAG;
 }
 
 static int find_code(struct dl_phdr_info *object, size_t size, void *function)
@@ -210,7 +193,7 @@ static int find_code(struct dl_phdr_info *object, size_t size, void *function)
 }
 
 /* The handler runs on a stack of its own, since a store's runtime may keep small ones. */
-static void catch_traps(void)
+void ct_stepper_catch_traps(void)
 {
     stack_t stack;
     if (sigaltstack(NULL, &stack) == 0 && stack.ss_flags & SS_DISABLE) {
@@ -245,13 +228,18 @@ const char *ct_stepper_prepare(const cache_driver *driver)
     return traps ? NULL : "this processor does not trap after each instruction, as under valgrind";
 }
 
+ct_code ct_stepper_code(void)
+{
+    return code;
+}
+
 void ct_stepper_begin(ct_mailbox *mailbox)
 {
     const ct_point *point = &mailbox->batch.injection.point;
     bool by_breakpoint = point->by_breakpoint && code.writable &&
                          point->address - code.in_file < code.size &&
                          !atomic_exchange(&breakpoint.is_taken, true);
-    catch_traps();
+    ct_stepper_catch_traps();
     walk.steps = walk.library_steps = walk.anchor_step = 0;
     walk.target = by_breakpoint ? point->steps + 1U : point->nth;
     if (mailbox->batch.dry_run)
@@ -262,7 +250,7 @@ void ct_stepper_begin(ct_mailbox *mailbox)
         breakpoint.at = code.start + (point->address - code.in_file);
         breakpoint.covered = *breakpoint.at;
         breakpoint.is_set = true;
-        *breakpoint.at = INT3;
+        *breakpoint.at = CT_X86_INT3;
     } else {
         set_trap_flag();
     }

@@ -15,6 +15,18 @@
 /* Readies this process to step through the driver. Returns NULL, or why it cannot. */
 const char *ct_stepper_prepare(const cache_driver *driver);
 
+/* The store's own machine code. */
+typedef struct ct_code {
+    uint8_t *start;
+    size_t size;
+    uintptr_t in_file; /* the address of start, as addr2line knows it */
+    bool writable;
+} ct_code;
+
+/* These two are only for x86-64, once it is prepared. The second readies the calling thread. */
+ct_code ct_stepper_code(void);
+void ct_stepper_catch_traps(void);
+
 /* Bracket a call on the thread that makes it. */
 void ct_stepper_begin(ct_mailbox *mailbox);
 void ct_stepper_end(void);

@@ -4,10 +4,25 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
+#include <sys/syscall.h>
+
+enum {
+    CT_X86_TRAP_FLAG = 0x100,
+    CT_X86_INT3 = 0xcc
+};
 
 static inline bool ct_x86_is_syscall(const uint8_t *code)
 {
     return code[0] == 0x0f && code[1] == 0x05;
+}
+
+/* A trap with SIGTRAP blocked kills the process, and a new thread would inherit the flag. */
+static inline bool ct_x86_ends_stepping(const uint8_t *next, long long number)
+{
+    return ct_x86_is_syscall(next) &&
+           (number == SYS_rt_sigprocmask || number == SYS_rt_sigaction || number == SYS_clone ||
+            number == SYS_clone3 || number == SYS_fork || number == SYS_vfork);
 }
 
 /* Past the prefixes for size, segment and repeat, and REX. It stops at a lock prefix. */
@@ -17,6 +32,21 @@ static inline const uint8_t *ct_x86_opcode(const uint8_t *code)
            (*code & 0xf0) == 0x40)
         code++;
     return code;
+}
+
+/* Whether it is a conditional jump, and if so, the two instructions that may follow it. */
+static inline bool ct_x86_branches(const uint8_t *code, const uint8_t *ways[static 2])
+{
+    const uint8_t *op = ct_x86_opcode(code);
+    bool is_short = (op[0] & 0xf0) == 0x70;
+    if (!is_short && (op[0] != 0x0f || (op[1] & 0xf0) != 0x80))
+        return false;
+    int32_t distance = (op[1] ^ 0x80) - 0x80;
+    if (!is_short)
+        memcpy(&distance, op + 2, sizeof distance);
+    ways[0] = op + (is_short ? 2 : 6);
+    ways[1] = ways[0] + distance;
+    return true;
 }
 
 /* A lock prefix, or an exchange with memory, which implies one. */

@@ -3,10 +3,10 @@
 #include "execute/clock.h"
 
 enum {
-    LARGE_SIZE = 70000,
-    MANY_KEYS = 25,
-    NEIGHBOUR = MANY_KEYS + 1,
-    NEW_KEY,
+    NEIGHBOUR = CT_NEIGHBOUR_KEY,
+    MANY_KEYS = NEIGHBOUR - 1,
+    NEW_KEY = NEIGHBOUR + 1,
+    FIRST_TO_DIFFER = 17, /* of the bytes of a sketch's keys */
     BRIEF_STEP_MS = 30,
     TOLERABLE_GRAIN_MS = 4
 };
@@ -20,6 +20,7 @@ typedef struct draft {
     bool has_neighbour, has_new_key, two_spaces;
     int64_t now;
     int64_t began; /* when the moves are made */
+    ct_step next_to_wear;
 } draft;
 
 static bool own_clock(const ct_case *t)
@@ -46,8 +47,15 @@ static bool aims_at(const ct_sketch *sketch, ct_target target)
     return any;
 }
 
+static bool is_worn(const ct_sketch *sketch)
+{
+    return sketch->setup.wear.script[0];
+}
+
 static size_t keys_of(const ct_sketch *sketch)
 {
+    if (is_worn(sketch))
+        return CT_WITNESSES;
     size_t others = aims_at(sketch, CT_MANY_KEYS)
                         ? MANY_KEYS
                         : aims_at(sketch, CT_OTHER_KEY) || aims_at(sketch, CT_OTHER_SPACE);
@@ -69,14 +77,14 @@ bool ct_sketch_fits(const ct_case *t, const ct_sketch *sketch)
     }
     size_t keys = keys_of(sketch) + aims_at(sketch, CT_NEIGHBOUR) -
                   (aims_at(sketch, CT_OTHER_SPACE) || sketch->setup.spares);
-    return has_room_for(t, &sketch->setup, keys);
+    return is_worn(sketch) || has_room_for(t, &sketch->setup, keys);
 }
 
 ct_value ct_sketch_value(const ct_case *t, ct_sizing sizing, char letter)
 {
     static const size_t uneven[] = {40, 9, 200, 90}; /* 'o' has the last */
     size_t size = sizing == CT_SMALL   ? 3
-                  : sizing == CT_LARGE ? LARGE_SIZE
+                  : sizing == CT_LARGE ? CT_LARGE_SIZE
                                        : uneven[CT_MIN((size_t)(letter - 'a'), 3)];
     ct_value piece = letter == CT_OLD_VALUE ? ct_text("old") : ct_bytes(&letter, 1);
     size = CT_MIN(size, ct_max_value(t));
@@ -99,10 +107,10 @@ ct_program *ct_blank_program(ct_case *t)
 }
 
 /* Tables that hash only one end of a key put these side by side. */
-static cache_key nth_key(size_t nth)
+cache_key ct_sketch_key(size_t nth)
 {
     cache_key key = ct_plain_key(0);
-    uint8_t *letter = &key.bytes[nth >= NEIGHBOUR ? 18 : 17];
+    uint8_t *letter = &key.bytes[FIRST_TO_DIFFER + (nth >= NEIGHBOUR)];
     *letter = (uint8_t)('a' + (*letter - 'a' + (nth >= NEIGHBOUR ? nth - MANY_KEYS : nth)) % 26);
     return key;
 }
@@ -114,16 +122,27 @@ static int64_t nth_expiry(const draft *d, size_t nth)
     return d->began + (int64_t)(nth + 1) * step;
 }
 
-static int64_t long_past(const draft *d)
+static int64_t long_ago(const ct_case *t)
 {
-    return d->now - 2 * CT_SECOND - d->t->traits->clock_grain_ms;
+    return -2 * CT_SECOND - t->traits->clock_grain_ms;
+}
+
+int64_t ct_short_life(const ct_case *t)
+{
+    bool can_wait = !own_clock(t) || t->traits->clock_grain_ms <= TOLERABLE_GRAIN_MS;
+    return can_wait ? ct_shortest_life(t) : long_ago(t);
+}
+
+int64_t ct_time_to_outlive(const ct_case *t, int64_t life)
+{
+    return CT_MAX(life + (own_clock(t) ? t->traits->clock_grain_ms : 0), 0);
 }
 
 static ct_step *add(draft *d, ct_step by, ct_operation op, size_t key, ct_value value,
                     int64_t expires)
 {
     by.at = d->now;
-    by.key = nth_key(key);
+    by.key = ct_sketch_key(key);
     by.value = value;
     by.expires = expires;
     if (d->two_spaces && key == 1 && ct_is(op, CT_TAKES_KEY))
@@ -147,41 +166,52 @@ static void add_for_each_key(draft *d, ct_step by, ct_operation op, char letter)
         add_plain(d, by, op, NEW_KEY, letter);
 }
 
-static void add_for_each_row(draft *d, ct_step by, ct_operation op)
-{
-    const ct_setup *setup = &d->sketch->setup;
-    if (setup->rows == 0)
-        return;
-    ct_step *step = add(d, by, op, 0, ct_sketch_value(d->t, setup->sizing, 'r'), CT_DAY);
-    step->key = ct_plain_key(1);
-    step->again = setup->rows - 1;
-    step->spread = step->again;
-}
-
 static void set_up(draft *d, ct_step writer)
 {
     const ct_case *t = d->t;
     const ct_setup *setup = &d->sketch->setup;
-    add_for_each_row(d, writer, CT_SET);
+    if (setup->rows) {
+        ct_step *step = add(d, writer, CT_SET, 0, ct_sketch_value(t, setup->sizing, 'r'), CT_DAY);
+        step->key = ct_plain_key(1);
+        step->again = setup->rows - 1;
+        step->spread = step->again;
+    }
     if (d->has_neighbour)
         add_plain(d, writer, CT_SET, NEIGHBOUR, 'n');
     if (setup->reopened)
         add_plain(d, ct_step_by(d->arrangement, setup->alone ? 0 : d->sketch->count - 1), CT_CLOSE,
                   0, 'n');
 
-    /* A row that was live is the harder case, but a coarse clock is too slow to wait for. */
-    bool can_wait = !own_clock(t) || t->traits->clock_grain_ms <= TOLERABLE_GRAIN_MS;
-    int64_t short_life = can_wait ? ct_shortest_life(t) : long_past(d);
     for (size_t key = 0; key < d->key_count; key++) {
         ct_start start = key > 0 && setup->spares ? CT_EXPIRED : setup->start;
         if (start == CT_ABSENT || (setup->spares && key > setup->spares))
             continue;
         add(d, writer, CT_SET, key, ct_sketch_value(t, setup->sizing, key ? 'n' : CT_OLD_VALUE),
-            start == CT_EXPIRED ? short_life : nth_expiry(d, 0))
-            ->again = key ? 0 : setup->rewrites;
+            start == CT_EXPIRED ? ct_short_life(t) : nth_expiry(d, 0));
     }
-    if (can_wait && (setup->start == CT_EXPIRED || setup->spares))
-        d->now = d->began = short_life + (own_clock(t) ? t->traits->clock_grain_ms : 0);
+    if (setup->start == CT_EXPIRED || setup->spares)
+        d->now = d->began = ct_time_to_outlive(t, ct_short_life(t));
+}
+
+static void wear_in(draft *d, ct_step writer)
+{
+    const ct_wear *wear = &d->sketch->setup.wear;
+    ct_step steps[CT_WEAR_STEP_LIMIT];
+    size_t count = ct_wear_steps(d->t, wear, writer, steps);
+    uint32_t left = wear->stop ? wear->stop : UINT32_MAX;
+    for (const ct_step *step = steps; step < steps + count; left -= step++->again + 1) {
+        d->now = d->began = CT_MAX(d->now, step->at);
+        if (left > 0) {
+            ct_step *made = ct_program_add(d->program, *step);
+            made->again = CT_MIN(step->again, left - 1);
+            made->spread &= made->again > 0;
+        }
+        if (left <= step->again) {
+            d->next_to_wear = *step;
+            d->next_to_wear.key = ct_step_key(step, left);
+            return;
+        }
+    }
 }
 
 /* Returns its first step. */
@@ -197,17 +227,28 @@ static ct_step *add_move(draft *d, const ct_move *move, size_t nth, ct_step by)
         letter = 'n';
     bool is_sequel = nth >= d->sketch->count;
     ct_value value = ct_sketch_value(d->t, is_sequel ? CT_SMALL : d->sketch->setup.sizing, letter);
-    int64_t expires = move->past ? long_past(d) : is_sequel ? CT_DAY : nth_expiry(d, nth + 1);
+    int64_t expires = move->past  ? d->now + long_ago(d->t)
+                      : is_sequel ? CT_DAY
+                                  : nth_expiry(d, nth + 1);
 
     ct_step *first = &d->program->steps[d->program->count];
     if (move->opens)
         add_plain(d, by, CT_OPEN, 0, letter);
-    for (size_t i = 0; i < (move->target == CT_MANY_KEYS ? MANY_KEYS : 1); i++)
+    size_t keys = move->target == CT_MANY_KEYS           ? MANY_KEYS
+                  : move->target == CT_WITNESSES_TO_WEAR ? CT_WITNESSES - 1
+                                                         : 1;
+    for (size_t i = 0; i < keys; i++)
         add(d, by, move->op, key + i, value, expires)->again = move->again;
-    if (move->crowd) {
-        first->key = ct_plain_key(2);
-        first->again = move->crowd - 1U;
-        first->spread = true;
+    if (move->target == CT_NEXT_TO_WEAR) {
+        first->key = d->next_to_wear.key;
+        first->value = d->next_to_wear.value;
+        first->value.head[0] ^= first->value.size > 0;
+        first->expires = d->next_to_wear.expires;
+    }
+    if (move->crowd || move->target == CT_EVERY_ROW) {
+        first->key = ct_plain_key(move->crowd ? 2 : 1);
+        first->again = (move->crowd ? move->crowd : d->sketch->setup.rows) - 1U;
+        first->spread = first->again;
     }
     first->hasty = move->hasty;
     if (move->closes)
@@ -273,6 +314,21 @@ static void write_again(draft *d, ct_step survivor, bool reopens)
     add_for_each_key(d, survivor, CT_GET, 'z');
 }
 
+/* The rows that were written on keys that are not the sketch's. */
+static void read_the_crowd(draft *d, ct_step reader)
+{
+    const ct_step *end = d->program->steps + d->program->count;
+    for (const ct_step *write = d->program->steps; write < end; write++) {
+        const cache_key first = ct_sketch_key(0);
+        if (!ct_is(write->op, CT_STORES) || memcmp(&write->key, &first, FIRST_TO_DIFFER) == 0)
+            continue;
+        ct_step *read = add_plain(d, reader, CT_GET, 0, 'a');
+        read->key = write->key;
+        read->spread = write->spread;
+        read->again = write->spread ? write->again : 0;
+    }
+}
+
 static void read_back(draft *d)
 {
     const ct_sketch *sketch = d->sketch;
@@ -303,17 +359,18 @@ static void read_back(draft *d)
     if (killed || failed)
         write_again(d, killed ? reader : mover,
                     killed && sketch->setup.alone && ct_claims(d->t, CACHE_DURABLE));
-    /* It may have left a transaction open, in which later writes show to nobody else. */
-    if (failed && !killed && reader.handle != mover.handle)
-        add_for_each_key(d, reader, CT_GET, 'z');
     for (size_t i = 0; i < sketch->count; i++) {
+        const ct_step by = ct_step_by(d->arrangement, i);
         if (sketch->moves[i].hasty)
-            write_again(d, ct_step_by(d->arrangement, i), false);
+            write_again(d, by, false);
+        /* It may have left a transaction open, in which later writes show to nobody else. */
+        if ((sketch->moves[i].hasty || (i == 0 && failed && !killed)) && reader.handle != by.handle)
+            add_for_each_key(d, reader, CT_GET, 'z');
     }
     /* The race may have cost a full store a place. */
     for (size_t key = 0; key < sketch->setup.spares; key++)
         add_plain(d, reader, CT_SET, key, 'z');
-    add_for_each_row(d, reader, CT_GET);
+    read_the_crowd(d, reader);
     add_for_each_key(d, reader, CT_DELETE, 'a');
 }
 
@@ -322,11 +379,11 @@ ct_program *ct_draft(ct_case *t, const ct_sketch *sketch, ct_arrangement arrange
     const ct_setup *setup = &sketch->setup;
     draft d = {t, sketch, arrangement, ct_blank_program(t), keys_of(sketch)};
     bool is_first_open = sketch->moves[0].opens && setup->start == CT_ABSENT;
-    bool may_do_damage = setup->rewrites || setup->reopened || has_effect(sketch, CT_KILLS_IT) ||
-                         has_effect(sketch, CT_FAILS_IT);
+    bool may_do_damage =
+        setup->reopened || has_effect(sketch, CT_KILLS_IT) || has_effect(sketch, CT_FAILS_IT);
     d.two_spaces = aims_at(sketch, CT_OTHER_SPACE);
-    d.has_neighbour =
-        may_do_damage && !is_first_open && !setup->rows && has_room_for(t, setup, d.key_count + 1);
+    d.has_neighbour = is_worn(sketch) || (may_do_damage && !is_first_open && !setup->rows &&
+                                          has_room_for(t, setup, d.key_count + 1));
 
     if (setup->new_space)
         ct_program_add(d.program, (ct_step){CT_DROP});
@@ -338,7 +395,8 @@ ct_program *ct_draft(ct_case *t, const ct_sketch *sketch, ct_arrangement arrange
         if (!sketch->moves[i].opens)
             add_plain(&d, ct_step_by(arrangement, i), CT_OPEN, 0, 'a');
     }
-    set_up(&d, setup->alone ? ct_step_by(arrangement, 0) : (ct_step){0});
+    (is_worn(sketch) ? wear_in : set_up)(&d,
+                                         setup->alone ? ct_step_by(arrangement, 0) : (ct_step){0});
     add_overlap(&d);
     for (size_t i = 0; i < sketch->sequel_count; i++) {
         if (sketch->sequel[i].target < CT_NEIGHBOUR || d.has_neighbour)

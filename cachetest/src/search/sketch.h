@@ -5,7 +5,12 @@
 #ifndef CT_SKETCH_H
 #define CT_SKETCH_H
 
-#include "execute/case.h"
+#include "search/wear.h"
+
+enum {
+    CT_LARGE_SIZE = 70000,
+    CT_NEIGHBOUR_KEY = 26
+};
 
 typedef enum ct_start {
     CT_ABSENT,
@@ -24,11 +29,11 @@ typedef struct ct_setup {
     ct_start start; /* of each key that a move is on */
     ct_sizing sizing;
     bool new_space;
-    bool alone;        /* the first move's client writes it all, and no other handle stands by */
-    uint32_t rows;     /* so many live rows are written first, */
-    uint32_t spares;   /* and so many on the other keys, which expire, in place of start */
-    uint32_t rewrites; /* of the first key's row */
-    bool reopened;     /* by that client if it is alone, or else by the last move's */
+    bool alone;      /* the first move's client writes it all, and no other handle stands by */
+    uint32_t rows;   /* so many live rows are written first, */
+    uint32_t spares; /* and so many on the other keys, which expire, in place of start */
+    bool reopened;   /* by that client if it is alone, or else by the last move's */
+    ct_wear wear;    /* in place of the rows that the others call for */
 } ct_setup;
 
 typedef enum ct_target {
@@ -36,8 +41,11 @@ typedef enum ct_target {
     CT_OTHER_KEY,
     CT_MANY_KEYS, /* some of which collide */
     CT_OTHER_SPACE,
-    CT_NEIGHBOUR, /* a live row that only damage would change */
-    CT_NEW_KEY    /* for a sequel; or the neighbour, in a store with no room for both */
+    CT_EVERY_ROW,         /* of the set-up's rows */
+    CT_WITNESSES_TO_WEAR, /* but for the first, which it rewrites */
+    CT_NEXT_TO_WEAR,      /* it is the call at which the wear stops */
+    CT_NEIGHBOUR,         /* a live row that only damage would change */
+    CT_NEW_KEY            /* for a sequel; or the neighbour, in a store with no room for both */
 } ct_target;
 
 #define CT_OLD_VALUE 'o'
@@ -85,6 +93,15 @@ ct_program *ct_draft(ct_case *t, const ct_sketch *sketch, ct_arrangement arrange
 
 /* A step by the arrangement's nth client, from 0. */
 ct_step ct_step_by(ct_arrangement arrangement, size_t nth);
+
+/* A sketch's nth key, from 0. */
+cache_key ct_sketch_key(size_t nth);
+
+/* The life of a row that is to expire at once. It has passed, if the clock is too slow to wait. */
+int64_t ct_short_life(const ct_case *t);
+
+/* How far the clock has to move on for such a row to be dead. */
+int64_t ct_time_to_outlive(const ct_case *t, int64_t life);
 
 /* The value of the move with this letter. */
 ct_value ct_sketch_value(const ct_case *t, ct_sizing sizing, char letter);

@@ -49,6 +49,7 @@ static void add(work_list *list, ct_sketch sketch)
     if (!ct_sketch_fits(list->t, &sketch))
         return;
     list->aims[list->count] = list->aim;
+    list->aims[list->count].most = ct_points_after_wear(list->t, &sketch, list->aim.most);
     list->sketches[list->count++] = sketch;
 }
 
@@ -142,7 +143,8 @@ static void a_failed_write_spoils_no_file(ct_case *t)
     list.aim.io = SPOILS_A_WRITE;
     add_each_method(&list, then((ct_sketch){{.alone = true}}, CT_CLOSE));
     ct_sketch triggers[CT_TRIGGER_LIMIT];
-    size_t count = ct_find_compaction_triggers(t, list.arrangement, CT_WATCH_SYSCALLS, triggers);
+    size_t count =
+        ct_is_in_memory(t) ? 0 : ct_find_compaction_triggers(t, list.arrangement, triggers);
     for (size_t i = 0; i < count; i++)
         add(&list, then(triggers[i], CT_CLOSE));
     work_through(&list, NO_IO);
@@ -163,11 +165,6 @@ static void a_failed_open_loses_nothing(ct_case *t)
     work_list list = new_list(t, false, PLAIN_FAULTS, 24);
     const ct_sketch worn = ct_find_housekeeping(t, list.arrangement, OPENING);
     add(&list, then(worn, CT_CLOSE));
-    /* Beside a large row, a bounded store has no room for a neighbour. */
-    if (worn.setup.sizing == CT_LARGE && ct_capacity(t) != UINT64_MAX)
-        add(&list,
-            then((ct_sketch){{CT_LIVE, .new_space = true, .alone = true}, .moves = {OPENING}},
-                 CT_CLOSE));
     /* If it failed to remove the mark of a clean close, only a kill would show that. */
     list.aim.io = CT_ON(PATH);
     list.aim.most /= 4;

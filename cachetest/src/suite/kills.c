@@ -66,8 +66,7 @@ static void kill_throughout(ct_case *t, ct_sketch sketch, size_t syscalls, size_
 static void kill_during_housekeeping(ct_case *t, ct_sketch sketch, size_t way, size_t usual)
 {
     ct_aim aim = at_system_calls(t, &sketch, way ? usual / 4 : usual);
-    if (way && !sketch.setup.rewrites)
-        return;
+    aim.most = ct_points_after_wear(t, &sketch, aim.most);
     if (way) {
         aim.io = CT_ON(PATH);
         sketch.sequel[sketch.sequel_count++] =
@@ -108,7 +107,8 @@ static void a_killed_reorganisation_loses_nothing(ct_case *t)
 {
     prepare_for_system_calls(t);
     ct_sketch triggers[CT_TRIGGER_LIMIT];
-    size_t count = ct_find_compaction_triggers(t, CT_IN_PROCESSES, CT_WATCH_SYSCALLS, triggers);
+    size_t count =
+        ct_is_in_memory(t) ? 0 : ct_find_compaction_triggers(t, CT_IN_PROCESSES, triggers);
     EACH_PROGRAM (t, i, CT_MAX(count * WAYS_TO_GO_ON, 1)) {
         if (count)
             kill_during_housekeeping(t, triggers[i % count], i / count, 16);

@@ -131,8 +131,9 @@ static void a_call_in_another_space_overtakes(ct_case *t)
 
 static void a_write_that_makes_room_is_overtaken(ct_case *t)
 {
-    /* There are as many spare places as the two need, or one too few. */
+    /* There are as many spare places as the two need, or too few. */
     static const ct_sketch pairs[] = {
+        {{.spares = 1}, 2, {{CT_ADD}, {CT_GET}}},
         {{.spares = 2}, 2, {{CT_ADD}, ELSEWHERE(CT_ADD)}},
         {{.spares = 2}, 2, {{CT_ADD}, {CT_ADD}}},
         {{.spares = 1}, 2, {{CT_PRUNE}, {CT_ADD}}},
@@ -141,6 +142,9 @@ static void a_write_that_makes_room_is_overtaken(ct_case *t)
         {{.spares = 1}, 2, {{CT_ADD}, ELSEWHERE(CT_DELETE)}},
         {{.spares = 1}, 2, {{CT_ADD}, ELSEWHERE(CT_GET)}},
         {{.spares = 1}, 2, {{CT_ADD}, ELSEWHERE(CT_ADD)}},
+        {{.spares = 0}, 2, {{CT_SET}, {CT_GET, .target = CT_EVERY_ROW}}},
+        {{.spares = 0}, 2, {{CT_ADD}, {CT_SET, .target = CT_EVERY_ROW}}},
+        {{.spares = 0}, 2, {{CT_ADD}, {CT_ADD}}},
     };
     uint32_t capacity = ct_need_refills(t);
     ct_need(t, capacity >= 2, "the store holds too few rows");
@@ -150,15 +154,17 @@ static void a_write_that_makes_room_is_overtaken(ct_case *t)
         ct_sketch sketch = pairs[i];
         sketch.setup.new_space = true;
         sketch.setup.rows = capacity - sketch.setup.spares;
-        add(&list, sketch);
+        bool is_too_long = sketch.moves[1].target == CT_EVERY_ROW && capacity >= CT_OVERLAP_LIMIT;
+        if (ct_sketch_fits(t, &pairs[i]) && !is_too_long)
+            list.sketches[list.count++] = sketch;
     }
-    /* Each execution fills the store anew. */
-    size_t stepped = ct_calls(t, 0, 16000, SIZE_MAX) / capacity / list.count;
-    EACH_PROGRAM (t, i, ct_races(t, 1, 16, 2 * list.count)) {
+    /* Each execution fills the store anew. The first gets most, since a get may take no lock. */
+    size_t stepped = ct_calls(t, 0, 8000, SIZE_MAX) / capacity;
+    EACH_PROGRAM (t, i, ct_races(t, 1, 20, 2 * list.count)) {
         ct_watch watch = i < list.count ? CT_WATCH_POINTS : CT_WATCH_INSTRUCTIONS;
         size_t most = ct_points_to_try(t, watch);
         ct_race(t, &list.sketches[i % list.count], watch,
-                i < list.count ? most : CT_MIN(most, stepped));
+                i < list.count ? most : CT_MIN(most, i == list.count ? stepped : stepped / 4));
     }
 }
 
@@ -219,32 +225,38 @@ static void first_calls_race(ct_case *t)
     race_each(&list, CT_COUNT(essentials));
 }
 
+#define WITNESSES(method)                      \
+    {                                          \
+        method, .target = CT_WITNESSES_TO_WEAR \
+    }
+
 static void a_rare_write_is_overtaken(ct_case *t)
 {
-    static const ct_move rivals[] = {
-        ELSEWHERE(CT_SET), {CT_GET, .opens = true}, {CT_GET}, {CT_ADD}};
+    static const ct_sketch rivals[] = {
+        {.count = 3, .moves[1] = WITNESSES(CT_GET), WITNESSES(CT_SET)},
+        {.count = 2, .moves[1] = {CT_GET, .opens = true}},
+        {.count = 3, .moves[1] = WITNESSES(CT_ADD), WITNESSES(CT_DELETE)},
+    };
     work_list list = list_of(t, NULL, 0);
-    ct_watch seen_by = ct_is_in_memory(t) ? CT_WATCH_INSTRUCTIONS : CT_WATCH_SYSCALLS;
     ct_sketch triggers[CT_TRIGGER_LIMIT];
-    size_t count = ct_can_watch(t, ct_step_by(arrangement_of(t), 0).client, seen_by)
-                       ? ct_find_compaction_triggers(t, arrangement_of(t), seen_by, triggers)
-                       : 0;
+    size_t count = ct_find_compaction_triggers(t, arrangement_of(t), triggers);
     for (size_t i = 0; i < count * CT_COUNT(rivals); i++) {
-        ct_sketch sketch = triggers[i % count];
+        ct_sketch sketch = rivals[i / count];
+        sketch.setup = triggers[i % count].setup;
         sketch.setup.alone = false;
-        sketch.moves[sketch.count++] = rivals[i / count];
-        /* One more row would put off the compaction. */
-        if (sketch.moves[1].target == CT_OTHER_KEY && sketch.setup.rewrites)
-            sketch.moves[1].target = CT_NEIGHBOUR;
+        sketch.moves[0] = triggers[i % count].moves[0];
         if (!sketch.moves[1].opens || arrangement_of(t) != CT_ON_ONE_HANDLE)
             add(&list, sketch);
     }
-    size_t ways = ct_is_in_memory(t) ? 2 : 1;
-    EACH_PROGRAM (t, i, CT_MAX(ct_races(t, 1, 2 * count, ways * list.count), 1)) {
-        ct_watch watch = i % ways ? CT_WATCH_INSTRUCTIONS : CT_WATCH_POINTS;
+    size_t at_points =
+        ct_races(t, 1, (1 + (arrangement_of(t) != CT_ON_ONE_HANDLE)) * count, list.count);
+    size_t stepped = ct_is_in_memory(t) ? ct_races(t, 0, 1, list.count) : 0;
+    EACH_PROGRAM (t, i, CT_MAX(at_points + stepped, 1)) {
+        ct_watch watch = i < at_points ? CT_WATCH_POINTS : CT_WATCH_INSTRUCTIONS;
+        const ct_sketch *sketch = &list.sketches[i < at_points ? i : i - at_points];
+        size_t usual = ct_races(t, 8, i < at_points ? 24 : 16, CT_CHOICE_LIMIT);
         if (list.count)
-            ct_race(t, &list.sketches[i / ways], watch,
-                    ct_points_to_try(t, watch) / (ways == 1 ? 2 : 1));
+            ct_race(t, sketch, watch, ct_points_after_wear(t, sketch, usual));
     }
 }
 

@@ -1,3 +1,5 @@
+#include "search/sketch.h"
+#include "search/sweep.h"
 #include "suite/cases.h"
 
 #include <string.h>
@@ -134,6 +136,21 @@ static void rows_stay_through_compaction(ct_case *t)
     }
 }
 
+/* Every other one is near the machine's time, which a store may read to tell what has expired. */
+static void wear_changes_no_row(ct_case *t)
+{
+    EACH_PROGRAM (t, i,
+                  CT_PLAIN_WEARS + ct_races(t, 0, 3, ct_depth_of(t) == CT_DEEP ? SIZE_MAX : 6)) {
+        const ct_sketch sketch = {
+            {CT_LIVE, .new_space = true, .wear = ct_draw_wear(t, i, ct_calls(t, 40, 1100, 2200))},
+            1,
+            {{ct_claims(t, CACHE_DURABLE) ? CT_CLOSE : CT_GET}}};
+        ct_program *program = ct_draft(t, &sketch, CT_ON_ONE_HANDLE);
+        program->origin = i % 2 ? ct_lapsed_by_machine(t) : 0;
+        ct_try(t, program);
+    }
+}
+
 static void live_rows_outlast_their_neighbours(ct_case *t)
 {
     size_t rows = 0;
@@ -191,6 +208,11 @@ const ct_case_def ct_retain_cases[] = {
     {"retain/compaction", rows_stay_through_compaction,
      "a live row stays as it is, however much is written to another",
      "compaction drops an empty value or the last row, or rounds an expiry"},
+    {"retain/housekeeping", wear_changes_no_row,
+     "no sweep or compaction loses a row, or brings one back",
+     "a merge drops the record of a delete while an older file has the row, or a sweep misreads "
+     "the time",
+     .needs = CT_PLANS},
     {"retain/among-expired", live_rows_outlast_their_neighbours,
      "a live row stays when others expire", "clearing away expired rows takes live ones too"},
     {"retain/mixed-sizes", rows_stay_whatever_fits_beside_them,

@@ -171,6 +171,13 @@ static SET(set_growing_on_the_side)
 }
 FAULT("resize-loses-a-write", .lock = &rw_lock, .set = set_growing_on_the_side);
 
+/* A thread that blocks signals rules out the breakpoints that would find the write. */
+static void idle(void *store UNUSED)
+{
+}
+FAULT("resize-loses-a-write-beside-a-thread", .lock = &rw_lock, .set = set_growing_on_the_side,
+      IN_BACKGROUND(idle, 1000));
+
 static AROUND(set_up_at_the_first_call)
 {
     atomic_bool *ready = state_of(r->store);
