@@ -231,8 +231,10 @@ uint8_t *ct_syscall_payload(const ct_syscall *call, size_t *size)
 static bool belongs_to_the_system(const char *path)
 {
     static const char *const folders[] = {"/proc/", "/sys/", "/dev/", "/etc/", "/usr/", "/lib"};
-    static const char *const endings[] = {".py", ".pyc", ".js", ".so"};
-    const char *ending = strrchr(path, '.');
+    static const char *const endings[] = {".py", ".pyc", ".js",    ".cjs", ".mjs",
+                                          ".rb", ".php", ".class", ".jar", ".so"};
+    /* In a space's folder, such a file is a row. */
+    const char *ending = strstr(path, "/ct_") ? NULL : strrchr(path, '.');
     for (size_t i = 0; ending && i < CT_COUNT(endings); i++) {
         if (strcmp(ending, endings[i]) == 0)
             return true;

@@ -14,11 +14,11 @@ enum {
     "^==\\d+== ?(?!Warning|Thread \\d)\\S|: runtime error: |^WARNING: ThreadSanitizer|" \
     "^panic: |^fatal error: |^thread '.* panicked at "
 
-/* How a shell, Python, Node, Java, PHP and Ruby name an error that ended the program. */
-#define CAUSE                                                                         \
-    ": (not found|Permission denied)$|^[\\w.]*(Error|Exception)( \\[\\w+\\])?: |"     \
-    "^Exception in thread |^(PHP )?(Fatal|Parse) error: |^Could not open input file|" \
-    "^\\S+: can't open file |^\\S+: .* \\([\\w:]+Error\\)$"
+/* How a shell, a compiler or an interpreter names an error that ended the program. */
+#define CAUSE                                                                     \
+    ": (not found|Permission denied)$|^[\\w.]*(Error|Exception)( \\[\\w+\\])?: |" \
+    "^Exception in thread |^(PHP )?(Fatal|Parse) error: | \\([\\w:]+Error\\)$|"   \
+    "^\\S+: (can't open file|No module named|syntax error)|^\\S+\\.go:\\d+:\\d+: "
 
 /* How Python's traceback, and Node's report of bad syntax, name a line. */
 #define PLACE "^(?:  File \"(?:.*/)?([^/<]+)\", line |(?:file://)?/(?:.*/)?([^/]+):(?=\\d+$))(\\d+)"
@@ -55,7 +55,7 @@ static guint first_line_to_show(char **lines)
 
 char *last_words(const char *printed)
 {
-    g_autofree char *trimmed = g_strchomp(g_strdup(printed));
+    g_autofree char *trimmed = g_strdelimit(g_strchomp(g_strdup(printed)), "\t", ' ');
     g_auto(GStrv) lines = g_strsplit(trimmed, "\n", -1);
     GString *words = g_string_new(NULL);
     char **line = lines + first_line_to_show(lines);

@@ -1,7 +1,7 @@
 /*
- * The stores that `cachetest new` writes, through their bridges. One caller alternates set and get
- * of 100 bytes on 1,000 keys for two seconds, waiting for each reply. Then the wall time of a whole
- * `cachetest run` of the Python store, at the standard depth.
+ * The stores that `cachetest new` writes. First the wall time of each one's `make check`, once it
+ * is built, beside the C store's. Then, through a bridge, one caller alternates set and get of 100
+ * bytes on 1,000 keys for two seconds, waiting for each reply.
  */
 #include "base/base.h"
 #include "exec/exec.h"
@@ -54,30 +54,52 @@ static double calls_a_second(const char *command)
     return (double)calls / seconds;
 }
 
-static double seconds_for(const char *script)
+static double seconds_for_a_standard_run(const char *language)
 {
+    g_setenv("LANGUAGE_NAME", language, TRUE);
+    must_run("cachetest new $LANGUAGE_NAME --lang $LANGUAGE_NAME;"
+             "make -C $LANGUAGE_NAME check ARGS='--only value/empty'");
     int64_t start = ct_elapsed_us();
-    must_run(script);
+    must_run("make -C $LANGUAGE_NAME check ARGS='--seed 1'");
     return (double)(ct_elapsed_us() - start) / 1e6;
 }
 
 int main(void)
 {
-    g_autofree char *cachetest = cli_installed_path("bin/cachetest");
+    static const struct {
+        const char *language;
+        const char *command; /* NULL for a plug-in */
+    } templates[] = {
+        {"c"},
+        {"rust"},
+        {"go", "cd go && go build -buildvcs=false -o plain && exec ./plain"},
+        {"python", "python3 python/store.py"},
+        {"node", "node node/store.js"},
+        {"ruby", "ruby ruby/store.rb"},
+        {"php", "php php/store.php"},
+        {"java", "java -cp java/classes Store"},
+    };
+    g_autofree char *programs = cli_installed_path("bin");
     g_autofree char *folder = g_dir_make_tmp("ct-bench-XXXXXX", NULL);
     if (!folder || chdir(folder) != 0)
         die("cannot make a temporary folder");
-    g_setenv("CACHETEST", cachetest, TRUE);
+    /* Debian's toolchains come before a version manager's, which is slow to start one. */
+    g_autofree char *path = g_strconcat(programs, ":/usr/bin:", g_getenv("PATH"), NULL);
+    g_setenv("PATH", path, TRUE);
     g_setenv("FOLDER", folder, TRUE);
-    must_run("for language in go node python; do \"$CACHETEST\" new $language --lang $language; "
-             "done; cd go; go build -o store");
 
-    puts("| bridge | measure | result | target |\n|---|---|--:|--:|");
-    printf("| Go | calls a second | %.0f | at least 20000 |\n", calls_a_second("go/store"));
-    printf("| Node | calls a second | %.0f | |\n", calls_a_second("node node/store.js"));
-    printf("| Python | calls a second | %.0f | |\n", calls_a_second("python3 python/store.py"));
-    printf("| Python | seconds for a standard run | %.1f | at most 30 |\n",
-           seconds_for("\"$CACHETEST\" run --exec 'python3 python/store.py'"));
+    puts(
+        "| template | seconds for a standard run | ratio to C (target: at most 5) | calls a second "
+        "(target for Go: 20000) |\n|---|--:|--:|--:|");
+    double in_c = 0;
+    for (size_t i = 0; i < CT_COUNT(templates); i++) {
+        double seconds = seconds_for_a_standard_run(templates[i].language);
+        in_c = i == 0 ? seconds : in_c;
+        printf("| %s | %.1f | %.1f |", templates[i].language, seconds, seconds / in_c);
+        if (templates[i].command)
+            printf(" %.0f", calls_a_second(templates[i].command));
+        puts(" |");
+    }
     must_run("rm -rf \"$FOLDER\"");
     return 0;
 }

@@ -62,9 +62,13 @@ TEST(a_store_that_cannot_start_gets_one_sentence)
         {"python3 imports.py", "ModuleNotFoundError: No module named 'absent' (imports.py:1)"},
         {"python3 garbled.py", "SyntaxError: invalid syntax (garbled.py:2)"},
         {"node imports.cjs", "Error: Cannot find module 'absent'"},
+        {"ruby -r absent -e 1", "cannot load such file -- absent (LoadError)"},
+        {"php -d log_errors=1 -d display_errors=0 imports.php", "Class \"Absent\" not found"},
+        {"java Absent", "Could not find or load main class Absent"},
     };
     write_file("imports.py", "import absent\n");
     write_file("garbled.py", "\nclass class\n");
+    write_file("imports.php", "<?php new Absent();\n");
     write_file("imports.cjs", "require('absent');\n");
     for (size_t i = 0; i < G_N_ELEMENTS(examples); i++) {
         const char *said = expect_exit(2, "cachetest run --exec '%s'", examples[i][0])->err;

@@ -2,21 +2,25 @@
 #include "installed.h"
 #include "shell.h"
 
+/* What is left out is slow, and tries the bridge more than the template. */
+#define ARGS                                                                         \
+    "--depth quick --skip clock --skip shared --skip honest --skip 'tidy/*-values' " \
+    "--skip 'value/*large*' --format json --output ../report"
+
 /*
  * make test starts the language's own test runner, and the template's test runs make check.
  * Debian's toolchains come first, since they are the oldest that the templates support.
  */
 static void start_a_store(const char *language)
 {
-    expect_exit(
-        0,
-        "set -e; PATH=$PREFIX/bin:/usr/bin:$PATH; export CARGO_NET_OFFLINE=true GOPROXY=off;"
-        "cachetest new \"My \\\"first' store\" --lang %s >said;"
-        "next=$(tail -n 1 said);"
-        "grep -qF \"run: ${next#*&& }\" My*/.github/workflows/cachetest.yml;"
-        "(eval \"${next%%check} test ARGS='--depth quick --format json --output ../report'\" >&2);"
-        "cat report",
-        language);
+    expect_exit(0,
+                "set -e; PATH=$PREFIX/bin:/usr/bin:$PATH;"
+                "export CARGO_NET_OFFLINE=true GOPROXY=off ARGS=\"" ARGS "\";"
+                "cachetest new \"My \\\"first' store\" --lang %s >said;"
+                "next=$(tail -n 1 said);"
+                "grep -qF \"run: ${next#*&& }\" My*/.github/workflows/cachetest.yml;"
+                "(eval \"${next%%check}test\" >&2); cat report",
+                language);
     assert_string_equal(text_at(shell_json(), "verdict"), "pass");
     assert_string_equal(text_at(json_object_get(shell_json(), "store"), "name"), "my-first-store");
 }
