@@ -10,8 +10,7 @@ enum {
     FAILS = 1 << 0,
     CLEANLY = 1 << 1,
     IS_FULL = 1 << 2,
-    EVICTS = 1 << 3,
-    DOES_LESS = 1 << 4
+    DOES_LESS = 1 << 3
 };
 
 static const cache_traits unbounded = {.max_value_size = 1000};
@@ -24,7 +23,7 @@ static unsigned leeway(ct_call call, const cache_traits *traits, bool at_capacit
 {
     ct_leeway may = ct_leeway_of(&call, traits, at_capacity, has_live_row);
     return may.may_fail * FAILS | may.failure_is_clean * CLEANLY | may.may_be_full * IS_FULL |
-           may.may_evict * EVICTS | may.may_do_less * DOES_LESS;
+           may.may_do_less * DOES_LESS;
 }
 
 static ct_call set_of(uint32_t size)
@@ -54,11 +53,11 @@ TEST(too_large_a_value_may_be_refused_cleanly)
     assert_int_equal(leeway(after_a_fault, &unbounded, ROOMY, false), FAILS);
 }
 
-TEST(out_of_room_only_a_new_row_may_be_full_and_only_a_claim_allows_eviction)
+TEST(out_of_room_only_a_new_row_may_be_full)
 {
     assert_int_equal(leeway(set_of(1), &refuses, AT_CAPACITY, false), FAILS | IS_FULL);
     assert_int_equal(leeway(set_of(1), &refuses, AT_CAPACITY, true), FAILS);
-    assert_int_equal(leeway(set_of(1), &evicts, AT_CAPACITY, false), FAILS | IS_FULL | EVICTS);
+    assert_int_equal(leeway(set_of(1), &evicts, AT_CAPACITY, false), FAILS | IS_FULL);
 }
 
 TEST(a_fault_gives_leeway_by_its_kind_and_only_once_it_is_met)
@@ -85,6 +84,8 @@ TEST(an_add_may_fail_once_a_real_clock_has_passed_its_expiry)
 }
 
 static ct_history history;
+static ct_tolerance tolerance;
+static ct_blame blame; /* for the latest violation */
 
 /* An answer is a letter: Yes, No, Full, Error, or for a get that hits, its one-letter value. */
 static void add_call(const ct_step *step, char answer)
@@ -94,7 +95,8 @@ static void add_call(const ct_step *step, char answer)
     call->step.expires += ct_is(step->op, CT_TAKES_EXPIRY) ? ORIGIN : 0;
     call->now = ct_is(step->op, CT_TAKES_NOW) ? call->step.at : 0;
     call->clock = call->step.at;
-    call->may_fail = call->injected = ct_effect_of(&step->injection) == CT_FAILS_IT;
+    call->io_failed = call->may_fail = call->injected =
+        ct_effect_of(&step->injection) == CT_FAILS_IT;
     call->progress = ct_step_kills(step) ? CT_STARTED : CT_RETURNED;
     call->result = answer == 'N'   ? CACHE_NO
                    : answer == 'F' ? CACHE_FULL
@@ -118,7 +120,9 @@ static ct_violation judge_next(ct_oracle *oracle, const ct_step *steps, size_t c
         calls[i].end = history.sequence + 2;
     }
     history.sequence += 2;
-    return ct_oracle_judge(oracle, calls, count).violation;
+    ct_verdict verdict = ct_oracle_judge(oracle, calls, count);
+    blame = verdict.blame;
+    return verdict.violation;
 }
 
 static ct_violation settle(ct_oracle *oracle)
@@ -129,15 +133,15 @@ static ct_violation settle(ct_oracle *oracle)
     if (ruling == CT_LAWFUL)
         return CT_NO_VIOLATION;
     ct_refutation_free(&proof);
+    blame = proof.blame;
     return proof.violation;
 }
 
-static void expect(const cache_traits *traits, const char *steps, const char *answers,
-                   ct_violation expected)
+static ct_violation judge(const cache_traits *traits, const char *steps, const char *answers)
 {
     const ct_program *program = steps_of(steps);
     assert_int_equal(program->count, strlen(answers));
-    ct_oracle oracle = {traits, &history};
+    ct_oracle oracle = {traits, &history, tolerance};
     ct_history_clear(&history, ORIGIN);
     ct_violation found = CT_NO_VIOLATION;
     for (size_t i = 0, size; i < program->count; i += size) {
@@ -148,6 +152,13 @@ static void expect(const cache_traits *traits, const char *steps, const char *an
     found = found ? found : settle(&oracle);
     for (unsigned space = 0; space < CT_SPACES; space++)
         ct_rows_free(&oracle.spaces[space].rows);
+    return found;
+}
+
+static void expect(const cache_traits *traits, const char *steps, const char *answers,
+                   ct_violation expected)
+{
+    ct_violation found = judge(traits, steps, answers);
     if (found != expected)
         fail_msg("%s\nanswered %s: %s", steps, answers,
                  found ? ct_violation_name(found) : "lawful");
@@ -252,12 +263,107 @@ TEST(a_race_at_capacity_has_the_same_leeway_as_a_sequence)
     expect(&refuses, SET(k1, a) "\n&" SET(k2, b), "YF", CT_NEEDLESS_FULL);
 }
 
+#define KEPT(key, value) "set " #key " \"" #value "\" until T+1h "
+#define HELD(key, value) "add " #key " \"" #value "\" until T+1h "
+
+/* The history is lawful with the deviation tolerated, and without that it is blamed on it. */
+static void expect_deviation(const cache_traits *traits, const char *steps, const char *answers,
+                             ct_deviation deviation)
+{
+    tolerance = (ct_tolerance){0};
+    if (!judge(traits, steps, answers) || blame.deviation != deviation)
+        fail_msg("%s\nanswered %s: deviation %d", steps, answers, blame.deviation);
+    tolerance.tolerated = deviation ? CT_JUST(deviation) : CT_ALL_DEVIATIONS;
+    assert_int_equal(!judge(traits, steps, answers), deviation != CT_NO_DEVIATION);
+    tolerance = (ct_tolerance){0};
+}
+
+TEST(a_row_may_die_a_second_early_or_late_and_no_more)
+{
+    const cache_traits coarse = {CACHE_OWN_CLOCK, .clock_grain_ms = 3000};
+    expect_deviation(&unbounded, KEPT(k1, a) "\nget k1 at T+1h-1s", "YN", CT_EARLY_EXPIRY);
+    expect_deviation(&unbounded, KEPT(k1, a) "\nget k1 at T+1h-1001ms", "YN", CT_NO_DEVIATION);
+    expect_deviation(&coarse, KEPT(k1, a) "\nget k1 at T+1h-3s", "YN", CT_EARLY_EXPIRY);
+    expect_deviation(&coarse, KEPT(k1, a) "\nget k1 at T+1h-3001ms", "YN", CT_NO_DEVIATION);
+    expect_deviation(&unbounded, KEPT(k1, a) "\nget k1 at T+1h+999ms", "Ya", CT_LATE_EXPIRY);
+    expect_deviation(&unbounded, KEPT(k1, a) "\nget k1 at T+1h+1s", "Ya", CT_NO_DEVIATION);
+}
+
+TEST(an_error_is_hidden_only_by_a_call_whose_io_failed)
+{
+    expect_deviation(&unbounded, KEPT(k1, a) "\nget k1 eio\nget k1", "YNa", CT_ERROR_AS_MISS);
+    expect_deviation(&unbounded, KEPT(k1, a) "\nget k1 eio\nget k1\nget k1", "YNNa",
+                     CT_NO_DEVIATION);
+    expect_deviation(&unbounded, HELD(k1, a) "eio\nget k1", "NN", CT_ERROR_AS_NO);
+    expect_deviation(&unbounded, HELD(k1, a) "eio\nget k1", "Na", CT_ERROR_AS_NO);
+    expect_deviation(&unbounded, HELD(k1, a), "N", CT_NO_DEVIATION);
+}
+
+TEST(a_row_is_lost_only_in_a_disturbance_and_never_for_an_older_value)
+{
+    const char *killed = KEPT(k1, a) "\n" KEPT(k1, b) "\n" KEPT(k1, c) "eio\nget k1\nget k1";
+    expect_deviation(&unbounded, killed, "YYENN", CT_LOST_ROW);
+    expect_deviation(&unbounded, killed, "YYEaa", CT_NO_DEVIATION);
+    expect_deviation(&unbounded, killed, "YYENb", CT_NO_DEVIATION);
+    expect_deviation(&unbounded, KEPT(k1, a) "\n" KEPT(k2, b) "\n& get k3\nget k1", "YYNN",
+                     CT_LOST_ROW);
+    expect_deviation(&unbounded, KEPT(k2, b) "\n& get k1\n" KEPT(k1, a) "\nget k1", "YNYN",
+                     CT_NO_DEVIATION);
+#define REFUSED KEPT(k1, a) "\n" KEPT(k2, a) "\nset k1 \"b\" noise 1001 until T+1h\n"
+    expect_deviation(&unbounded, REFUSED "get k1", "YYEN", CT_LOST_ROW);
+    expect_deviation(&unbounded, REFUSED "get k2", "YYEN", CT_NO_DEVIATION);
+}
+
+TEST(each_deviation_of_add_has_its_bounds)
+{
+    expect_deviation(&unbounded, HELD(k1, a) "\n&" HELD(k1, b), "YY", CT_RACY_ADD);
+    judge(&unbounded, HELD(k1, a) "\n&" HELD(k1, b), "YY");
+    assert_int_equal(blame.alternatives, 0);
+    expect_deviation(&unbounded, HELD(k1, a) "\n" HELD(k1, b), "YY", CT_NO_DEVIATION);
+    expect_deviation(&unbounded, HELD(k1, c) "\n" HELD(k1, a) "\n&" HELD(k1, b), "YYN",
+                     CT_NO_DEVIATION);
+    expect_deviation(&unbounded, HELD(k1, a) "\n" HELD(k1, a), "YY", CT_REENTRANT_ADD);
+#define LATER "add k1 \"b\" until T+2h at T+1h"
+    expect_deviation(&unbounded, SET(k1, a) "\n" LATER, "YN", CT_EXPIRED_BLOCKS_ADD);
+    expect_deviation(&unbounded, SET(k1, a) "\nprune at T+1h\n" LATER, "YYN", CT_NO_DEVIATION);
+}
+
+TEST(plain_eviction_takes_an_expired_row_that_holds_a_place)
+{
+#define CROWDED KEPT(k1, a) "\n" SET(k2, b) "\nget k4 at T+1m\n"
+    expect_deviation(&evicts, CROWDED KEPT(k3, c) "\nget k1", "YYNYN", CT_PLAIN_EVICTION);
+    expect_deviation(&evicts, CROWDED KEPT(k3, c) "\nget k3", "YYNYN", CT_NO_DEVIATION);
+    expect_deviation(&refuses, CROWDED KEPT(k3, c) "\nget k1", "YYNYN", CT_NO_DEVIATION);
+    expect_deviation(&evicts, CROWDED "delete k2\n" KEPT(k3, c) "\nget k1", "YYNYYN",
+                     CT_NO_DEVIATION);
+}
+
+TEST(blame_goes_to_the_fewest_and_first_to_those_that_are_allowed)
+{
+    const char *at_its_expiry = SET(k1, a) "\nadd k1 \"b\" until T+1h at T+1s";
+    judge(&unbounded, at_its_expiry, "YN");
+    assert_int_equal(blame.deviation, CT_LATE_EXPIRY);
+    assert_int_equal(blame.alternatives, CT_JUST(CT_EXPIRED_BLOCKS_ADD));
+    tolerance.allowed = CT_JUST(CT_EXPIRED_BLOCKS_ADD);
+    judge(&unbounded, at_its_expiry, "YN");
+    assert_int_equal(blame.deviation, CT_EXPIRED_BLOCKS_ADD);
+
+    const char *two = HELD(k1, a) "\n&" HELD(k1, b) "\nget k1 at T+1h";
+    tolerance.allowed = CT_JUST(CT_RACY_ADD);
+    judge(&unbounded, two, "YYa");
+    assert_int_equal(blame.deviation, CT_LATE_EXPIRY);
+    tolerance = (ct_tolerance){CT_JUST(CT_LATE_EXPIRY)};
+    judge(&unbounded, two, "YYa");
+    assert_int_equal(blame.deviation, CT_RACY_ADD);
+    tolerance = (ct_tolerance){0};
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_ordinary_call_has_no_leeway),
         cmocka_unit_test(too_large_a_value_may_be_refused_cleanly),
-        cmocka_unit_test(out_of_room_only_a_new_row_may_be_full_and_only_a_claim_allows_eviction),
+        cmocka_unit_test(out_of_room_only_a_new_row_may_be_full),
         cmocka_unit_test(a_fault_gives_leeway_by_its_kind_and_only_once_it_is_met),
         cmocka_unit_test(an_add_may_fail_once_a_real_clock_has_passed_its_expiry),
         cmocka_unit_test(a_wrong_answer_is_typed_by_what_it_says_of_the_row),
@@ -269,6 +375,12 @@ int main(void)
         cmocka_unit_test(a_failed_or_killed_write_lands_once_or_never),
         cmocka_unit_test(overlapping_calls_need_some_order_from_the_row_that_was_there),
         cmocka_unit_test(a_race_at_capacity_has_the_same_leeway_as_a_sequence),
+        cmocka_unit_test(a_row_may_die_a_second_early_or_late_and_no_more),
+        cmocka_unit_test(an_error_is_hidden_only_by_a_call_whose_io_failed),
+        cmocka_unit_test(a_row_is_lost_only_in_a_disturbance_and_never_for_an_older_value),
+        cmocka_unit_test(each_deviation_of_add_has_its_bounds),
+        cmocka_unit_test(plain_eviction_takes_an_expired_row_that_holds_a_place),
+        cmocka_unit_test(blame_goes_to_the_fewest_and_first_to_those_that_are_allowed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -111,6 +111,18 @@ static ct_access access_of(const history *h, size_t index)
     return access;
 }
 
+/* A racy add's look is not made to come first, but seldom passes after its own write. */
+static void add_access(ct_accesses *accesses, ct_access access)
+{
+    if (ct_is_racy_add(&access.op)) {
+        if (!access.optional)
+            ct_accesses_add(accesses, access);
+        access.op.method = CT_SET;
+        access.op.deviations = 0;
+    }
+    ct_accesses_add(accesses, access);
+}
+
 static ct_ruling judge_key(const history *h, size_t key, int64_t *budget, ct_witness *witness)
 {
     ct_accesses accesses = {.capacity = h->key_ends[key] - key_begins(h, key)};
@@ -118,7 +130,7 @@ static ct_ruling judge_key(const history *h, size_t key, int64_t *budget, ct_wit
         return CT_LAWFUL;
     accesses.at = ct_resize(NULL, accesses.capacity, sizeof *accesses.at);
     for (size_t i = key_begins(h, key); i < h->key_ends[key]; i++)
-        ct_accesses_add(&accesses, access_of(h, h->by_key[i]));
+        add_access(&accesses, access_of(h, h->by_key[i]));
     if (h->clears.count)
         ct_clears_add(&h->clears, &accesses, budget);
     if (h->prunes)

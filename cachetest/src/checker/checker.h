@@ -38,7 +38,7 @@ typedef struct ct_witness {
 
 /*
  * The store starts empty, and the events come in any order. budget bounds the search, in model
- * steps; 0 for the default. The witness is filled in for CT_UNLAWFUL.
+ * steps; 0 for the default. The witness, unless NULL, is filled in for CT_UNLAWFUL.
  */
 ct_ruling ct_check_history(const ct_event *events, size_t count, uint64_t budget,
                            ct_witness *witness);

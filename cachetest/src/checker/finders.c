@@ -1,4 +1,4 @@
-/* Links each write to the calls that found its value. This only steers the search. */
+/* Links each write to the calls that found its value. This mostly just steers the search. */
 #include "checker/accesses.h"
 
 #include <stdlib.h>
@@ -40,6 +40,9 @@ static void link_one_value(ct_access *const *calls, size_t count)
     }
     for (size_t i = 0; i < writes; i++) {
         calls[i]->awaited = writes == 1 && count > 1;
+        /* The look of a racy add must not take its own write for the holder's. */
+        if (writes == 2 && ct_is_racy_add(&calls[i]->op))
+            calls[i]->op.deviations &= ~CT_JUST(CT_REENTRANT_ADD);
         calls[i]->last_finder_start = last_start;
         calls[i]->first_finder_end =
             first_end_from(calls + writes, count - writes, calls[i]->start);

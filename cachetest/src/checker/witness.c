@@ -115,6 +115,8 @@ static void add_suppliers(ct_accesses *shown, const ct_accesses *accesses)
 
 static void write_witness(proof *p, const ct_accesses *accesses, ct_witness *witness)
 {
+    if (!witness)
+        return;
     const ct_access *window = p->problem.accesses.at;
     p->needed = ct_alloc(p->problem.accesses.count, sizeof *p->needed);
     p->budget = CUTTING_BUDGET;
@@ -128,10 +130,11 @@ static void write_witness(proof *p, const ct_accesses *accesses, ct_witness *wit
     add_suppliers(&shown, accesses);
     qsort(shown.at, shown.count, sizeof *shown.at, ct_by_start);
 
-    *witness =
-        (ct_witness){.count = shown.count, .omitted = omitted, .failing = window[p->failing].event};
-    for (size_t i = 0; i < shown.count; i++)
-        witness->events[i] = shown.at[i].event;
+    *witness = (ct_witness){.omitted = omitted, .failing = window[p->failing].event};
+    for (size_t i = 0; i < shown.count; i++) {
+        if (i == 0 || shown.at[i].event != shown.at[i - 1].event) /* a racy add is two accesses */
+            witness->events[witness->count++] = shown.at[i].event;
+    }
     free(shown.at);
     free(p->needed);
 }

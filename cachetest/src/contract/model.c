@@ -91,6 +91,14 @@ bool ct_model_forks(const ct_row *row, const ct_op *op)
            may_start_anew(row, op);
 }
 
+static bool add(ct_row *row, const ct_op *op)
+{
+    if (op->result == CACHE_NO)
+        return visible(row, op) || (row->value && op->deviations & CT_JUST(CT_EXPIRED_BLOCKS_ADD));
+    bool reenters = row->value == op->value && op->deviations & CT_JUST(CT_REENTRANT_ADD);
+    return (may_be_gone(row, op) || reenters) && (ct_is_racy_add(op) || put(row, op->value, op));
+}
+
 bool ct_model_step(ct_row *row, const ct_op *op)
 {
     if (!ct_may_return(op->method, op->result))
@@ -106,7 +114,7 @@ bool ct_model_step(ct_row *row, const ct_op *op)
     case CT_SET:
         return put(row, op->value, op);
     case CT_ADD:
-        return yes ? may_be_gone(row, op) && put(row, op->value, op) : visible(row, op);
+        return add(row, op);
     case CT_DELETE:
     case CT_CLEAR:
         return become(row, no_row);
@@ -135,4 +143,43 @@ bool ct_model_allows(ct_row row, ct_op op, cache_result result)
     if (ct_is(op.method, CT_COUNTS))
         op.value = 0;
     return ct_model_step(&row, &op);
+}
+
+int64_t ct_earliness(ct_deviations granted, uint32_t clock_grain_ms)
+{
+    return granted & CT_JUST(CT_EARLY_EXPIRY) ? CT_MAX(CT_SECOND, clock_grain_ms) : 0;
+}
+
+int64_t ct_lateness(ct_deviations granted)
+{
+    return granted & CT_JUST(CT_LATE_EXPIRY) ? CT_SECOND : 0;
+}
+
+static bool may_hide_an_error(const ct_op *op, ct_deviations taken)
+{
+    if (ct_is(op->method, CT_DELIVERS))
+        return taken & CT_JUST(CT_ERROR_AS_MISS);
+    return ct_is(op->method, CT_FOR_LOCKS) && taken & CT_JUST(CT_ERROR_AS_NO);
+}
+
+void ct_deviate(ct_op *op, ct_deviations granted, ct_deviations occasions, uint32_t clock_grain_ms)
+{
+    ct_deviations taken = granted & occasions;
+    if (op->result == CACHE_NO && may_hide_an_error(op, taken))
+        op->result = CACHE_ERROR;
+
+    if (op->method == CT_ADD) {
+        bool may_have_written = op->result == CACHE_OK || op->result == CACHE_ERROR;
+        op->deviations = (granted & (CT_JUST(CT_REENTRANT_ADD) | CT_JUST(CT_EXPIRED_BLOCKS_ADD))) |
+                         (may_have_written ? taken & CT_JUST(CT_RACY_ADD) : 0);
+    }
+
+    /* Rows that die early or late look just like a clock that is ahead or behind. */
+    int64_t early = ct_earliness(granted, clock_grain_ms);
+    if (ct_is(op->method, CT_TAKES_NOW)) {
+        op->now -= ct_lateness(granted);
+        op->drift += ct_lateness(granted) + early;
+    }
+    bool is_exposed = taken & CT_ROW_TAKERS || op->lapsed_through == INT64_MAX;
+    op->lapsed_through = is_exposed ? INT64_MAX : op->lapsed_through + early;
 }

@@ -9,6 +9,7 @@
 #ifndef CT_MODEL_H
 #define CT_MODEL_H
 
+#include "contract/deviation.h"
 #include "contract/operation.h"
 
 #define CT_FIRST_TIME INT64_C(1)
@@ -51,7 +52,24 @@ typedef struct ct_op {
     int64_t grace; /* how long the row that this call writes may outlive its expiry */
 
     int64_t by;
+    ct_deviations deviations; /* of add, from ct_deviate */
 } ct_op;
+
+/*
+ * Restates the call for a store that has the granted deviations. Some hold only for a call that
+ * had occasion: its I/O failed, it overlapped another, or its row may have been lost or evicted.
+ */
+void ct_deviate(ct_op *op, ct_deviations granted, ct_deviations occasions, uint32_t clock_grain_ms);
+
+/* How early such a store may let a row die, and how late. */
+int64_t ct_earliness(ct_deviations granted, uint32_t clock_grain_ms);
+int64_t ct_lateness(ct_deviations granted);
+
+/* Such an add is only its look. Its write is a set, in a step of its own. */
+static inline bool ct_is_racy_add(const ct_op *op)
+{
+    return op->deviations & CT_JUST(CT_RACY_ADD);
+}
 
 /*
  * Returns whether the answer is lawful for the row, and if so moves the row on.

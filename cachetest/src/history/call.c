@@ -12,7 +12,19 @@ bool ct_calls_overlap(const ct_call *a, const ct_call *b)
            began_before_end_of(b, a);
 }
 
+static void go_by_its_own_clock(ct_op *op, const ct_call *call)
+{
+    op->now = ct_is(op->method, CT_TAKES_NOW) ? call->clock : 0;
+    op->drift = call->drift;
+    op->lapsed_through = CT_MAX(op->lapsed_through, call->clock + call->drift);
+}
+
 ct_op ct_call_op(const ct_call *call, const cache_traits *traits)
+{
+    return ct_deviant_op(call, traits, 0);
+}
+
+ct_op ct_deviant_op(const ct_call *call, const cache_traits *traits, ct_deviations granted)
 {
     ct_op op = {
         .method = call->step.op,
@@ -25,14 +37,13 @@ ct_op ct_call_op(const ct_call *call, const cache_traits *traits)
     };
     if (ct_is(op.method, CT_COUNTS) && op.result == CACHE_OK)
         op.value = ct_counter(call->total);
-    if (!(traits->flags & CACHE_OWN_CLOCK))
-        return op;
-
-    op.now = ct_is(op.method, CT_TAKES_NOW) ? call->clock : 0;
-    op.drift = call->drift;
-    op.lapsed_through = CT_MAX(op.lapsed_through, call->clock + call->drift);
+    bool has_own_clock = traits->flags & CACHE_OWN_CLOCK;
+    if (has_own_clock)
+        go_by_its_own_clock(&op, call);
+    if (granted)
+        ct_deviate(&op, granted, call->occasions, has_own_clock ? traits->clock_grain_ms : 0);
     /* A write that failed may still be on its way, so there is no telling how long it took. */
-    if (ct_is(op.method, CT_TAKES_EXPIRY) && op.expires != CACHE_NEVER)
+    if (has_own_clock && ct_is(op.method, CT_TAKES_EXPIRY) && op.expires != CACHE_NEVER)
         op.grace = op.result == CACHE_ERROR ? CT_LAST_TIME : traits->clock_grain_ms + call->drift;
     return op;
 }

@@ -21,9 +21,11 @@ typedef struct ct_call {
     bool may_fail; /* there is a fault in its overlap, or its handle is recovering from one */
 
     uint8_t progress;
-    uint8_t abuse; /* a ct_violation */
-    bool injected; /* it came to its injection's point */
-    bool deferred; /* to the history checker */
+    uint8_t abuse;  /* a ct_violation */
+    bool injected;  /* it came to its injection's point */
+    bool deferred;  /* to the history checker */
+    bool io_failed; /* or may have: its overlap met a fault, or its handle has not worked since */
+    ct_deviations occasions; /* as the oracle saw them; see ct_deviate */
     cache_result result;
     ct_digest seen; /* the value passed in, or the one that a get handed back */
     int64_t total;  /* that an increment handed back, or CT_NO_TOTAL */
@@ -53,5 +55,8 @@ bool ct_calls_overlap(const ct_call *a, const ct_call *b);
 
 /* A method's call as the model sees it. One that never returned has failed. */
 ct_op ct_call_op(const ct_call *call, const cache_traits *traits);
+
+/* The same, for a store that has those deviations. */
+ct_op ct_deviant_op(const ct_call *call, const cache_traits *traits, ct_deviations granted);
 
 #endif

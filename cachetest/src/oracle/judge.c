@@ -1,7 +1,8 @@
 /* The incremental judge. */
 #include "contract/driver.h"
+#include "oracle/crowding.h"
 #include "oracle/leeway.h"
-#include "oracle/oracle.h"
+#include "oracle/occasions.h"
 
 static ct_space *space_of(ct_oracle *o, const ct_call *call)
 {
@@ -11,33 +12,6 @@ static ct_space *space_of(ct_oracle *o, const ct_call *call)
 static bool was_made(const ct_call *call)
 {
     return ct_is(call->step.op, CT_METHOD) && call->progress != CT_PLANNED;
-}
-
-static bool takes_a_place(const ct_entry *entry, cache_time now)
-{
-    return entry->unsure || now < (entry->deferred ? entry->live_until : entry->row.dead_by);
-}
-
-/* now is the earliest that the store may be going by. */
-static bool is_at_capacity(ct_oracle *o, const ct_call *call, const ct_entry *own, cache_time now)
-{
-    const ct_space *space = space_of(o, call);
-    bool large = call->step.value.size > CT_SMALL_VALUE;
-    uint64_t capacity = ct_claimed_capacity(o->traits);
-    if (capacity == UINT64_MAX || !ct_is(call->step.op, CT_TAKES_EXPIRY) ||
-        (space->rows.keys.count <= capacity && !large && !space->had_large_value))
-        return false;
-
-    uint64_t others = 0;
-    for (size_t i = 0; i < space->rows.keys.count; i++) {
-        const ct_entry *entry = &space->rows.entries[i];
-        if (entry != own && takes_a_place(entry, now)) {
-            others++;
-            large |= entry->value.size > CT_SMALL_VALUE;
-        }
-    }
-    /* Capacity promises nothing once large values are among the rows. */
-    return others >= (large ? 1 : capacity);
 }
 
 /* A handle that was given an earlier now than the others may be going by that one. */
@@ -67,20 +41,52 @@ static cache_time lapsed_for(const ct_space *space, const ct_entry *entry)
     return entry && entry->written < space->evictable_before ? INT64_MAX : space->lapsed_through;
 }
 
-static ct_leeway grant_leeway(ct_oracle *o, const ct_call *call, const ct_entry *entry,
-                              cache_time now, bool is_known)
+/* A call, and what is known as it is judged. */
+typedef struct hearing {
+    ct_oracle *o;
+    const ct_call *call;
+    const ct_entry *known; /* its key's entry, unless that is deferred */
+    ct_crowding crowding;
+} hearing;
+
+static hearing hear(ct_oracle *o, const ct_call *call, const ct_entry *entry, cache_time now,
+                    bool is_known)
 {
-    ct_op op = ct_call_op(call, o->traits);
+    return (hearing){o, call, is_known ? entry : NULL,
+                     ct_crowding_of(space_of(o, call), o->traits, &call->step, entry, now)};
+}
+
+static ct_leeway leeway_under(const hearing *h, ct_deviations granted)
+{
+    ct_op op = ct_deviant_op(h->call, h->o->traits, granted);
+    const ct_entry *entry = h->known;
     bool has_live_row =
-        is_known && entry->row.value && !entry->unsure && !ct_row_lapsed(&entry->row, &op);
-    ct_leeway leeway =
-        ct_leeway_of(call, o->traits, is_at_capacity(o, call, entry, now), has_live_row);
-    ct_space *space = space_of(o, call);
-    if (leeway.may_clear_later)
-        space->evictable_before = UINT64_MAX;
-    if (leeway.may_evict) /* a write that is in doubt may yet evict this one's row too */
+        entry && entry->row.value && !entry->unsure && !ct_row_lapsed(&entry->row, &op);
+    bool at_capacity = ct_lateness(granted) ? h->crowding.by_late_rows : h->crowding.by_live_rows;
+    return ct_leeway_of(h->call, h->o->traits, at_capacity, has_live_row);
+}
+
+/* A write that is in doubt may yet evict this one's row too. */
+static void note_evictions(const hearing *h)
+{
+    ct_space *space = space_of(h->o, h->call);
+    int64_t at = space->has_doubts ? INT64_MAX : h->o->history->sequence + !h->known;
+    if (h->crowding.by_live_rows)
         space->evictable_before =
             CT_MAX(space->evictable_before, space->writes + 1 + space->has_doubts);
+    if (h->crowding.by_late_rows)
+        space->exposed_at[CT_LATE_EXPIRY] = at;
+    if (h->crowding.by_any_rows)
+        space->exposed_at[CT_PLAIN_EVICTION] = at;
+}
+
+static ct_leeway grant_leeway(const hearing *h)
+{
+    ct_leeway leeway = leeway_under(h, h->o->tolerance.tolerated);
+    if (leeway.may_clear_later)
+        space_of(h->o, h->call)->evictable_before = UINT64_MAX;
+    if (h->o->traits->flags & CACHE_EVICTS)
+        note_evictions(h);
     return leeway;
 }
 
@@ -95,6 +101,22 @@ static ct_violation police(const ct_oracle *o, const ct_call *call, ct_leeway le
     bool is_retry = call->implied && call > o->history->calls && call[-1].may_fail &&
                     call[-1].result == CACHE_ERROR;
     return is_retry && ct_is(call->step.op, CT_METHOD) ? CT_NO_RECOVERY : CT_NEEDLESS_ERROR;
+}
+
+static ct_ruling retry(void *heard, ct_deviations granted)
+{
+    const hearing *h = heard;
+    ct_op op = ct_deviant_op(h->call, h->o->traits, granted);
+    bool is_known = h->known && !h->known->unsure;
+    ct_row row = is_known ? h->known->row : (ct_row){0};
+    bool is_lawful =
+        !police(h->o, h->call, leeway_under(h, granted)) && (!is_known || ct_model_step(&row, &op));
+    return is_lawful ? CT_LAWFUL : CT_UNLAWFUL;
+}
+
+static ct_verdict convict(hearing *h, ct_violation violation, const ct_entry *entry)
+{
+    return (ct_verdict){violation, h->call, entry, ct_blame_for(retry, h, h->o->tolerance)};
 }
 
 ct_violation ct_violation_of_answer(const ct_history *history, const ct_call *call)
@@ -115,7 +137,7 @@ ct_violation ct_violation_of_answer(const ct_history *history, const ct_call *ca
 
 bool ct_oracle_learn(ct_oracle *o, ct_entry *entry, const ct_call *call)
 {
-    ct_op op = ct_call_op(call, o->traits);
+    ct_op op = ct_oracle_op(o, call);
     bool changed = op.result == CACHE_OK && ct_is(op.method, CT_CHANGES);
     bool tells_the_whole_row = changed && ct_is(op.method, CT_BLIND | CT_TAKES_VALUE);
     if (entry->unsure && (!tells_the_whole_row || entry->in_doubt))
@@ -137,7 +159,7 @@ bool ct_oracle_learn(ct_oracle *o, ct_entry *entry, const ct_call *call)
 static void sweep_known_rows(ct_oracle *o, const ct_call *call)
 {
     ct_rows *rows = &space_of(o, call)->rows;
-    ct_op op = ct_call_op(call, o->traits);
+    ct_op op = ct_oracle_op(o, call);
     for (size_t i = 0; i < rows->keys.count; i++) {
         ct_entry *entry = &rows->entries[i];
         if (!entry->deferred && ct_is(op.method, CT_CHANGES))
@@ -153,24 +175,27 @@ static ct_verdict judge_alone(ct_oracle *o, ct_call *call, ct_entry *entry)
     cache_time now = now_known_to(o, call);
     note_its_time(o, call, INT64_MAX);
     call->lapsed_through = lapsed_for(space, entry);
-    ct_leeway leeway = grant_leeway(o, call, entry, now, true);
-    ct_verdict verdict = {police(o, call, leeway), call, entry};
-    if (verdict.violation)
-        return verdict;
+    call->occasions = ct_exposure_of(space, entry);
+    hearing h = hear(o, call, entry, now, true);
+    ct_leeway leeway = grant_leeway(&h);
+    ct_violation violation = police(o, call, leeway);
+    if (violation)
+        return convict(&h, violation, entry);
 
     space->had_large_value |= call->step.value.size > CT_SMALL_VALUE;
     if (call->result == CACHE_ERROR)
         entry->unsure |= !leeway.failure_is_clean;
     else if (!ct_oracle_learn(o, entry, call))
-        verdict.violation = ct_violation_of_answer(o->history, call);
-    return verdict;
+        return convict(&h, ct_violation_of_answer(o->history, call), entry);
+    ct_note_write(entry, call);
+    return (ct_verdict){0};
 }
 
 static void defer_key(ct_oracle *o, const ct_call *call, bool alone)
 {
     ct_space *space = space_of(o, call);
     ct_entry *entry = ct_oracle_entry(o, &call->step);
-    ct_op op = ct_call_op(call, o->traits);
+    ct_op op = ct_oracle_op(o, call);
     if (!entry->deferred)
         entry->live_until = entry->row.dead_by;
     entry->deferred = true;
@@ -199,6 +224,7 @@ static ct_verdict defer(ct_oracle *o, ct_call *calls, size_t count)
     const ct_entry *sole = count == 1 ? entry_of(o, calls) : NULL;
     bool is_known = sole && !sole->deferred;
     cache_time earliest_now = INT64_MAX;
+    ct_note_occasions(o, calls, count);
     for (ct_call *call = calls; call < end; call++) {
         if (was_made(call) && ct_is(call->step.op, CT_TAKES_KEY))
             defer_key(o, call, count == 1);
@@ -210,30 +236,36 @@ static ct_verdict defer(ct_oracle *o, ct_call *calls, size_t count)
         const ct_entry *entry = was_made(call) ? entry_of(o, call) : NULL;
         call->lapsed_through = lapsed_for(space_of(o, call), entry);
         cache_time now = CT_MIN(now_known_to(o, call), earliest_now);
-        ct_leeway leeway = grant_leeway(o, call, entry, now, is_known && entry);
+        hearing h = hear(o, call, entry, now, is_known);
+        ct_leeway leeway = grant_leeway(&h);
         ct_violation violation = police(o, call, leeway);
         if (violation)
-            return (ct_verdict){violation, call};
+            return convict(&h, violation, NULL);
         bool refused = call->result == CACHE_ERROR && leeway.failure_is_clean;
         call->deferred = was_made(call) && !refused && !leeway.may_do_less;
     }
 
     for (ct_call *call = calls; call < end; call++) {
+        const ct_entry *entry = call->deferred ? entry_of(o, call) : NULL;
         if (call->deferred)
-            call->lapsed_through = lapsed_for(space_of(o, call), entry_of(o, call));
+            call->lapsed_through = lapsed_for(space_of(o, call), entry);
+        if (entry && count > 1) /* another of them may have evicted its row */
+            call->occasions |= ct_exposure_of(space_of(o, call), entry) & ~CT_JUST(CT_LOST_ROW);
         if (call->deferred && ct_is(call->step.op, CT_EVERY_KEY))
             sweep_known_rows(o, call);
     }
     for (const ct_call *call = calls; call < end; call++) {
         if (was_made(call))
             note_its_time(o, call, earliest_now);
+        if (was_made(call) && ct_is(call->step.op, CT_TAKES_KEY))
+            ct_note_write(entry_of(o, call), call);
     }
     return (ct_verdict){0};
 }
 
 ct_verdict ct_oracle_judge(ct_oracle *o, ct_call *calls, size_t count)
 {
-    bool is_clear = count == 1 && ct_call_ended(calls) && !calls->injected &&
+    bool is_clear = count == 1 && ct_call_ended(calls) && !calls->injected && !calls->io_failed &&
                     !(calls->may_fail && calls->result == CACHE_ERROR);
     ct_keys *keys = &space_of(o, calls)->rows.keys;
     size_t known = keys->count;

@@ -26,7 +26,6 @@ ct_leeway ct_leeway_of(const ct_call *call, const cache_traits *traits, bool at_
         .may_fail = call->may_fail || too_large || at_capacity || is_late,
         .failure_is_clean = !call->may_fail && too_large,
         .may_be_full = lacks_room && !has_live_row,
-        .may_evict = at_capacity && traits->flags & CACHE_EVICTS,
         .may_do_less = step->op == CT_PRUNE && is_unreadable,
         .may_clear_later = step->op == CT_CLEAR && failed,
     };

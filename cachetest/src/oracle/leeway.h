@@ -1,4 +1,4 @@
-/* What a call may do besides give the model's answer. Every judge asks this, and nothing else. */
+/* What a call may do besides give the model's answer. Every judge asks this. */
 #ifndef CT_LEEWAY_H
 #define CT_LEEWAY_H
 
@@ -8,7 +8,6 @@ typedef struct ct_leeway {
     bool may_fail;
     bool failure_is_clean; /* it leaves the row alone; any other may take effect, now or later */
     bool may_be_full;
-    bool may_evict;
     bool may_do_less;     /* its yes promises nothing */
     bool may_clear_later; /* so any row may go at any time, even one that is yet to be written */
 } ct_leeway;

@@ -6,8 +6,8 @@
 #ifndef CT_ORACLE_H
 #define CT_ORACLE_H
 
-#include "checker/checker.h"
 #include "history/history.h"
+#include "oracle/blame.h"
 #include "oracle/rows.h"
 
 typedef struct ct_space {
@@ -17,6 +17,7 @@ typedef struct ct_space {
     uint64_t writes;
     uint64_t evictable_before; /* rows from earlier writes may have made way for others, */
     uint64_t closed_before;    /* or have been left with no handle open */
+    int64_t exposed_at[CT_DEVIATION_COUNT]; /* each may have taken the rows stored before then */
     bool had_large_value;
     bool has_doubts;
 } ct_space;
@@ -24,6 +25,7 @@ typedef struct ct_space {
 typedef struct ct_oracle {
     const cache_traits *traits;
     ct_history *history;
+    ct_tolerance tolerance;
     ct_space spaces[CT_SPACES];
     cache_time latest_now[CT_HANDLES];
     int64_t longest_grace;
@@ -34,6 +36,7 @@ typedef struct ct_verdict {
     ct_violation violation;
     const ct_call *call;   /* the failing one, if there is a violation */
     const ct_entry *entry; /* what the model believed of its key; NULL if it is not known */
+    ct_blame blame;
 } ct_verdict;
 
 /* Takes the history's latest calls: one that ran alone, or all those of an overlap. */
@@ -44,11 +47,13 @@ ct_verdict ct_oracle_judge(ct_oracle *oracle, ct_call *calls, size_t count);
 /* Deferred calls as the checker takes them, and the few of those that no order explains. */
 typedef struct ct_refutation {
     ct_violation violation;
-    uint32_t first; /* where in the history they begin */
+    uint32_t first;        /* where in the history they begin */
+    ct_deviations granted; /* to them */
     ct_event *events;
     uint32_t *sources; /* each event's place in the history, or CT_NO_CALL for a starting row */
     size_t count;
     ct_witness witness;
+    ct_blame blame;
 } ct_refutation;
 
 /* Judges the deferred calls. The refutation is filled in for CT_UNLAWFUL, and is then to be freed.
@@ -56,11 +61,19 @@ typedef struct ct_refutation {
 ct_ruling ct_oracle_settle(ct_oracle *oracle, ct_refutation *refutation);
 void ct_refutation_free(ct_refutation *refutation);
 
+/* Whether the latest call's answer is explained only as an error that the store has hidden. */
+bool ct_oracle_suspects_an_error(ct_oracle *oracle, ct_call *call);
+
 /* For an answer that the model refuses. */
 ct_violation ct_violation_of_answer(const ct_history *history, const ct_call *call);
 
 /* Moves the entry on by an answer. Returns false, and leaves it, if the model refuses that. */
 bool ct_oracle_learn(ct_oracle *oracle, ct_entry *entry, const ct_call *call);
+
+static inline ct_op ct_oracle_op(const ct_oracle *oracle, const ct_call *call)
+{
+    return ct_deviant_op(call, oracle->traits, oracle->tolerance.tolerated);
+}
 
 static inline ct_entry *ct_oracle_entry(ct_oracle *oracle, const ct_step *step)
 {

@@ -6,10 +6,12 @@
 
 typedef struct ct_entry {
     ct_row row;
-    ct_value value;   /* the row's, to show what was expected */
-    uint64_t written; /* which write of the space last changed it */
-    bool unsure;      /* the row is unknown until it is replaced */
-    bool in_doubt;    /* for good, since a write that failed may land at any time */
+    ct_value value;    /* the row's, to show what was expected */
+    uint64_t written;  /* which write of the space last changed it */
+    bool unsure;       /* the row is unknown until it is replaced */
+    bool in_doubt;     /* for good, since a write that failed may land at any time */
+    bool was_refused;  /* a write, since the last that was not */
+    int64_t stored_at; /* the sequence number at which that ended */
 
     /* Calls on it have overlapped or failed, so they go to the checker, which starts from row. */
     bool deferred;

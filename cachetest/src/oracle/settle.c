@@ -28,14 +28,15 @@ static int64_t grace_of_failed_write(const ct_oracle *o, const ct_call *write)
     return CT_LAST_TIME;
 }
 
-static ct_event event_of(const ct_oracle *o, const ct_call *call)
+static ct_event event_of(const ct_oracle *o, const ct_call *call, ct_deviations granted)
 {
     const ct_space *space = &o->spaces[ct_space_of(call->step.handle)];
-    ct_event event = {ct_call_op(call, o->traits), 0, call->start,
+    ct_event event = {ct_deviant_op(call, o->traits, granted), 0, call->start,
                       ct_call_ended(call) ? call->end : CT_NEVER_RETURNED};
     if (event.op.result != CACHE_ERROR)
         return event;
-    event.op.lapsed_through = space->evictable_before ? INT64_MAX : space->lapsed_through;
+    cache_time lapsed = space->evictable_before ? INT64_MAX : space->lapsed_through;
+    event.op.lapsed_through = CT_MAX(event.op.lapsed_through, lapsed);
     if (event.op.grace)
         event.op.grace = grace_of_failed_write(o, call);
     return event;
@@ -43,7 +44,7 @@ static ct_event event_of(const ct_oracle *o, const ct_call *call)
 
 static void add_call(ct_oracle *o, ct_refutation *r, ct_keys *keys, const ct_call *call)
 {
-    ct_event event = event_of(o, call);
+    ct_event event = event_of(o, call, r->granted);
     const ct_entry *entry =
         ct_is(call->step.op, CT_TAKES_KEY) ? ct_oracle_entry(o, &call->step) : NULL;
     if (!call->deferred || (entry && entry->unsure)) {
@@ -79,7 +80,7 @@ static void place_starting_rows(ct_refutation *r, size_t key_count)
     free(first_starts);
 }
 
-static ct_ruling check_space(ct_oracle *o, unsigned space, ct_refutation *r)
+static ct_ruling check_space(ct_oracle *o, unsigned space, ct_refutation *r, ct_witness *witness)
 {
     ct_keys keys = {0};
     r->count = 0;
@@ -89,7 +90,57 @@ static ct_ruling check_space(ct_oracle *o, unsigned space, ct_refutation *r)
     }
     place_starting_rows(r, keys.count);
     ct_keys_free(&keys);
-    return ct_check_history(r->events, r->count, 0, &r->witness);
+    return ct_check_history(r->events, r->count, 0, witness);
+}
+
+/* The refutation is to be freed, whatever the ruling. */
+static ct_ruling check(ct_oracle *o, ct_deviations granted, ct_refutation *r, bool with_witness)
+{
+    size_t most = 2 * (size_t)(end_of(o->history) - o->first_deferred);
+    *r = (ct_refutation){.first = (uint32_t)(o->first_deferred - o->history->calls),
+                         .granted = granted,
+                         .events = ct_resize(NULL, most, sizeof *r->events),
+                         .sources = ct_resize(NULL, most, sizeof *r->sources)};
+    ct_ruling ruling = CT_LAWFUL;
+    for (unsigned space = 0; space < CT_SPACES && ruling == CT_LAWFUL; space++)
+        ruling = check_space(o, space, r, with_witness ? &r->witness : NULL);
+    return ruling;
+}
+
+static ct_ruling retry(void *oracle, ct_deviations granted)
+{
+    ct_refutation r;
+    ct_ruling ruling = check(oracle, granted, &r, false);
+    ct_refutation_free(&r);
+    return ruling;
+}
+
+static const ct_call *failing_call(const ct_oracle *o, const ct_refutation *r)
+{
+    return &o->history->calls[r->sources[r->witness.failing]];
+}
+
+/* A deviation may explain the first answer that is wrong, and must not hide one that none does. */
+static void look_past_deviations(ct_oracle *o, ct_refutation *r)
+{
+    ct_refutation other;
+    if (check(o, CT_ALL_DEVIATIONS, &other, true) == CT_UNLAWFUL &&
+        failing_call(o, &other) != failing_call(o, r)) {
+        const ct_refutation first = *r;
+        *r = other;
+        other = first;
+    }
+    ct_refutation_free(&other);
+}
+
+bool ct_oracle_suspects_an_error(ct_oracle *o, ct_call *call)
+{
+    if (call->result != CACHE_NO || ct_oracle_op(o, call).result != CACHE_ERROR)
+        return false;
+    call->occasions &= ~CT_HIDDEN_ERRORS;
+    ct_ruling as_it_stands = retry(o, o->tolerance.tolerated);
+    call->occasions |= CT_HIDDEN_ERRORS;
+    return as_it_stands == CT_UNLAWFUL;
 }
 
 /* The latest of the deferred calls that is a clear, or else the first of them. */
@@ -126,17 +177,15 @@ ct_ruling ct_oracle_settle(ct_oracle *o, ct_refutation *r)
 {
     if (!o->first_deferred)
         return CT_LAWFUL;
-    size_t most = 2 * (size_t)(end_of(o->history) - o->first_deferred);
-    *r = (ct_refutation){.first = (uint32_t)(o->first_deferred - o->history->calls),
-                         .events = ct_resize(NULL, most, sizeof *r->events),
-                         .sources = ct_resize(NULL, most, sizeof *r->sources)};
-    ct_ruling ruling = CT_LAWFUL;
-    for (unsigned space = 0; space < CT_SPACES && ruling == CT_LAWFUL; space++)
-        ruling = check_space(o, space, r);
+    ct_ruling ruling = check(o, o->tolerance.tolerated, r, true);
+    if (ruling == CT_UNLAWFUL)
+        r->blame = ct_blame_for(retry, o, o->tolerance);
+    ruling = r->blame.is_undecided ? CT_UNDECIDED : ruling;
+    if (ruling == CT_UNLAWFUL && !r->blame.deviation)
+        look_past_deviations(o, r);
     end_deferrals(o);
     if (ruling == CT_UNLAWFUL)
-        r->violation =
-            ct_violation_of_answer(o->history, &o->history->calls[r->sources[r->witness.failing]]);
+        r->violation = ct_violation_of_answer(o->history, failing_call(o, r));
     else
         ct_refutation_free(r);
     return ruling;

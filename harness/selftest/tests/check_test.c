@@ -30,6 +30,8 @@ TEST(a_failure_is_a_timeline_numbered_by_line)
         "  3  client 1  |-|      set  k \"a\" until T+1s        -> ok\n"
         "  1  client 2      |-|  get  k                 at T  -> miss    no order allows this\n"
         "  T = 1000\n"
+        "  Deviation: the store lets a row die a little early.\n"
+        "  To accept it: --allow early-expiry\n"
         "  2 calls by 2 clients on 1 key; those above are numbered by line\n");
 }
 
@@ -169,6 +171,44 @@ TEST(hostile_text_stays_text)
     assert_lacks(out, "<i>");
 }
 
+#define CALL(client, op, start, rest)                                                           \
+    "{'client':" #client ",'op':'" #op "','key':'j','now':1000,'expires':90000,'start':" #start \
+    ",'end':" #start "," rest "}\n"
+#define WINS(client, start) CALL(client, add, start, "'value':'" #client "','result':'ok'")
+
+TEST(an_allowed_deviation_is_reported_and_hides_nothing_else)
+{
+    assert_contains(check(1, WINS(1, 11) WINS(2, 11), "--allow lost-row")->out, "--allow racy-add");
+    assert_contains(check(0, WINS(1, 11) WINS(2, 11), "--allow racy-add")->out, "ALLOWED calls");
+    check(1, WINS(1, 11) WINS(2, 11) SET MISS, "--allow racy-add");
+    check(0, WINS(1, 11) WINS(2, 11) SET MISS,
+          "--allow racy-add --allow early-expiry --format json");
+    assert_int_equal(json_array_size(json_object_get(shell_json(), "findings")), 2);
+
+    const char *stranger = WINS(1, 11) WINS(2, 11) CALL(3, get, 13, "'value':'z','result':'ok'");
+    const char *out = check(1, stranger, "--allow racy-add")->out;
+    assert_contains(out, "-> \"z\"");
+    assert_lacks(out, "Deviation");
+    assert_contains(check(2, SET, "--allow racy")->err, "racy-add, reentrant-add");
+}
+
+TEST(a_miss_is_a_hidden_error_only_on_a_line_that_tells_of_a_fault)
+{
+#define MISS_THEN_HIT(rest) \
+    WINS(1, 1) CALL(1, get, 3, "'result':'no'" rest) CALL(1, get, 5, "'value':'1','result':'ok'")
+    check(1, MISS_THEN_HIT(""), "--allow error-as-miss --allow lost-row");
+    check(0, MISS_THEN_HIT(",'fault':true"), "--allow error-as-miss");
+}
+
+TEST(a_row_is_lost_only_after_a_failure_or_a_race)
+{
+    check(1, WINS(1, 1) CALL(1, get, 5, "'result':'no'"), "--allow lost-row");
+    check(0,
+          WINS(1, 1) CALL(1, set, 3, "'value':'b','result':'error'")
+              CALL(1, get, 5, "'result':'no'"),
+          "--allow lost-row");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -183,6 +223,9 @@ int main(void)
         SHELL_TEST(files_as_people_save_them_read_the_same),
         SHELL_TEST(bad_input_names_the_line_and_the_cause),
         SHELL_TEST(what_cannot_be_read_or_written_is_refused),
+        SHELL_TEST(an_allowed_deviation_is_reported_and_hides_nothing_else),
+        SHELL_TEST(a_miss_is_a_hidden_error_only_on_a_line_that_tells_of_a_fault),
+        SHELL_TEST(a_row_is_lost_only_after_a_failure_or_a_race),
         SHELL_TEST(hostile_text_stays_text),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

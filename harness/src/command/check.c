@@ -1,19 +1,37 @@
 #include "command/commands.h"
 #include "jsonl/history.h"
+#include "oracle/recorded.h"
 #include "report/html.h"
-#include "terminal/cli.h"
+#include "terminal/deviations.h"
 
 #include <errno.h>
 #include <jansson.h>
 #include <string.h>
 
+/* Calls that no order explains, unless by the deviation. */
+typedef struct proof {
+    ct_deviation deviation;
+    bool is_allowed;
+    const ct_witness *witness;
+    ct_counterexample counterexample;
+} proof;
+
 typedef struct judgement {
     const char *subject;
     const history *calls;
-    ct_ruling ruling;
-    ct_witness witness;
-    ct_counterexample counterexample;
+    ct_ruling ruling; /* CT_LAWFUL if every proof is allowed */
+    size_t count;
+    proof proofs[CT_DEVIATION_COUNT]; /* those that are allowed come last */
 } judgement;
+
+typedef struct request {
+    guint64 budget;
+    ct_deviations allowed;
+    int is_json;
+    char *html;
+} request;
+
+#define ALLOWED_MESSAGE "no order explains these calls, but for a deviation that is allowed"
 
 static const struct {
     const char *verdict;
@@ -50,13 +68,25 @@ static char *totals(const history *calls)
                            CLI_COUNTED(names_count(calls->keys)), caveat);
 }
 
+static const char *message_of(const judgement *j)
+{
+    return j->count && j->ruling == CT_LAWFUL ? "allowed deviations explain every answer"
+                                              : rulings[j->ruling].message;
+}
+
 static void print_text(const judgement *j)
 {
     g_autofree char *subject = cli_printable(j->subject);
     g_autofree char *size = totals(j->calls);
-    printf("%s %s   %s\n", rulings[j->ruling].heading, subject, rulings[j->ruling].message);
-    ct_counterexample_print(stdout, &j->counterexample, cli_wants_colour(stdout));
-    printf("  %s%s\n", size, j->counterexample.count ? "; those above are numbered by line" : "");
+    for (const proof *p = j->proofs; p < j->proofs + j->count; p++) {
+        printf("%s %s   %s\n", p->is_allowed ? "ALLOWED" : "FAIL", subject,
+               p->is_allowed ? ALLOWED_MESSAGE : rulings[CT_UNLAWFUL].message);
+        ct_counterexample_print(stdout, &p->counterexample, cli_wants_colour(stdout));
+        print_deviation(stdout, p->deviation, p->is_allowed);
+    }
+    if (j->ruling != CT_UNLAWFUL)
+        printf("%s %s   %s\n", rulings[j->ruling].heading, subject, message_of(j));
+    printf("  %s%s\n", size, j->count ? "; those above are numbered by line" : "");
 }
 
 static json_t *line_of(const history *calls, size_t index)
@@ -64,22 +94,32 @@ static json_t *line_of(const history *calls, size_t index)
     return json_integer((json_int_t)g_array_index(calls->sources, history_source, index).line);
 }
 
+static json_t *witness_json(const history *calls, const ct_witness *witness)
+{
+    json_t *lines = json_array();
+    for (size_t i = 0; i < witness->count; i++)
+        json_array_append_new(lines, line_of(calls, witness->events[i]));
+    return json_pack("{s:o, s:o, s:I}", "lines", lines, "culprit", line_of(calls, witness->failing),
+                     "omitted", (json_int_t)witness->omitted);
+}
+
 static void print_json(const judgement *j)
 {
     json_t *report =
         json_pack("{s:s, s:s, s:I, s:I, s:I}", "verdict", rulings[j->ruling].verdict, "message",
-                  rulings[j->ruling].message, "calls", (json_int_t)j->calls->events->len, "clients",
+                  message_of(j), "calls", (json_int_t)j->calls->events->len, "clients",
                   (json_int_t)j->calls->clients, "keys", (json_int_t)names_count(j->calls->keys));
     if (j->ruling == CT_UNLAWFUL) {
-        json_t *lines = json_array();
-        for (size_t i = 0; i < j->witness.count; i++)
-            json_array_append_new(lines, line_of(j->calls, j->witness.events[i]));
         json_object_set_new(report, "promise", json_string("atomic"));
-        json_object_set_new(report, "witness",
-                            json_pack("{s:o, s:o, s:I}", "lines", lines, "culprit",
-                                      line_of(j->calls, j->witness.failing), "omitted",
-                                      (json_int_t)j->witness.omitted));
+        json_object_set_new(report, "witness", witness_json(j->calls, j->proofs->witness));
     }
+    json_t *findings = json_array();
+    for (const proof *p = j->proofs; p < j->proofs + j->count; p++)
+        json_array_append_new(findings,
+                              json_pack("{s:s?, s:b, s:o}", "deviation",
+                                        ct_deviation_name(p->deviation), "allowed", p->is_allowed,
+                                        "witness", witness_json(j->calls, p->witness)));
+    json_object_set_new(report, "findings", findings);
     json_dumpf(report, stdout, 0);
     putchar('\n');
     json_decref(report);
@@ -92,13 +132,25 @@ static bool save_html(const judgement *j, const char *path)
         return false;
     g_autofree char *size = totals(j->calls);
     GString *page = html_begin(rulings[j->ruling].verdict, j->subject);
-    html_add(page, "<p class=\"faint\">%s</p>\n<p>%s</p>\n", size, rulings[j->ruling].message);
-    html_counterexample(page, &j->counterexample, "line");
+    html_add(page, "<p class=\"faint\">%s</p>\n<p>%s</p>\n", size, message_of(j));
+    for (const proof *p = j->proofs; p < j->proofs + j->count; p++) {
+        html_counterexample(page, &p->counterexample, "line");
+        html_deviation(page, p->deviation);
+    }
     html_end(page, out);
     return cli_close(out, path);
 }
 
-static int check(FILE *in, const char *subject, guint64 budget, bool json, const char *html)
+static void add_proof(judgement *j, ct_deviation deviation, bool is_allowed,
+                      const ct_witness *witness)
+{
+    proof *p = &j->proofs[j->count++];
+    *p = (proof){deviation, is_allowed, witness};
+    history_counterexample(j->calls, witness, &p->counterexample);
+    j->ruling = is_allowed ? j->ruling : CT_UNLAWFUL;
+}
+
+static int check(FILE *in, const char *subject, const request *r)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(history) calls = history_read(in, &error);
@@ -109,16 +161,23 @@ static int check(FILE *in, const char *subject, guint64 budget, bool json, const
                           "a call that returned has the fields \"end\" and \"result\"",
                           subject);
 
-    judgement j = {.subject = subject, .calls = calls};
-    j.ruling = ct_check_history(&g_array_index(calls->events, ct_event, 0), calls->events->len,
-                                budget, &j.witness);
-    if (j.ruling == CT_UNLAWFUL)
-        history_counterexample(calls, &j.witness, &j.counterexample);
-    if (html)
+    ct_judgement found;
+    ct_judge_recording(&(ct_recording){(ct_event *)calls->events->data, (bool *)calls->faults->data,
+                                       calls->events->len, r->budget},
+                       r->allowed, &found);
+    judgement j = {subject, calls, found.ruling};
+    if (found.ruling == CT_UNLAWFUL)
+        add_proof(&j, CT_NO_DEVIATION, false, &found.witness);
+    EACH_DEVIATION (each, found.deviations & ~r->allowed)
+        add_proof(&j, each, false, &found.witnesses[each]);
+    EACH_DEVIATION (each, found.deviations & r->allowed)
+        add_proof(&j, each, true, &found.witnesses[each]);
+
+    if (r->html)
         cli_outlive_reader();
-    (json ? print_json : print_text)(&j);
+    (r->is_json ? print_json : print_text)(&j);
     fflush(stdout); /* first, since the page may go to /dev/stdout */
-    return !html || save_html(&j, html) ? rulings[j.ruling].status : EXIT_NOT_JUDGED;
+    return !r->html || save_html(&j, r->html) ? rulings[j.ruling].status : EXIT_NOT_JUDGED;
 }
 
 int command_check(int argc, char **argv)
@@ -127,7 +186,9 @@ int command_check(int argc, char **argv)
     g_autofree char *html = NULL;
     g_autofree char *format_text = NULL;
     g_autofree char *budget_text = NULL;
+    g_auto(GStrv) allowed = NULL;
     const GOptionEntry options[] = {
+        ALLOW_OPTION(&allowed),
         {"html", 0, 0, G_OPTION_ARG_FILENAME, &html, "Also write the verdict as a page", "FILE"},
         {"format", 0, 0, G_OPTION_ARG_STRING, &format_text, "text (the default) or json", "FORMAT"},
         {"budget", 0, 0, G_OPTION_ARG_STRING, &budget_text,
@@ -142,25 +203,25 @@ int command_check(int argc, char **argv)
             "  {\"client\":1,\"op\":\"add\",\"key\":\"job\",\"value\":\"a\",\"expires\":2000,"
             "\"now\":1000,\"start\":5,\"end\":9,\"result\":\"ok\"}\n",
         .options = options};
-    int format = 0;
-    guint64 budget = 0;
-    if (!cli_parse(&usage, &argc, &argv) ||
-        !cli_choice("--format", format_text, formats, &format) ||
-        !cli_number("--budget", budget_text, 1, G_MAXINT64, &budget))
+    request r = {0};
+    if (!cli_parse(&usage, &argc, &argv) || !read_allowed(allowed, &r.allowed) ||
+        !cli_choice("--format", format_text, formats, &r.is_json) ||
+        !cli_number("--budget", budget_text, 1, G_MAXINT64, &r.budget))
         return EXIT_NOT_JUDGED;
     if (argc != 2)
         return cli_refuse("check takes one HISTORY: a file, or - for standard input");
 
+    r.html = html;
     bool piped = strcmp(argv[1], "-") == 0;
     const char *input = piped ? "/dev/stdin" : argv[1];
     if (!cli_can_write("--html", html, &input, 1))
         return EXIT_NOT_JUDGED;
     if (piped)
-        return check(stdin, "standard input", budget, format == 1, html);
+        return check(stdin, "standard input", &r);
     FILE *in = fopen(argv[1], "re");
     if (!in)
         return cli_refuse("cannot open %s: %s", argv[1], g_strerror(errno));
-    int status = check(in, argv[1], budget, format == 1, html);
+    int status = check(in, argv[1], &r);
     fclose(in);
     return status;
 }

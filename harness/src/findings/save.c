@@ -67,6 +67,8 @@ static void add_line(GString *text, const ct_call *call, const cache_traits *tra
         number_json(ct_is(step->op, CT_TAKES_NOW), now), "start", (json_int_t)call->start, "end",
         number_json(ended, call->end), "result", ended ? ct_result_name(op.result) : NULL, "total",
         number_json(counts && op.result == CACHE_OK, call->total));
+    if (call->io_failed)
+        json_object_set_new(line, "fault", json_true());
     g_autofree char *dumped = json_dumps(line, JSON_COMPACT);
     g_string_append_printf(text, "%s\n", dumped);
     json_decref(line);

@@ -207,6 +207,9 @@ static bool read_call(reader *r, history *calls)
         return false;
     g_array_append_val(calls->events, event);
     g_array_append_val(calls->sources, source);
+    const field *fault = &r->found->of[FAULT];
+    g_array_append_vals(calls->faults,
+                        &(bool){fault->kind == OTHER && g_str_equal(fault->text, "true")}, 1);
     return true;
 }
 

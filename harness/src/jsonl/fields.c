@@ -9,8 +9,9 @@ enum {
     DEPTH_LIMIT = 2048
 };
 
-const char label_names[LABEL_COUNT][LABEL_SIZE] = {
-    "client", "op", "key", "value", "expires", "now", "start", "end", "result", "by", "total"};
+const char label_names[LABEL_COUNT][LABEL_SIZE] = {"client",  "op",  "key",   "value",
+                                                   "expires", "now", "start", "end",
+                                                   "result",  "by",  "total", "fault"};
 
 typedef struct reading {
     fields *found;

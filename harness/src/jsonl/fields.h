@@ -20,6 +20,7 @@ typedef enum label {
     RESULT,
     BY,
     TOTAL,
+    FAULT,
     LABEL_COUNT
 } label;
 

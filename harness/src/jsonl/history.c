@@ -52,6 +52,7 @@ static splitter begin(void)
     history *calls = g_new(history, 1);
     *calls = (history){.events = g_array_new(FALSE, FALSE, sizeof(ct_event)),
                        .sources = g_array_new(FALSE, FALSE, sizeof(history_source)),
+                       .faults = g_array_new(FALSE, FALSE, sizeof(bool)),
                        .keys = names_new(),
                        .values = names_new(),
                        .first_uses = g_array_new(FALSE, TRUE, sizeof(guint))};
@@ -96,6 +97,7 @@ void history_free(history *calls)
     g_array_unref(calls->events);
     g_array_unref(calls->sources);
     g_array_unref(calls->first_uses);
+    g_array_unref(calls->faults);
     names_free(calls->keys);
     names_free(calls->values);
     g_free(calls);

@@ -23,6 +23,7 @@ typedef struct history_source {
 typedef struct history {
     GArray *events;     /* of ct_event; never empty */
     GArray *sources;    /* of history_source, one for each event */
+    GArray *faults;     /* of bool, likewise: whether its I/O is known to have failed */
     names *keys;        /* an event's key is its number here */
     names *values;      /* an event's value is its number here, plus one */
     GArray *first_uses; /* of guint, by key: the first event with a value or a total, plus one */

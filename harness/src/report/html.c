@@ -157,6 +157,14 @@ void html_counterexample(GString *page, const ct_counterexample *counterexample,
         html_add(page, "<p class=\"faint\"><code>%s</code></p>\n", counterexample->legend);
 }
 
+void html_deviation(GString *page, ct_deviation deviation)
+{
+    if (deviation)
+        html_add(page,
+                 "<p><b>Deviation:</b> the store %s. <code>--allow %s</code> accepts it.</p>\n",
+                 ct_deviation_rows[deviation].habit, ct_deviation_name(deviation));
+}
+
 void html_end(GString *page, FILE *out)
 {
     fprintf(out, "%s<footer>cachetest " CACHETEST_VERSION "</footer>\n</body>\n</html>\n",

@@ -2,6 +2,7 @@
 #ifndef CT_REPORT_HTML_H
 #define CT_REPORT_HTML_H
 
+#include "contract/deviation.h"
 #include "finding/counterexample.h"
 
 #include <glib.h>
@@ -18,6 +19,9 @@ void html_status(GString *page, const char *status);
 /* numbering heads the column of the calls' numbers: "#" or "line". */
 void html_counterexample(GString *page, const ct_counterexample *counterexample,
                          const char *numbering);
+
+/* What the deviation is, and the flag that accepts it. Nothing for none. */
+void html_deviation(GString *page, ct_deviation deviation);
 
 /* Ends the page, writes it and frees it. */
 void html_end(GString *page, FILE *out);
