@@ -26,7 +26,7 @@ static void assert_same_step(const ct_step *a, const ct_step *b)
 {
 #define SAME(field) assert_int_equal(a->field, b->field)
     SAME(op), SAME(client), SAME(handle), SAME(joins), SAME(again), SAME(spread);
-    SAME(tight), SAME(patient), SAME(restless), SAME(skew), SAME(expires);
+    SAME(tight), SAME(patient), SAME(restless), SAME(skew), SAME(expires), SAME(by);
     SAME(injection.action), SAME(injection.hold_ms);
     SAME(injection.point.nth), SAME(injection.point.kind);
     if (ct_is(a->op, CT_WATCHABLE))
@@ -56,6 +56,31 @@ TEST(every_program_is_valid_and_survives_being_saved)
         generate(ample, number);
         assert_survives_being_saved();
     }
+}
+
+TEST(so_is_one_with_every_extra)
+{
+    fuzz_terms terms = ample;
+    terms.flags |= CACHE_FOREVER;
+    memset(terms.has, true, sizeof terms.has);
+    unsigned made = 0, raced = 0, endless = 0;
+    int64_t least = 0, most = 0;
+    for (uint64_t number = 0; number < 150; number++) {
+        generate(terms, number);
+        assert_survives_being_saved();
+        EACH_STEP (&program, step) {
+            made |= 1U << step->op;
+            raced |= (unsigned)step->joins << step->op;
+            endless |= (unsigned)(step->expires == CACHE_NEVER) << step->op;
+            least = CT_MIN(least, step->by);
+            most = CT_MAX(most, step->by);
+        }
+    }
+    for (ct_operation op = 0; op < CT_METHOD_COUNT; op++) {
+        assert_true((made & raced) >> op & 1);
+        assert_int_equal(endless >> op & 1, ct_is(op, CT_TAKES_EXPIRY));
+    }
+    assert_true(least < INT32_MIN && most > INT64_C(1) << 50);
 }
 
 TEST(so_does_every_injection_on_every_kind_of_client)
@@ -168,6 +193,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_program_is_valid_and_survives_being_saved),
+        cmocka_unit_test(so_is_one_with_every_extra),
         cmocka_unit_test(so_does_every_injection_on_every_kind_of_client),
         cmocka_unit_test(the_dullest_bytes_make_a_program_too),
         cmocka_unit_test(a_program_asks_only_what_the_store_offers),

@@ -27,6 +27,16 @@ const ct_promise ct_promises[] = {
     {"tidy", "After a warm-up, memory, descriptors and threads grow neither with calls on a fixed "
              "set of keys nor with opening and closing."},
     {"prune", "prune removes every row that has expired at now, and none that has not lapsed."},
+    {"extend", "extend moves the expiry, earlier or later, of a row that is live and holds exactly "
+               "that value. Otherwise it answers no and changes nothing."},
+    {"touch", "touch moves the expiry, earlier or later, of a row that is live, and leaves its "
+              "value. Otherwise it answers no and changes nothing."},
+    {"counter", "No increment is lost or counted twice, and totals are exact up to 2^53 either "
+                "way. The first sets the expiry, and the others leave it. delete_key, touch, prune "
+                "and clear act on a counter as on any row."},
+    {"clear", "Every row that was written before clear began is gone when it returns. Other spaces "
+              "are untouched."},
+    {"forever", "With CACHE_FOREVER, a row with CACHE_NEVER is live at every now, on every path."},
     {"shared", "With CACHE_SHARED, every promise holds across handles and processes, whatever "
                "their time zones. Any number may open a new space at once. One that is killed "
                "blocks no other."},

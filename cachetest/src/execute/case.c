@@ -110,6 +110,10 @@ static void run_body(ct_case *t, void *unused)
     (void)unused;
     if (!t->shared->settings.traits_known)
         ct_learn_traits(t);
+    if (ct_extras_of(t->def))
+        ct_need_method(t, (ct_operation)__builtin_ctz(ct_extras_of(t->def)));
+    if (t->def->needs & CT_WITH_FOREVER)
+        ct_need_claim(t, CACHE_FOREVER);
     if (t->def->needs & CT_PLANS || !t->def->claim) {
         t->def->run(t);
         return;

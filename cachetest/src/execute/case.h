@@ -33,6 +33,10 @@ enum {
     CT_SHOWS_ALL = 1 << 7    /* its counterexample is its whole program */
 };
 
+/* Also among its needs: the extra that it is about. A store without that is not asked. */
+#define CT_WITH(method) (1U << (16 + (method)))
+#define CT_WITH_FOREVER (1U << 31)
+
 typedef struct ct_case ct_case;
 
 typedef struct ct_case_def {
@@ -43,6 +47,12 @@ typedef struct ct_case_def {
     int variant;       /* for one function that serves several cases */
     unsigned needs;
 } ct_case_def;
+
+/* The methods that the case is about, if they are extras, each a bit. */
+static inline unsigned ct_extras_of(const ct_case_def *def)
+{
+    return (def->needs & ~CT_WITH_FOREVER) / CT_WITH(0);
+}
 
 /* What the process that runs the cases can offer them. It lasts from case to case. */
 typedef struct ct_host {

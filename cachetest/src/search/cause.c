@@ -21,6 +21,7 @@ enum {
     REWRITE = 1 << 12,
     MISREAD = 1 << 13, /* the call that met the fault is the one that went wrong */
     NEW_THREADS = 1 << 14,
+    NO_EXPIRY = 1 << 15,
     INTERRUPTION = FAULT | KILL,
     MANY_STEPS = 12,
     ORDINARY_SIZE = 24
@@ -52,10 +53,21 @@ static unsigned needs_of_step(const ct_step *step, const ct_step *first_keyed)
            (ct_space_of(step->handle) || step->op == CT_DROP ? OTHER_SPACE : 0) |
            (step->op == CT_SET_CLOCK || step->op == CT_SET_ZONE ? MACHINE_CLOCK : 0) |
            (step->newcomer ? NEW_THREADS : 0) | (step->spread ? CROWD : 0) |
-           (step->at ? TIME_MOVES : 0) |
+           (step->at ? TIME_MOVES : 0) | (step->expires == CACHE_NEVER ? NO_EXPIRY : 0) |
            (has_key && !ct_same_key(&step->key, &first_keyed->key) ? SEVERAL_KEYS : 0) |
            (has_key && !step->spread && !is_usual(&step->key) ? ODD_KEY : 0) |
            (ct_is(step->op, CT_TAKES_VALUE) && is_odd ? ODD_VALUE : 0);
+}
+
+/* The shrinker does without an extra where it can, so one that is left is at fault. Or NULL. */
+static const char *promise_of_an_extra(const ct_cause *c)
+{
+    return c->made & OP(CT_CLEAR)       ? "clear"
+           : c->needs & NO_EXPIRY       ? "forever"
+           : c->made & OP(CT_INCREMENT) ? "counter"
+           : c->made & OP(CT_EXTEND)    ? "extend"
+           : c->made & OP(CT_TOUCH)     ? "touch"
+                                        : NULL;
 }
 
 static const char *promise_of_a_method(const ct_cause *c)
@@ -83,7 +95,7 @@ static const char *promise_of(const ct_cause *c, const cache_traits *traits, siz
     if (c->needs & KILL)
         return traits->flags & CACHE_DURABLE ? "durable" : "shared";
     if (c->needs & OTHER_SPACE)
-        return "space";
+        return c->made & OP(CT_CLEAR) ? "clear" : "space";
     if (c->needs & MACHINE_CLOCK)
         return "clock";
     if (c->needs & (RACE | OTHER_HANDLE | NEW_THREADS))
@@ -92,6 +104,8 @@ static const char *promise_of(const ct_cause *c, const cache_traits *traits, siz
         return "tidy";
     if (c->made & OP(CT_CLOSE))
         return "durable";
+    if (promise_of_an_extra(c) && !(bounded && c->needs & CROWD))
+        return promise_of_an_extra(c);
     if (c->made & OP(CT_PRUNE) && !bounded)
         return "prune";
     if (c->needs & ODD_KEY && !(c->needs & CROWD) && steps <= 3)
@@ -180,8 +194,8 @@ static unsigned with_plainer(unsigned operations)
 
 static bool includes(const ct_cause *whole, const ct_cause *part)
 {
-    const unsigned conditions =
-        OTHER_SPACE | OTHER_HANDLE | MACHINE_CLOCK | CROWD | ODD_KEY | ODD_VALUE | TIME_MOVES;
+    const unsigned conditions = OTHER_SPACE | OTHER_HANDLE | MACHINE_CLOCK | CROWD | ODD_KEY |
+                                ODD_VALUE | TIME_MOVES | NO_EXPIRY;
     return !(part->needs & ~whole->needs & conditions) &&
            !(part->made & ~OP(CT_OPEN) & ~with_plainer(whole->made));
 }
@@ -287,6 +301,7 @@ void ct_cause_text(char *text, size_t capacity, const ct_cause *common)
         {CROWD, "many rows"},
         {NEW_THREADS, "many threads"},
         {TIME_MOVES, "time passing"},
+        {NO_EXPIRY, "a row that never expires"},
     };
     /* Nearly every program sets a row and gets it. */
     unsigned telling = (common->made & ~(OP(CT_GET) | OP(CT_SET) | OP(CT_OPEN))) |
@@ -308,7 +323,7 @@ void ct_cause_text(char *text, size_t capacity, const ct_cause *common)
 /* A wrong answer goes unseen, a crash stops the application, and an error can be handled. */
 static int mildness(ct_violation violation)
 {
-    if (violation == CT_MISSING_ROW || violation == CT_PHANTOM_ROW || violation == CT_GARBLED_VALUE)
+    if (violation >= CT_MISSING_ROW && violation <= CT_GARBLED_VALUE)
         return 0;
     if (violation == CT_CRASH || violation == CT_HANG)
         return 1;

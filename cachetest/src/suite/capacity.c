@@ -1,5 +1,10 @@
 #include "suite/cases.h"
 
+static ct_value filler(const ct_case *t)
+{
+    return ct_with_noise(ct_text("a"), CT_MIN(CT_SMALL_VALUE, ct_max_value(t)));
+}
+
 /* Fills the store to its capacity, with keys numbered from 0, and returns that. */
 static size_t fill(ct_case *t, int64_t lifetime)
 {
@@ -8,10 +13,9 @@ static size_t fill(ct_case *t, int64_t lifetime)
     ct_need(t, capacity <= 200000, "its capacity is more than the kit writes");
     ct_need(t, capacity <= ct_calls(t, 200, 50000, capacity),
             "filling it takes too long at this depth");
-    ct_value largest = ct_with_noise(ct_text("a"), CT_MIN(CT_SMALL_VALUE, ct_max_value(t)));
     for (size_t i = 0; i < capacity; i++) {
         ct_need(t, ct_in_time(t), "filling it takes too long at this depth");
-        expect_set(t, ct_plain_key(i), largest, after(t, lifetime));
+        expect_set(t, ct_plain_key(i), filler(t), after(t, lifetime));
     }
     ct_scene(t);
     ct_note(t, "the store holds %zu rows, its capacity", (size_t)capacity);
@@ -169,6 +173,68 @@ static void its_bytes_do_not_drift(ct_case *t)
     read_all(t, fill(t, CT_HOUR));
 }
 
+/* Each row's old expiry passes, and one row's new one. Only the renewal says what time it is. */
+static void room_goes_by_the_new_expiry(ct_case *t)
+{
+    ct_operation method = (ct_operation)t->def->variant;
+    size_t rows = fill(t, ct_moment(t));
+    for (size_t i = 0; i < rows; i++)
+        try(t, method, ct_plain_key(i), filler(t), later(t));
+    cache_time expires = soon(t);
+    try(t, method, ct_plain_key(rows / 2), filler(t), expires);
+    outlive(t, expires);
+    try(t, method, ct_plain_key(UINT32_MAX), filler(t), later(t));
+    try_set(t, ct_plain_key(rows), "new", later(t));
+    read_all(t, rows);
+}
+
+static void count_on_each(ct_case *t, size_t first, size_t end)
+{
+    t->manner.by = 1;
+    for (size_t i = first; i < end; i++)
+        try(t, CT_INCREMENT, ct_plain_key(i), ct_text(""), later(t));
+}
+
+static void a_counter_takes_one_place(ct_case *t)
+{
+    size_t rows = fill(t, ct_moment(t));
+    outlive(t, soon(t));
+    count_on_each(t, rows, 2 * rows);
+    count_on_each(t, rows, 2 * rows + 2);
+    count_on_each(t, rows, 2 * rows + 2);
+    for (size_t i = rows; i < 2 * rows + 2; i++)
+        expect_delete(t, ct_plain_key(i));
+    read_all(t, fill(t, CT_HOUR));
+}
+
+static void a_clear_gives_every_place_back(ct_case *t)
+{
+    fill(t, CT_HOUR);
+    expect_clear(t);
+    read_all(t, fill(t, CT_HOUR));
+}
+
+static void an_endless_row_keeps_its_place(ct_case *t)
+{
+    size_t rows = fill(t, CT_HOUR);
+    expect_set(t, ct_plain_key(rows / 2), "endless", CACHE_NEVER);
+    cache_time expires = soon(t);
+    expect_set(t, ct_plain_key(0), "short", expires);
+    outlive(t, expires);
+    expect_miss(t, ct_plain_key(rows));
+    for (size_t i = 0; i < 2; i++) {
+        write_new_key(t, rows + i);
+        try_get(t, ct_plain_key(rows / 2));
+    }
+}
+
+#define BY_THE_NEW_EXPIRY(name, method)                        \
+    EXTRA("capacity/after-" name, room_goes_by_the_new_expiry, \
+          "room is made by the expiry that " name " gave",     \
+          "an index of deadlines is not kept up, or " name     \
+          " does not keep its now for set to go by",           \
+          method)
+
 const ct_case_def ct_capacity_cases[] = {
     {"capacity/holds-its-claim", it_holds_what_it_claims, "it holds as many rows as it claims",
      "the bound is off by one, is split unevenly over shards, or is really in bytes"},
@@ -197,5 +263,15 @@ const ct_case_def ct_capacity_cases[] = {
      "overwrites, takeovers or refused adds are counted as new rows"},
     {"capacity/no-drift-in-bytes", its_bytes_do_not_drift, "values that are gone take no room",
      "the bytes of a value that is replaced or deleted are still counted"},
+    BY_THE_NEW_EXPIRY("extend", CT_EXTEND),
+    BY_THE_NEW_EXPIRY("touch", CT_TOUCH),
+    EXTRA("capacity/counters", a_counter_takes_one_place, "a counter takes one place, like any row",
+          "increment reclaims no room, needs room for a counter that is there, or hides a refusal",
+          CT_INCREMENT),
+    EXTRA("capacity/after-clear", a_clear_gives_every_place_back, "a cleared row takes no place",
+          "clear leaves the count of rows or of bytes as it was", CT_CLEAR),
+    {"capacity/endless-rows", an_endless_row_keeps_its_place,
+     "a row with CACHE_NEVER keeps its place", "its mark sorts first among the deadlines",
+     .needs = CT_WITH_FOREVER},
     {0},
 };

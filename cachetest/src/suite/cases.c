@@ -71,7 +71,7 @@ static ct_step step_of(ct_case *t, ct_operation op, const cache_key *key, const 
                        cache_time expires)
 {
     ct_step step = t->manner;
-    step.at = op == CT_ADD ? CT_MIN(ct_now(t), expires - 1) : ct_now(t);
+    step.at = ct_expires_ahead(op) ? CT_MIN(ct_now(t), expires - 1) : ct_now(t);
     step.key = key ? *key : step.key;
     step.value = value ? *value : step.value;
     step.expires = expires;
@@ -98,9 +98,27 @@ void ct_expect(ct_case *t, ct_operation method, const cache_key *key, const ct_v
     ct_op op = ct_call_op(call, t->traits);
     if (!ct_model_allows(before, op, expected) ||
         ct_model_allows(before, op, expected == CACHE_OK ? CACHE_NO : CACHE_OK) ||
-        (value && ct_digest_of(value).id != call->seen.id))
+        (value && ct_is_on_a_value(method) && ct_digest_of(value).id != call->seen.id))
         ct_fail(t, CT_NO_VIOLATION, "the case expects of %s something other than the model demands",
                 ct_operation_name(method));
+}
+
+void expect_total(ct_case *t, cache_key key, int64_t by, cache_time expires, int64_t total)
+{
+    ct_step step = step_of(t, CT_INCREMENT, &key, NULL, expires);
+    step.by = by;
+    const ct_call *call = ct_run_step(t, &step);
+    if (t->shared->settings.audit && call->total != total)
+        ct_fail(t, CT_NO_VIOLATION, "the case expects another total than the model demands");
+}
+
+void ct_expect_renewals(ct_case *t, cache_key key, ct_value value, cache_time expires,
+                        cache_result expected)
+{
+    for (ct_operation method = CT_EXTEND; method <= CT_TOUCH; method++) {
+        if (ct_has(t, method))
+            expect(t, method, key, value, expires, expected);
+    }
 }
 
 void ct_event_step(ct_case *t, ct_operation op, const char *text, cache_time time)
@@ -150,6 +168,33 @@ void ct_expect_until(ct_case *t, cache_key key, ct_value value, cache_time expir
     expect_miss(t, key);
 }
 
+void ct_try_each_lifetime(ct_case *t, void (*trial)(ct_case *t, int64_t lifetime))
+{
+    /* Each is just past a place where a lifetime has been cut, wrapped or read as a date. */
+    static const int64_t lifetimes[] = {
+        1,
+        400,
+        999,
+        1001,
+        1500,
+        66 * CT_SECOND,
+        CT_HOUR,
+        19 * CT_HOUR + 1,
+        25 * CT_DAY + 1,
+        30 * CT_DAY,
+        31 * CT_DAY,
+        50 * CT_DAY + 7,
+        CT_YEAR + CT_DAY,
+        69 * CT_YEAR,
+    };
+    for (size_t i = 0; i < CT_COUNT(lifetimes); i++) {
+        ct_scene(t);
+        t->history->origin = ct_now(t);
+        if (ct_clock_jumps(t) || lifetimes[i] < 500 || lifetimes[i] > CT_MINUTE)
+            trial(t, lifetimes[i]);
+    }
+}
+
 void ct_need_injected_clock(ct_case *t)
 {
     ct_need(t, !ct_claims(t, CACHE_OWN_CLOCK), "the store keeps its own clock");
@@ -181,6 +226,18 @@ void ct_bustle(ct_case *t)
         expect_prune(t);
 }
 
+/* Now and then an extra takes the method's place. A store with none draws nothing more. */
+static ct_operation perhaps_an_extra(ct_case *t, ct_operation method, size_t key_count)
+{
+    for (ct_operation extra = CT_EXTEND; extra < CT_METHOD_COUNT; extra++) {
+        /* A counter has a key of its own, for which a bounded store's case leaves no place. */
+        bool fits = extra != CT_INCREMENT || ct_capacity(t) == UINT64_MAX;
+        if (ct_has(t, extra) && fits && ct_pick(t, extra == CT_CLEAR ? 32 * key_count : 12) == 0)
+            return extra;
+    }
+    return method;
+}
+
 void ct_wander(ct_case *t, size_t key_count)
 {
     static const ct_operation mix[] = {CT_GET, CT_GET, CT_GET,    CT_SET,       CT_SET,
@@ -194,9 +251,15 @@ void ct_wander(ct_case *t, size_t key_count)
         method = CT_PRUNE;
     if (!ct_has(t, method))
         method = CT_GET;
+    method = perhaps_an_extra(t, method, key_count);
 
-    cache_key key = ct_plain_key(ct_random_below(random, key_count));
+    cache_key key =
+        ct_plain_key(method == CT_INCREMENT ? UINT32_MAX : ct_random_below(random, key_count));
     ct_value value = ct_numbered_value(ct_random_below(random, 3));
     cache_time expires = after(t, 1 + (int64_t)ct_random_below(random, 5 * CT_SECOND));
-    ct_judged_call(t, method, &key, &value, expires);
+    if (ct_claims(t, CACHE_FOREVER) && method != CT_INCREMENT && ct_pick(t, 16) == 0)
+        expires = CACHE_NEVER;
+    ct_step step = step_of(t, method, &key, &value, expires);
+    step.by = method == CT_INCREMENT ? (int64_t)ct_pick(t, 5) - 2 : 0;
+    ct_run_step(t, &step);
 }

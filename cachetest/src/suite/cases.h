@@ -24,6 +24,16 @@
 #define expect_hit(t, key, v) expect(t, CT_GET, key, VALUE(v), 0, CACHE_OK)
 #define expect_delete_if(t, key, v, result) expect(t, CT_DELETE_IF, key, VALUE(v), 0, result)
 
+/* An extend or a touch, whichever is the case's variant. The value is the row's. */
+#define expect_renewal(t, key, v, expires, result) \
+    expect(t, (ct_operation)(t)->def->variant, key, VALUE(v), expires, result)
+
+/* A row of a table of cases, for one that is about an extra method. That is its variant too. */
+#define EXTRA(id, run, claim, hint, method)           \
+    {                                                 \
+        id, run, claim, hint, method, CT_WITH(method) \
+    }
+
 /* The row is there now and at its last moment, and then it is not. Moves the clock. */
 #define expect_until(t, key, v, expires) ct_expect_until(t, key, VALUE(v), expires)
 
@@ -45,6 +55,12 @@ cache_result ct_judged_call(ct_case *t, ct_operation method, const cache_key *ke
  */
 void ct_expect(ct_case *t, ct_operation method, const cache_key *key, const ct_value *value,
                cache_time expires, cache_result expected);
+
+void expect_total(ct_case *t, cache_key key, int64_t by, cache_time expires, int64_t total);
+
+/* Makes an extend and a touch, of those that the store has. */
+void ct_expect_renewals(ct_case *t, cache_key key, ct_value value, cache_time expires,
+                        cache_result expected);
 
 /* Any other step, with its text or its time. */
 void ct_event_step(ct_case *t, ct_operation op, const char *text, cache_time time);
@@ -103,6 +119,11 @@ static inline void expect_prune(ct_case *t)
     ct_judged_call(t, CT_PRUNE, NULL, NULL, 0);
 }
 
+static inline void expect_clear(ct_case *t)
+{
+    ct_judged_call(t, CT_CLEAR, NULL, NULL, 0);
+}
+
 static inline cache_result try(ct_case *t, ct_operation method, cache_key key, ct_value value,
                                cache_time expires)
 {
@@ -148,6 +169,9 @@ static inline void outlive(ct_case *t, cache_time expires)
 }
 
 void ct_expect_until(ct_case *t, cache_key key, ct_value value, cache_time expires);
+
+/* Runs the trial, in a scene of its own, for each lifetime that stores have got wrong. */
+void ct_try_each_lifetime(ct_case *t, void (*trial)(ct_case *t, int64_t lifetime));
 
 #define CT_SECRET_CLOCK                                                                         \
     "the store reads its machine's clock and not now. If it means to, declare CACHE_OWN_CLOCK " \

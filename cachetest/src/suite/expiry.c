@@ -23,29 +23,14 @@ static void a_row_lives_to_the_millisecond(ct_case *t)
     }
 }
 
+static void write_for(ct_case *t, int64_t lifetime)
+{
+    expect_lifetime(t, (ct_operation)t->def->variant, after(t, lifetime));
+}
+
 static void any_lifetime_is_kept(ct_case *t)
 {
-    /* Each is just past a place where a lifetime has been cut, wrapped or read as a date. */
-    static const int64_t lifetimes[] = {
-        1,
-        400,
-        999,
-        1001,
-        1500,
-        66 * CT_SECOND,
-        CT_HOUR,
-        19 * CT_HOUR + 1,
-        25 * CT_DAY + 1,
-        30 * CT_DAY,
-        31 * CT_DAY,
-        50 * CT_DAY + 7,
-        CT_YEAR + CT_DAY,
-        69 * CT_YEAR,
-    };
-    for (size_t i = 0; i < CT_COUNT(lifetimes); i++) {
-        if (ct_clock_jumps(t) || lifetimes[i] < 500 || lifetimes[i] > CT_MINUTE)
-            expect_lifetime(t, (ct_operation)t->def->variant, after(t, lifetimes[i]));
-    }
+    ct_try_each_lifetime(t, write_for);
 }
 
 static void expect_far_expiry(ct_case *t, cache_time expires)

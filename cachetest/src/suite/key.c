@@ -63,6 +63,7 @@ static void writes_leave_a_near_key_alone(ct_case *t, cache_key key, cache_key n
     ct_scene(t);
     if (ct_has(t, CT_DELETE_IF))
         expect_delete_if(t, near, "mine", CACHE_NO);
+    ct_expect_renewals(t, near, ct_text("mine"), later(t), CACHE_NO);
     if (ct_has(t, CT_ADD) && ct_capacity(t) > 1)
         expect_add(t, near, "near", later(t), CACHE_OK);
     if (ct_capacity(t) > 1)

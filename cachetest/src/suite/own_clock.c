@@ -14,6 +14,9 @@ static void it_ignores_now(ct_case *t)
     expect_hit(t, KEY, "a");
     if (ct_has(t, CT_ADD))
         expect_add(t, KEY, "b", after(t, 2 * CT_DAY), CACHE_NO);
+    ct_expect_renewals(t, KEY, ct_text("a"), after(t, 2 * CT_DAY), CACHE_OK);
+    for (int64_t total = 1; total <= 2 && ct_has(t, CT_INCREMENT); total++)
+        expect_total(t, OTHER_KEY, 1, after(t, total == 1 ? CT_HOUR : 2 * CT_DAY), total);
     if (ct_has(t, CT_PRUNE))
         expect_prune(t);
     expect_hit(t, KEY, "a");
@@ -24,6 +27,7 @@ static void it_ignores_now(ct_case *t)
     cache_time expires = soon(t);
     expect_set(t, KEY, "c", expires);
     outlive(t, expires);
+    ct_expect_renewals(t, KEY, ct_text("c"), later(t), CACHE_NO);
     expect_miss(t, KEY);
     if (ct_has(t, CT_ADD))
         expect_add(t, KEY, "d", later(t), CACHE_OK);

@@ -16,6 +16,12 @@ static void only_the_owner_releases(ct_case *t, ct_value owner, ct_value strange
 {
     ct_scene(t);
     take(t, owner, later(t));
+    if (t->def->variant == CT_EXTEND) {
+        expect_renewal(t, KEY, stranger, later(t), CACHE_NO);
+        expect_renewal(t, KEY, owner, later(t), CACHE_OK);
+        expect_delete(t, KEY);
+        return;
+    }
     expect_delete_if(t, KEY, stranger, CACHE_NO);
     expect_hit(t, KEY, owner);
     expect_delete_if(t, KEY, owner, CACHE_OK);
@@ -97,6 +103,13 @@ static void a_long_owner_is_compared_whole(ct_case *t)
         only_the_owner_releases(t, owner, ct_repeated(owner, size - 1));
         only_the_owner_releases(t, owner, ct_repeated(owner, size % 256 - (size < 256)));
     }
+}
+
+static void owners_are_compared_whole(ct_case *t)
+{
+    a_like_owner_is_a_stranger(t);
+    every_byte_of_the_owner_counts(t);
+    a_long_owner_is_compared_whole(t);
 }
 
 static void any_value_can_own(ct_case *t)
@@ -181,5 +194,8 @@ const ct_case_def ct_owner_cases[] = {
     {"owner/lapsed-lock", a_lapsed_lock_is_gone_either_way,
      "after delete_if with its value, a lapsed row is gone",
      "delete_if passes over a row that looks expired, and leaves it there"},
+    EXTRA("extend/like-owners", owners_are_compared_whole, "extend compares owners byte for byte",
+          "owners are compared as a prefix, as text, as numbers, padded, or only in part",
+          CT_EXTEND),
     {0},
 };

@@ -93,6 +93,37 @@ static void prune_a_row(ct_case *t)
     expect_prune(t);
 }
 
+static void renew_every_way(ct_case *t)
+{
+    ct_operation method = (ct_operation)__builtin_ctz(ct_extras_of(t->def));
+    leave_expired_row(t);
+    try(t, method, KEY, ct_text("old"), later(t));
+    expect_set(t, KEY, "a", later(t));
+    try(t, method, KEY, ct_text("a"), later(t) + CT_HOUR);
+    try(t, method, KEY, ct_text("b"), later(t));
+    try(t, method, OTHER_KEY, ct_text("a"), later(t));
+}
+
+/* The first is never deleted, and the second begins anew after it expires or is deleted. */
+static void count_every_way(ct_case *t)
+{
+    bool injected = !ct_claims(t, CACHE_OWN_CLOCK);
+    expect_total(t, KEY, 0, CT_LAST_TIME, 0);
+    expect_total(t, OTHER_KEY, 1, injected ? after(t, 1) : later(t), 1);
+    if (injected)
+        ct_move_to(t, after(t, 1));
+    expect_total(t, OTHER_KEY, 1, later(t), injected ? 1 : 2);
+    expect_total(t, OTHER_KEY, 1, later(t), injected ? 2 : 3);
+    expect_delete(t, OTHER_KEY);
+}
+
+static void clear_twice(ct_case *t)
+{
+    expect_set(t, KEY, "a", later(t));
+    expect_clear(t);
+    expect_clear(t);
+}
+
 static void be_too_large(ct_case *t)
 {
     ct_need(t, ct_max_value(t) <= 64 * CT_KIB, "its largest value is too large to repeat");
@@ -136,6 +167,9 @@ enum {
     TAKE_OVER,
     RELEASE_EVERY_WAY,
     PRUNE_A_ROW,
+    RENEW_EVERY_WAY,
+    COUNT_EVERY_WAY,
+    CLEAR_TWICE,
     BE_TOO_LARGE,
     BE_FULL
 };
@@ -152,6 +186,9 @@ static void (*const rounds[])(ct_case *t) = {
     [TAKE_OVER] = take_over,
     [RELEASE_EVERY_WAY] = release_every_way,
     [PRUNE_A_ROW] = prune_a_row,
+    [RENEW_EVERY_WAY] = renew_every_way,
+    [COUNT_EVERY_WAY] = count_every_way,
+    [CLEAR_TWICE] = clear_twice,
     [BE_TOO_LARGE] = be_too_large,
     [BE_FULL] = be_full,
 };
@@ -209,10 +246,11 @@ static void close_frees_many_rows(ct_case *t)
     ct_expect_flat(t, &(ct_routine){fill_and_close, &rows, 0, LEAST_OPENS, CONVINCING_OPENS});
 }
 
-#define TIDY(name, round, what)                                                                    \
+#define TIDY(name, round, what) TIDY_WITH(0, name, round, what)
+#define TIDY_WITH(extra, name, round, what)                                                        \
     {                                                                                              \
         "tidy/" name, nothing_grows, what " leaks nothing", "one path returns without letting go", \
-            round, CT_REAL_CLOCK                                                                   \
+            round, CT_REAL_CLOCK | (extra)                                                         \
     }
 
 const ct_case_def ct_tidy_cases[] = {
@@ -232,6 +270,10 @@ const ct_case_def ct_tidy_cases[] = {
     TIDY("takeover", TAKE_OVER, "an add in an expired row's place"),
     TIDY("delete-if", RELEASE_EVERY_WAY, "a delete_if, whatever it answers,"),
     TIDY("prune", PRUNE_A_ROW, "a prune"),
+    TIDY_WITH(CT_WITH(CT_EXTEND), "extend", RENEW_EVERY_WAY, "an extend, whatever it answers,"),
+    TIDY_WITH(CT_WITH(CT_TOUCH), "touch", RENEW_EVERY_WAY, "a touch, whatever it answers,"),
+    TIDY_WITH(CT_WITH(CT_INCREMENT), "increment", COUNT_EVERY_WAY, "an increment"),
+    TIDY_WITH(CT_WITH(CT_CLEAR), "clear", CLEAR_TWICE, "a clear"),
     TIDY("too-large", BE_TOO_LARGE, "refusing a value"),
     TIDY("full", BE_FULL, "a write to a full store"),
     {0},

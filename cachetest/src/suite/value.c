@@ -149,10 +149,13 @@ static void too_large_is_kept_whole_or_refused(ct_case *t)
             try_get(t, KEY);
         }
     }
-    if (ct_has(t, CT_DELETE_IF) && limit <= CT_MIB) {
+    static const ct_operation comparers[] = {CT_DELETE_IF, CT_EXTEND};
+    for (size_t i = 0; i < CT_COUNT(comparers) && limit <= CT_MIB; i++) {
+        if (!ct_has(t, comparers[i]))
+            continue;
         ct_scene(t);
         expect_set(t, KEY, of_size(limit), later(t));
-        try_delete_if(t, KEY, ct_with_noise(of_size(limit), limit + 1));
+        try(t, comparers[i], KEY, ct_with_noise(of_size(limit), limit + 1), later(t));
         expect_hit(t, KEY, of_size(limit));
     }
 }

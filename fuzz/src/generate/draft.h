@@ -37,6 +37,7 @@ typedef struct fuzz_style {
     unsigned slot_count;
     bool tight;
     bool patient;
+    bool counts; /* half of all keys are then counters' */
 } fuzz_style;
 
 typedef struct fuzz_draft {
@@ -48,6 +49,7 @@ typedef struct fuzz_draft {
     uint32_t calls_left;
     uint32_t bytes_left;
     unsigned kills;
+    int64_t counted[2]; /* by all its increments, up and down */
 
     fuzz_slot slots[FUZZ_SLOTS];
     uint8_t handle; /* of the runner's own calls */
@@ -107,6 +109,16 @@ bool ct_fuzz_add(fuzz_draft *d, ct_step step);
 
 ct_operation ct_draw_method(fuzz_draft *d);
 ct_step ct_draw_call(fuzz_draft *d, ct_operation method, const fuzz_slot *slot);
+
+/* extras.c. A store with none of them draws nothing more, so its programs do not depend on them. */
+
+bool ct_fuzz_has_extras(const fuzz_terms *terms);
+
+/* Now and then, a renewal or a clear in place of the method. */
+ct_operation ct_draw_extra(fuzz_draft *d, ct_operation method);
+
+/* Turns a call on a counter's key into the like for a counter. Returns false if there is none. */
+bool ct_fuzz_suit_its_key(fuzz_draft *d, ct_step *step);
 
 /* Adds calls by other clients, with a schedule and injections. */
 void ct_fuzz_overlap(fuzz_draft *d);

@@ -55,11 +55,14 @@ static fuzz_style draw_style(fuzz_draft *d)
     style.slot_count = slot_counts[byte % 8];
     style.tight = byte / 8 % 4 == 3;
     style.patient = byte / 32 == 7;
+    style.counts = d->terms->has[CT_INCREMENT] && style.muted_keys % 4 == 1;
     return style;
 }
 
 bool ct_fuzz_add(fuzz_draft *d, ct_step step)
 {
+    if (!ct_fuzz_suit_its_key(d, &step))
+        return false;
     bool is_method = ct_is(step.op, CT_METHOD);
     uint32_t calls = CT_MIN(step.again + 1, d->calls_left);
     if (calls > 1 && step.value.size > 0)

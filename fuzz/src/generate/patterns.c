@@ -1,28 +1,28 @@
 /* The patterns that programs are made of. Each adds a step, or a few that belong together. */
 #include "generate/draft.h"
 
-static ct_step draw_write(fuzz_draft *d, ct_operation method, const fuzz_slot *slot)
+static ct_value draw_owner(fuzz_draft *d, ct_operation method, const fuzz_slot *slot)
 {
-    ct_step step = {(uint8_t)method, .key = slot->key, .value = ct_draw_value(d, slot)};
-    step.expires = ct_draw_expiry(d, slot);
-    if (method == CT_ADD && step.expires <= d->now)
-        step.expires = d->now + CT_SECOND;
-    return step;
+    unsigned kind = draw_below(d, method == CT_EXTEND ? 8 : 4);
+    return kind == 1                ? ct_draw_value(d, slot)
+           : kind == 2 || kind == 3 ? ct_draw_look_alike(d, slot->value)
+                                    : slot->value;
 }
 
 ct_step ct_draw_call(fuzz_draft *d, ct_operation method, const fuzz_slot *slot)
 {
-    if (ct_is(method, CT_TAKES_EXPIRY))
-        return draw_write(d, method, slot);
-    if (method == CT_PRUNE)
-        return (ct_step){CT_PRUNE};
+    if (!ct_is(method, CT_TAKES_KEY))
+        return (ct_step){(uint8_t)method};
     ct_step step = {(uint8_t)method, .key = slot->key};
-    if (method == CT_DELETE_IF) {
-        unsigned kind = draw_below(d, 4);
-        step.value = kind == 0   ? slot->value
-                     : kind == 1 ? ct_draw_value(d, slot)
-                                 : ct_draw_look_alike(d, slot->value);
-    }
+    if (ct_is(method, CT_TAKES_VALUE))
+        step.value = ct_is(method, CT_FINDS) ? draw_owner(d, method, slot) : ct_draw_value(d, slot);
+    if (!ct_is(method, CT_TAKES_EXPIRY))
+        return step;
+    step.expires = ct_draw_expiry(d, slot);
+    if (ct_expires_ahead(method) && step.expires <= d->now)
+        step.expires = d->now + CT_SECOND;
+    if (d->terms->flags & CACHE_FOREVER && step.expires % 13 == 0)
+        step.expires = CACHE_NEVER;
     return step;
 }
 
@@ -36,13 +36,14 @@ static bool make(fuzz_draft *d, ct_step step, fuzz_slot *slot)
     if (!ct_fuzz_add(d, step))
         return false;
     if (ct_is(step.op, CT_TAKES_EXPIRY)) {
-        bool wins = (step.op == CT_SET || slot->expires <= d->now) &&
+        bool is_live = slot->expires > d->now;
+        bool wins = (step.op == CT_SET || is_live == ct_is(step.op, CT_FINDS)) &&
                     step.value.size <= d->terms->max_value;
-        slot->other_expires = wins ? slot->expires : step.expires;
-        if (wins) {
+        int64_t expires = step.expires == CACHE_NEVER ? d->now + CT_YEAR : step.expires;
+        slot->other_expires = wins ? slot->expires : expires;
+        slot->expires = wins ? expires : slot->expires;
+        if (wins && ct_is(step.op, CT_STORES))
             slot->value = step.value;
-            slot->expires = step.expires;
-        }
     } else if (step.op == CT_DELETE ||
                (step.op == CT_DELETE_IF && ct_same_value(&step.value, &slot->value))) {
         slot->other_expires = slot->expires;
@@ -53,8 +54,8 @@ static bool make(fuzz_draft *d, ct_step step, fuzz_slot *slot)
 
 static void call_on(fuzz_draft *d, ct_operation method, fuzz_slot *slot)
 {
-    /* A prune visits every row, in the model too, so crowds get few but their own. */
-    if (method == CT_PRUNE && d->style.theme == FUZZ_CROWDS && draw_below(d, 16) != 0)
+    /* A prune or a clear visits every row, in the model too, so crowds get few but their own. */
+    if (ct_is(method, CT_EVERY_KEY) && d->style.theme == FUZZ_CROWDS && draw_below(d, 16) != 0)
         return;
     make(d, ct_draw_call(d, method, slot), slot);
 }
@@ -63,7 +64,7 @@ ct_operation ct_draw_method(fuzz_draft *d)
 {
     static const ct_operation methods[] = {CT_GET, CT_SET, CT_ADD,    CT_DELETE_IF,
                                            CT_GET, CT_SET, CT_DELETE, CT_ADD};
-    return DRAW_FROM(d, methods);
+    return ct_draw_extra(d, DRAW_FROM(d, methods));
 }
 
 static void write_and_read(fuzz_draft *d)
@@ -94,9 +95,9 @@ static void probe_an_expiry(fuzz_draft *d)
     unsigned choice = draw_byte(d);
     int64_t expires = choice % 4 == 3 ? slot->other_expires : slot->expires;
     if (choice / 4 % 4 != 0 && ct_fuzz_move_to(d, expires - (injected ? 1 : 3)))
-        call_on(d, DRAW_FROM(d, probes), slot);
+        call_on(d, ct_draw_extra(d, DRAW_FROM(d, probes)), slot);
     if (choice / 16 % 4 != 0 && ct_fuzz_move_to(d, expires + (injected ? 0 : d->terms->grain + 3)))
-        call_on(d, DRAW_FROM(d, probes), slot);
+        call_on(d, ct_draw_extra(d, DRAW_FROM(d, probes)), slot);
 }
 
 /* Only a look back in time can tell a row that is gone from one that has merely expired. */
@@ -178,7 +179,7 @@ static uint32_t draw_crowd_size(fuzz_draft *d)
 static void call_on_a_crowd(fuzz_draft *d, ct_step step, fuzz_slot *slot)
 {
     step.spread = true;
-    if (!make(d, step, slot))
+    if (!ct_is(step.op, CT_TAKES_KEY) || !make(d, step, slot))
         return;
     ct_step sequel = {CT_DELETE, .spread = true, .key = slot->key};
     repeat(&sequel, (step.again + 1) / 8 * 7);
@@ -187,6 +188,8 @@ static void call_on_a_crowd(fuzz_draft *d, ct_step step, fuzz_slot *slot)
         ct_fuzz_add(d, sequel);
     if (choice == 2 && ct_fuzz_move_to(d, slot->expires))
         ct_fuzz_add(d, (ct_step){CT_PRUNE});
+    if (choice == 3 && d->terms->has[CT_CLEAR] && draw_below(d, 2))
+        ct_fuzz_add(d, (ct_step){CT_CLEAR});
     sequel.op = CT_GET;
     sequel.again = step.again;
     if (choice != 0)
@@ -260,6 +263,14 @@ static void play_the_theme(fuzz_draft *d)
     }
 }
 
+static void call_an_extra(fuzz_draft *d)
+{
+    static const ct_operation extras[] = {CT_EXTEND, CT_TOUCH, CT_EXTEND, CT_TOUCH,
+                                          CT_EXTEND, CT_TOUCH, CT_EXTEND, CT_CLEAR};
+    fuzz_slot *slot = draw_slot(d);
+    call_on(d, DRAW_FROM(d, extras), slot);
+}
+
 void ct_fuzz_add_pattern(fuzz_draft *d)
 {
     /* The style may mute any of the first sixteen. */
@@ -287,8 +298,10 @@ void ct_fuzz_add_pattern(fuzz_draft *d)
         {NULL, CT_GET},
         {write_and_read},
         {play_the_theme},
+        {call_an_extra},
+        {call_an_extra},
     };
-    unsigned choice = draw_below(d, CT_COUNT(patterns));
+    unsigned choice = draw_below(d, CT_COUNT(patterns) - (ct_fuzz_has_extras(d->terms) ? 0 : 2));
     ct_operation method = patterns[choice].method;
     if (d->style.muted_patterns >> choice & 1)
         return;

@@ -14,6 +14,14 @@ cache_result proceed(const request *r)
         return self.delete_key(r->store, r->call, &r->key);
     case DO_DELETE_IF:
         return self.delete_if(r->store, r->call, &r->key, r->value);
+    case DO_EXTEND:
+        return self.extend(r->store, r->call, &r->key, r->value, r->expires, r->now);
+    case DO_TOUCH:
+        return self.touch(r->store, r->call, &r->key, r->expires, r->now);
+    case DO_INCREMENT:
+        return self.increment(r->store, r->call, &r->key, r->by, r->expires, r->now, r->total);
+    case DO_CLEAR:
+        return self.clear(r->store, r->call);
     default:
         return self.prune(r->store, r->call, r->now);
     }
@@ -25,9 +33,9 @@ static cache_result submit(request *r)
         self.key(&r->key);
     if (self.value && r->value.data)
         r->value = self.value(r->value);
-    if (self.expiry && (r->method == DO_SET || r->method == DO_ADD))
+    if (self.expiry && r->expires)
         r->expires = self.expiry(r->expires);
-    if (self.now && (r->method == DO_GET || r->method == DO_ADD || r->method == DO_PRUNE))
+    if (self.now && r->now)
         r->now = self.now(r->now);
     return self.around ? self.around(r) : proceed(r);
 }
@@ -65,6 +73,27 @@ static PRUNE(submit_prune)
     return SUBMIT(DO_PRUNE, .now = now);
 }
 
+static EXTEND(submit_extend)
+{
+    return SUBMIT(DO_EXTEND, .key = *key, .value = value, .expires = expires, .now = now);
+}
+
+static TOUCH(submit_touch)
+{
+    return SUBMIT(DO_TOUCH, .key = *key, .expires = expires, .now = now);
+}
+
+static INCREMENT(submit_increment)
+{
+    return SUBMIT(DO_INCREMENT, .key = *key, .expires = expires, .now = now, .by = by,
+                  .total = total);
+}
+
+static CLEAR(submit_clear)
+{
+    return SUBMIT(DO_CLEAR);
+}
+
 void intercept(cache_driver *driver)
 {
     driver->get = submit_get;
@@ -73,4 +102,8 @@ void intercept(cache_driver *driver)
     driver->delete_key = submit_delete;
     driver->delete_if = submit_delete_if;
     driver->prune = submit_prune;
+    driver->extend = submit_extend;
+    driver->touch = submit_touch;
+    driver->increment = submit_increment;
+    driver->clear = submit_clear;
 }

@@ -10,11 +10,12 @@ static void inherit(const specimen *base)
 {
     INHERIT(traits.flags), INHERIT(traits.clock_grain_ms);
     INHERIT(traits.max_value_size), INHERIT(traits.capacity);
-    INHERIT(lacks), INHERIT(detail), INHERIT(state_size);
+    INHERIT(lacks), INHERIT(offers), INHERIT(detail), INHERIT(state_size);
     INHERIT(key), INHERIT(value), INHERIT(expiry), INHERIT(now), INHERIT(around);
     INHERIT(open), INHERIT(close), INHERIT(start), INHERIT(stop);
     INHERIT(get), INHERIT(set), INHERIT(add);
     INHERIT(delete_key), INHERIT(delete_if), INHERIT(prune);
+    INHERIT(extend), INHERIT(touch), INHERIT(increment), INHERIT(clear);
     INHERIT(attach), INHERIT(detach), INHERIT(lock), INHERIT(observe);
     INHERIT(load), INHERIT(save), INHERIT(erase), INHERIT(sweep), INHERIT(compact);
 }
@@ -22,6 +23,7 @@ static void inherit(const specimen *base)
 static void describe(void *store UNUSED, cache_traits *traits)
 {
     *traits = self.traits;
+    traits->flags |= self.offers & OFFERS_FOREVER ? CACHE_FOREVER : 0;
 }
 
 static void become(const specimen *chosen)
@@ -43,6 +45,10 @@ static void become(const specimen *chosen)
         .delete_if = self.delete_if,
         .describe = describe,
         .prune = self.prune,
+        .extend = self.extend,
+        .touch = self.touch,
+        .increment = self.increment,
+        .clear = self.clear,
     };
     if (self.key || self.value || self.expiry || self.now || self.around)
         intercept(&driver);
@@ -52,6 +58,10 @@ static void become(const specimen *chosen)
         driver.delete_if = NULL;
     if (self.lacks & LACKS(DO_PRUNE))
         driver.prune = NULL;
+    driver.extend = self.offers & OFFERS(DO_EXTEND) ? driver.extend : NULL;
+    driver.touch = self.offers & OFFERS(DO_TOUCH) ? driver.touch : NULL;
+    driver.increment = self.offers & OFFERS(DO_INCREMENT) ? driver.increment : NULL;
+    driver.clear = self.offers & OFFERS(DO_CLEAR) ? driver.clear : NULL;
 }
 
 static cache_result refuse_to_open(cache_call *call, const cache_config *config UNUSED,

@@ -28,10 +28,19 @@ typedef enum method {
     DO_ADD,
     DO_DELETE,
     DO_DELETE_IF,
-    DO_PRUNE
+    DO_PRUNE,
+    DO_EXTEND,
+    DO_TOUCH,
+    DO_INCREMENT,
+    DO_CLEAR
 } method;
 
 #define LACKS(method) (1U << (method))
+
+/* A specimen has the methods past prune, and claims CACHE_FOREVER, only if it offers them. */
+#define OFFERS(method) (1U << (method))
+#define OFFERS_FOREVER OFFERS(DO_CLEAR + 1)
+#define EXTRAS .offers = ~0U
 
 /* Any one call. Arguments that its method does not have are 0. */
 typedef struct request {
@@ -43,6 +52,8 @@ typedef struct request {
     cache_time expires;
     cache_time now;
     cache_sink sink;
+    int64_t by;
+    int64_t *total;
 } request;
 
 /* A row as loaded. Its value lasts while the lock is held. */
@@ -74,6 +85,11 @@ typedef struct lock_kind {
 #define DELETE(name) cache_result name(ON_KEY)
 #define DELETE_IF(name) cache_result name(ON_VALUE)
 #define PRUNE(name) cache_result name(ON_STORE, cache_time now UNUSED)
+#define EXTEND(name) ADD(name)
+#define TOUCH(name) cache_result name(ON_KEY, cache_time expires, cache_time now)
+#define INCREMENT(name) \
+    cache_result name(ON_KEY, int64_t by, cache_time expires, cache_time now, int64_t *total)
+#define CLEAR(name) cache_result name(ON_STORE)
 #define AROUND(name) cache_result name(request *r)
 #define START(name) cache_result name(ON_STORE)
 #define LOAD(name) cache_result name(ON_KEY, record *found)
@@ -88,6 +104,7 @@ typedef struct specimen {
 
     cache_traits traits;
     unsigned lacks;     /* methods, each as LACKS(DO_...) */
+    unsigned offers;    /* extras, each as OFFERS(DO_...) */
     const void *detail; /* for hooks that serve several specimens */
     size_t state_size;  /* zeroed bytes in each handle, for the specimen's own use */
 
@@ -107,6 +124,10 @@ typedef struct specimen {
     DELETE((*delete_key));
     DELETE_IF((*delete_if));
     PRUNE((*prune));
+    EXTEND((*extend));
+    TOUCH((*touch));
+    INCREMENT((*increment));
+    CLEAR((*clear));
 
     START((*attach)); /* detach follows, even if it fails */
     void (*detach)(void *store);

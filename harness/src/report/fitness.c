@@ -4,17 +4,26 @@
 
 #include <string.h>
 
+#define OP(op) (1U << (op))
+
+enum {
+    LOCKING = OP(CT_ADD) | OP(CT_DELETE_IF),
+    EXTRAS = OP(CT_EXTEND) | OP(CT_TOUCH) | OP(CT_INCREMENT) | OP(CT_CLEAR)
+};
+
 static const struct use {
     const char *id;
     const char *name;
     bool locks;
     bool keeps_every_row;
     uint32_t claims;
+    unsigned extras; /* that it calls if the store has them */
 } uses[USE_COUNT] = {
-    {"cache", "a cache", false, false, 0},
-    {"locks-in-one-process", "locks in one process", true, true, 0},
-    {"locks-across-instances", "locks across instances", true, true, CACHE_SHARED},
-    {"sessions", "keeping login sessions", false, true, CACHE_SHARED | CACHE_DURABLE},
+    {"cache", "a cache", false, false, 0, EXTRAS & ~OP(CT_EXTEND)},
+    {"locks-in-one-process", "locks in one process", true, true, 0, OP(CT_EXTEND)},
+    {"locks-across-instances", "locks across instances", true, true, CACHE_SHARED, OP(CT_EXTEND)},
+    {"sessions", "keeping login sessions", false, true, CACHE_SHARED | CACHE_DURABLE,
+     OP(CT_TOUCH) | OP(CT_CLEAR)},
 };
 
 static const char *what_it_lacks(const store_facts *facts, const struct use *use)
@@ -31,14 +40,29 @@ static const char *what_it_lacks(const store_facts *facts, const struct use *use
     return missing ? "it does not claim CACHE_DURABLE" : NULL;
 }
 
+/* The methods that it takes to show the failure, each a bit. */
+static unsigned methods_shown(const case_report *c)
+{
+    const ct_counterexample *shown = &c->outcome.failure.counterexample;
+    unsigned methods = 0;
+    for (size_t i = 0; i < shown->count; i++) {
+        for (ct_operation op = 0; op < CT_METHOD_COUNT; op++)
+            methods |= strcmp(shown->lines[i].method, ct_operation_name(op)) ? 0 : OP(op);
+    }
+    return methods;
+}
+
 static bool matters_to(const struct use *use, const case_report *c)
 {
     if (!strcmp(c->promise, "shared") && !(use->claims & CACHE_SHARED))
         return false;
     if (!strcmp(c->promise, "durable") && !(use->claims & CACHE_DURABLE))
         return false;
-    return use->locks || !(c->outcome.failure.needs_locks || !strcmp(c->promise, "add") ||
-                           !strcmp(c->promise, "owner"));
+    unsigned methods = ct_extras_of(c->def) ? ct_extras_of(c->def) : methods_shown(c);
+    if (methods & EXTRAS)
+        return methods & use->extras;
+    return use->locks ||
+           !(methods & LOCKING || !strcmp(c->promise, "add") || !strcmp(c->promise, "owner"));
 }
 
 static bool is_broken_for(const report *r, const struct use *use, const ct_promise *promise)

@@ -333,6 +333,8 @@ char *report_claims(const report *r)
         g_string_append(text, "shared, ");
     if (traits->flags & CACHE_DURABLE)
         g_string_append(text, "durable, ");
+    if (traits->flags & CACHE_FOREVER)
+        g_string_append(text, "forever, ");
     if (traits->flags & CACHE_EVICTS)
         g_string_append(text, "evicts, ");
     if (traits->flags & CACHE_OWN_CLOCK)

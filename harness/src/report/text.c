@@ -200,8 +200,33 @@ static void print_fitness(const text_report *text, const report *r)
     }
 }
 
-void report_text(FILE *out, const report *r)
+static bool is_about_what_it_lacks(const report *r, const case_report *c)
 {
+    unsigned extras = ct_extras_of(c->def);
+    return c->status == SKIPPED &&
+           ((extras && !r->facts.has[__builtin_ctz(extras)]) ||
+            (c->def->needs & CT_WITH_FOREVER && !(r->facts.traits.flags & CACHE_FOREVER)));
+}
+
+/* A store hears nothing of the extras that it lacks, unless the run asked about nothing else. */
+static report without_absent_extras(const report *r, GPtrArray *cases)
+{
+    report rest = *r;
+    rest.cases = cases;
+    EACH_CASE (r, c) {
+        if (is_about_what_it_lacks(r, c))
+            rest.counts[SKIPPED]--;
+        else
+            g_ptr_array_add(cases, (void *)c);
+    }
+    return cases->len ? rest : *r;
+}
+
+void report_text(FILE *out, const report *whole)
+{
+    g_autoptr(GPtrArray) cases = g_ptr_array_new();
+    const report shown = without_absent_extras(whole, cases);
+    const report *r = &shown;
     const text_report *text = &(text_report){out, cli_wants_colour(out)};
     g_autofree char *claims = report_claims(r);
     g_autofree char *coverage = report_coverage(r);

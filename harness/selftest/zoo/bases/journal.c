@@ -148,7 +148,8 @@ static PRUNE(journal_sweep)
 {
     for (row *each = table_next(rows_of(store), NULL), *after; each; each = after) {
         after = table_next(rows_of(store), each);
-        if (each->expires <= now && self.erase(store, call, &each->key) != CACHE_OK)
+        const cache_key key = each->key; /* which outlives its row */
+        if (each->expires <= now && self.erase(store, call, &key) != CACHE_OK)
             return CACHE_ERROR;
     }
     return CACHE_OK;

@@ -1,5 +1,7 @@
 #include "bases/memory.h"
 
+#include "bases/extras.h"
+
 LOAD(memory_load)
 {
     const row *stored = find(store, key);
@@ -36,6 +38,10 @@ const specimen memory_store = {
     .delete_key = plain_delete,
     .delete_if = plain_delete_if,
     .prune = plain_prune,
+    .extend = plain_extend,
+    .touch = plain_touch,
+    .increment = plain_increment,
+    .clear = plain_clear,
     .lock = &mutex_lock,
     .load = memory_load,
     .save = memory_save,

@@ -47,7 +47,7 @@ bool receive_all(int fd, void *data, size_t size, int64_t deadline)
 bool send_request(const request *r, int64_t deadline)
 {
     int fd = client_of(r->store)->fd;
-    frame head = {r->method, r->key, r->expires, r->now, r->value.size};
+    frame head = {r->method, r->key, r->expires, r->now, r->value.size, r->by};
     return send_all(fd, &head, sizeof head, deadline) &&
            (!head.size || send_all(fd, (void *)r->value.data, head.size, deadline));
 }
@@ -67,6 +67,8 @@ bool receive_reply(const request *r, int64_t deadline, cache_result *result)
     if (whole && r->method == DO_GET && head.code == CACHE_OK)
         deliver(r->sink, (cache_value){value, head.size});
     free(value);
+    if (r->total)
+        *r->total = head.number;
     *result = head.code == NO_SCRIPT ? fail(r->call, "no such script") : (cache_result)head.code;
     return whole;
 }

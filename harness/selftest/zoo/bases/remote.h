@@ -37,7 +37,7 @@ bool receive_all(int fd, void *data, size_t size, int64_t deadline);
 /* The rest is between the client and its server. */
 
 enum {
-    LOAD_SCRIPTS = DO_PRUNE + 1,
+    LOAD_SCRIPTS = DO_CLEAR + 1,
     NO_SCRIPT = CACHE_FULL + 1
 };
 
@@ -48,6 +48,7 @@ typedef struct frame {
     cache_time expires;
     cache_time now;
     uint64_t size;
+    int64_t number; /* an increment's by, or its total */
 } frame;
 
 typedef struct client {

@@ -33,7 +33,9 @@ static int64_t execute(connection *peer, const frame *head, const uint8_t *value
                               {value, head->size},
                               head->expires,
                               head->now,
-                              {take, peer}});
+                              {take, peer},
+                              head->number,
+                              &peer->reply.number});
 }
 
 static bool answer_one(connection *peer)

@@ -54,7 +54,7 @@ static ENTER(sql_enter)
     return true;
 }
 
-/* ?1 is the key, ?2 the value, ?3 the expiry and ?4 now. A row that it selects goes to found. */
+/* ?1 is the key, ?2 the value, ?3 the expiry, ?4 now and ?5 by. A row of its goes to found. */
 static cache_result run(const char *sql, const request *r, record *found)
 {
     sqlite3_stmt *statement;
@@ -65,6 +65,7 @@ static cache_result run(const char *sql, const request *r, record *found)
     sqlite3_bind_blob64(statement, 2, r->value.data, r->value.size, SQLITE_STATIC);
     sqlite3_bind_int64(statement, 3, r->expires);
     sqlite3_bind_int64(statement, 4, r->now);
+    sqlite3_bind_int64(statement, 5, r->by);
     status = sqlite3_step(statement);
     if (found && status == SQLITE_ROW) {
         const uint8_t *bytes = sqlite3_column_blob(statement, 0);
@@ -72,7 +73,7 @@ static cache_result run(const char *sql, const request *r, record *found)
         found->value.data = found->buffer =
             duplicate((cache_value){bytes ? bytes : r->key.bytes, found->value.size});
         found->expires = sqlite3_column_int64(statement, 1);
-        status = SQLITE_DONE;
+        status = sqlite3_stmt_readonly(statement) ? SQLITE_DONE : sqlite3_step(statement);
     }
     sqlite3_finalize(statement);
     return report(r->store, r->call, status);
@@ -127,10 +128,40 @@ static DELETE_IF(sql_delete_if)
     return sql_changed(store, run(sql, WITH(.key = *key, .value = value), NULL));
 }
 
+static EXTEND(sql_extend)
+{
+    LOCKED(WRITING);
+    const char *sql = "UPDATE t SET expires = ?3 WHERE key = ?1 AND value = ?2 AND expires > ?4";
+    return sql_changed(
+        store, run(sql, WITH(.key = *key, .value = value, .expires = expires, .now = now), NULL));
+}
+
+static TOUCH(sql_touch)
+{
+    LOCKED(WRITING);
+    const char *sql = "UPDATE t SET expires = ?3 WHERE key = ?1 AND expires > ?4";
+    return sql_changed(store, run(sql, WITH(.key = *key, .expires = expires, .now = now), NULL));
+}
+
+static INCREMENT(sql_increment)
+{
+    LOCKED(WRITING);
+    RECORD(left);
+    cache_result ran = run("INSERT INTO t VALUES (?1, ?5, ?3) ON CONFLICT (key) DO UPDATE "
+                           "SET value = iif(expires > ?4, value, 0) + ?5, "
+                           "expires = iif(expires > ?4, expires, ?3) RETURNING value, expires",
+                           WITH(.key = *key, .expires = expires, .now = now, .by = by), &left);
+    *total = left.buffer ? strtoll(left.buffer, NULL, 10) : 0;
+    return ran;
+}
+
 const specimen sql_store = {
     .traits.flags = CACHE_SHARED | CACHE_DURABLE,
     .add = sql_add,
     .delete_if = sql_delete_if,
+    .extend = sql_extend,
+    .touch = sql_touch,
+    .increment = sql_increment,
     .attach = sql_attach,
     .detach = sql_detach,
     .lock = &(const lock_kind){sql_enter, mutex_leave},

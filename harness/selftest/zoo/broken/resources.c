@@ -100,6 +100,10 @@ FAULT("memory-on-a-lost-add", LEAKS(lose_a_key, DO_ADD, CACHE_NO));
 FAULT("memory-on-delete", LEAKS(lose_a_key, DO_DELETE, CACHE_OK));
 FAULT("memory-on-a-release", LEAKS(lose_a_key, DO_DELETE_IF, CACHE_OK));
 FAULT("memory-on-prune", LEAKS(lose_a_key, DO_PRUNE, CACHE_OK));
+FAULT("memory-on-a-refused-extend", EXTRAS, LEAKS(lose_a_key, DO_EXTEND, CACHE_NO));
+FAULT("memory-on-touch", EXTRAS, LEAKS(lose_a_key, DO_TOUCH, CACHE_OK));
+FAULT("memory-on-increment", EXTRAS, LEAKS(lose_a_key, DO_INCREMENT, CACHE_OK));
+FAULT("descriptor-on-clear", EXTRAS, LEAKS(lose_a_descriptor, DO_CLEAR, CACHE_OK));
 FAULT("memory-when-full", .base = &bounded_store, LEAKS(lose_a_key, DO_SET, CACHE_FULL));
 FAULT("memory-when-too-large", .traits.max_value_size = 1000,
       LEAKS(lose_a_buffer, DO_SET, CACHE_ERROR));

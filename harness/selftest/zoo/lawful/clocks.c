@@ -4,8 +4,9 @@
 #include "bases/files.h"
 
 LAWFUL("own-clock", OWN_CLOCK(0));
-LAWFUL("own-clock-in-whole-seconds", OWN_CLOCK(1000), .expiry = up_to_a_second);
-LAWFUL("own-clock-in-files", .base = &file_store, .now = machine_time,
+LAWFUL("own-clock-in-whole-seconds", OWN_CLOCK(1000), .expiry = up_to_a_second,
+       .offers = ~OFFERS_FOREVER);
+LAWFUL("own-clock-in-files", .base = &file_store, .now = machine_time, EXTRAS,
        .traits.flags = CACHE_SHARED | CACHE_DURABLE | CACHE_OWN_CLOCK);
 
 static cache_time a_millisecond_later(cache_time expires)

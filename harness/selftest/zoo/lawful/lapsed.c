@@ -2,7 +2,7 @@
 #include "bases/background.h"
 
 LAWFUL("keeps-lapsed-rows", .base = &memory_store);
-LAWFUL("no-prune", .lacks = LACKS(DO_PRUNE));
+LAWFUL("no-prune", .lacks = LACKS(DO_PRUNE), .offers = OFFERS(DO_INCREMENT));
 
 /* Whatever looks at a lapsed row finds it gone, which is the same as discarding it at once. */
 static LOAD(load_unless_lapsed)
@@ -12,7 +12,7 @@ static LOAD(load_unless_lapsed)
         memory_erase(store, call, key);
     return memory_load(store, call, key, found);
 }
-LAWFUL("discards-at-once", .observe = observe_horizon, .load = load_unless_lapsed);
+LAWFUL("discards-at-once", .observe = observe_horizon, .load = load_unless_lapsed, EXTRAS);
 
 static GET(get_discarding)
 {

@@ -3,11 +3,11 @@
 
 LAWFUL("bounded", .base = &bounded_store);
 LAWFUL("capacity-1", .base = &bounded_store, .traits.capacity = 1);
-LAWFUL("capacity-3", .base = &bounded_store, .traits.capacity = 3);
+LAWFUL("capacity-3", .base = &bounded_store, .traits.capacity = 3, EXTRAS);
 LAWFUL("capacity-a-billion", .base = &bounded_store, .traits.capacity = 1000000000);
 LAWFUL("evicts", .base = &evicting_store);
-LAWFUL("evicts-past-2", .base = &evicting_store, .traits.capacity = 2);
-LAWFUL("values-of-16", .traits.max_value_size = 16);
+LAWFUL("evicts-past-2", .base = &evicting_store, .traits.capacity = 2, EXTRAS);
+LAWFUL("values-of-16", .traits.max_value_size = 16, .offers = OFFERS(DO_EXTEND));
 LAWFUL("values-of-a-gigabyte", .traits.max_value_size = 1024 * MIB);
 
 /* A capacity is a floor, not a ceiling. */

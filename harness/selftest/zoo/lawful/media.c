@@ -5,8 +5,8 @@
 #include "bases/sql.h"
 
 LAWFUL("files", .base = &file_store);
-LAWFUL("stdio-files", .base = &stdio_store);
-LAWFUL("append-only-log", .base = &journal_store);
+LAWFUL("stdio-files", .base = &stdio_store, EXTRAS);
+LAWFUL("append-only-log", .base = &journal_store, EXTRAS);
 LAWFUL("shared-log", .base = &shared_journal_store);
 
 static START(start_by_compacting)
@@ -22,9 +22,9 @@ static void stop_by_compacting(void *store)
 }
 LAWFUL("compacts-at-open-and-close", .base = &shared_journal_store, .start = start_by_compacting,
        .stop = stop_by_compacting);
-LAWFUL("shared-memory", .base = &mapped_store);
+LAWFUL("shared-memory", .base = &mapped_store, EXTRAS);
 LAWFUL("client-of-a-server", .base = &remote_store);
-LAWFUL("sqlite", .base = &sql_store);
+LAWFUL("sqlite", .base = &sql_store, EXTRAS);
 LAWFUL("durable-not-shared", .base = &file_store, .traits.flags = CACHE_DURABLE,
        .lock = &mutex_lock);
 
@@ -142,7 +142,7 @@ static AROUND(retry_a_get)
     again.call = &second;
     return converse(&again);
 }
-LAWFUL("client-that-retries-reads", CLIENT(.converse = retry_a_get));
+LAWFUL("client-that-retries-reads", CLIENT(.converse = retry_a_get), EXTRAS);
 
 /* "Within a few calls": after a failure it turns the next two away. */
 static AROUND(back_off)

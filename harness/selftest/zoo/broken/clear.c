@@ -1,0 +1,118 @@
+/* Clear: rows that it passes over, rows that are not its own, and calls that it lets through. */
+#include "bases/extras.h"
+#include "bases/journal.h"
+
+#define BREAKS(name, promises, needs, ...) \
+    BROKEN("clear/" name, promises, needs, .offers = OFFERS(DO_CLEAR), __VA_ARGS__)
+#define FAULT(name, ...) BREAKS(name, "clear", "sequence", __VA_ARGS__)
+
+static CLEAR(spare_the_newest)
+{
+    const cache_key *newest = state_of(store);
+    REMOVE_WHERE(rows_of(store), !same_key(&each->key, newest));
+    return CACHE_OK;
+}
+
+static SET(save_noting_the_key)
+{
+    *(cache_key *)state_of(store) = *key;
+    return memory_save(store, call, key, value, expires);
+}
+FAULT("spares-the-newest", .clear = spare_the_newest, .save = save_noting_the_key,
+      .state_size = sizeof(cache_key));
+
+static CLEAR(spare_large_rows)
+{
+    REMOVE_WHERE(rows_of(store), each->value.size < 256 * 1024);
+    return CACHE_OK;
+}
+FAULT("spares-large-rows", .clear = spare_large_rows);
+
+static CLEAR(spare_hidden_files)
+{
+    REMOVE_WHERE(rows_of(store), each->key.bytes[0] != '.');
+    return CACHE_OK;
+}
+FAULT("spares-keys-with-a-dot", .clear = spare_hidden_files);
+
+static CLEAR(prune_far_ahead)
+{
+    return plain_prune(store, call, CACHE_NEVER - 1);
+}
+BROKEN("clear/spares-endless-rows", "clear", "sequence", EXTRAS, .clear = prune_far_ahead);
+
+static CLEAR(list_only_live_rows)
+{
+    REMOVE_WHERE(rows_of(store), each->expires > handle_of(store)->horizon);
+    return CACHE_OK;
+}
+FAULT("spares-expired-rows", .observe = observe_horizon, .clear = list_only_live_rows);
+
+static CLEAR(stop_after_a_page)
+{
+    size_t removed = 0;
+    REMOVE_WHERE(rows_of(store), removed++ < 1000);
+    return CACHE_OK;
+}
+FAULT("stops-after-a-page", .clear = stop_after_a_page);
+
+/* A space's folder ends in its name. */
+static void *handles[8];
+
+static START(enrol)
+{
+    size_t place = 0;
+    while (handles[place] && place + 1 < sizeof handles / sizeof *handles)
+        place++;
+    handles[place] = store;
+    return CACHE_OK;
+}
+
+static void withdraw(void *store)
+{
+    for (size_t i = 0; i < sizeof handles / sizeof *handles; i++)
+        handles[i] = handles[i] == store ? NULL : handles[i];
+}
+
+static CLEAR(clear_by_prefix)
+{
+    const char *own = handle_of(store)->dir;
+    for (size_t i = 0; i < sizeof handles / sizeof *handles; i++) {
+        if (handles[i] && strncmp(handle_of(handles[i])->dir, own, strlen(own)) == 0)
+            plain_clear(handles[i], call);
+    }
+    return CACHE_OK;
+}
+FAULT("takes-spaces-with-its-prefix", .start = enrol, .stop = withdraw, .clear = clear_by_prefix);
+
+static SET(save_listing_the_key)
+{
+    memory_save(store, call, key, value, expires);
+    return file_save(store, call, key, value, expires);
+}
+
+static CLEAR(clear_the_listed_keys)
+{
+    LOCKED(WRITING);
+    REMOVE_WHERE(rows_of(store), file_erase(store, call, &each->key) == CACHE_OK);
+    return CACHE_OK;
+}
+BREAKS("knows-only-its-own-keys", "shared", "sequence", .base = &file_store,
+       .save = save_listing_the_key, .clear = clear_the_listed_keys);
+
+static CLEAR(clear_in_memory_alone)
+{
+    LOCKED(WRITING);
+    return memory_sweep(store, call, CACHE_NEVER);
+}
+BREAKS("not-logged", "durable", "sequence", .base = &journal_store, .clear = clear_in_memory_alone);
+
+static CLEAR(keep_the_count)
+{
+    size_t count = rows_of(store)->count;
+    plain_clear(store, call);
+    rows_of(store)->count = count;
+    return CACHE_OK;
+}
+BREAKS("gives-no-room-back", "capacity", "sequence", .base = &bounded_store,
+       .clear = keep_the_count);
