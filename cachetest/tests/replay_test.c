@@ -12,6 +12,7 @@ static void assert_refused(const char *text, size_t size, const char *expected)
 TEST(every_word_of_the_format_is_read_and_written)
 {
     const char *text = HEADING "key k2 \"a\\x00\\xff\\\"\\\\\\n\"\n"
+                               "key k3 named \"\\xc3\\xa9/\\x00 \"\n"
                                "set k1 \"ab\" repeated 70000 flip 3 until T-1d2h times 3 tight\n"
                                "add k2 \"\" until T+2s-1ms at T+1ms thread 1 pause 2\n"
                                "& delete_if k2 \"#\" noise 9 thread 2\n"
@@ -20,7 +21,7 @@ TEST(every_word_of_the_format_is_read_and_written)
                                "delete k1 space 2\n"
                                "drop\n"
                                "extend k1 \"a\" forever at T\n"
-                               "touch k2 until T+1s at T\n"
+                               "touch k3 until T+1s at T\n"
                                "increment k2 by -9007199254740992 until T+1s at T\n"
                                "clear\n"
                                "prune at T-1s\n";

@@ -1,12 +1,15 @@
 #include "contract/name.h"
 
+#include "base/text.h"
+
 /* A key that spells a name is MARK, the name and then FILL. UTF-8 has none of these bytes. */
 #define MARK "\xf8\xf9"
 enum {
     MARK_SIZE = sizeof MARK - 1,
     FILL = 0xfc,
     AGAIN = 0xfd, /* the next byte says how many more times the last character comes */
-    PLAIN_NAME_SIZE = 14
+    PLAIN_NAME_SIZE = 14,
+    SHOWN_RUN = 8
 };
 
 /* The size of the character that the bytes start with, or 0 if they are not UTF-8. */
@@ -28,6 +31,15 @@ static size_t character_size(const uint8_t *bytes, size_t left)
     return code >= least[size] && code <= 0x10ffff && !is_surrogate ? size : 0;
 }
 
+/* In bytes, of the run of the character of this size that the bytes start with. */
+static size_t run_size(const uint8_t *bytes, size_t size, size_t left)
+{
+    size_t run = size;
+    while (run + size <= left && memcmp(bytes, bytes + run, size) == 0)
+        run += size;
+    return run;
+}
+
 bool ct_key_for_name(const ct_name *name, cache_key *key)
 {
     uint8_t spelling[MARK_SIZE + CT_NAME_LIMIT] = MARK;
@@ -37,9 +49,7 @@ bool ct_key_for_name(const ct_name *name, cache_key *key)
         size_t size = character_size(at, (size_t)(end - at));
         if (!size)
             return false;
-        size_t run = size;
-        while (at + run + size <= end && memcmp(at, at + run, size) == 0)
-            run += size;
+        size_t run = run_size(at, size, (size_t)(end - at));
         bool is_counted = run > size + 2;
         next = mempcpy(next, at, is_counted ? size : run);
         if (is_counted)
@@ -94,4 +104,35 @@ ct_name ct_name_of(const cache_key *key)
     for (name.size = 0; name.size < PLAIN_NAME_SIZE; hash /= 26)
         name.text[name.size++] = (char)('a' + hash % 26);
     return name;
+}
+
+/* Up to the next run that is long enough to be counted, or to the end. */
+static size_t size_before_a_run(const char *text, size_t left, size_t *run)
+{
+    for (size_t at = 0, size; at < left; at += size) {
+        size = character_size((const uint8_t *)text + at, left - at);
+        *run = run_size((const uint8_t *)text + at, size, left - at);
+        if (*run >= SHOWN_RUN * size)
+            return at;
+    }
+    *run = 0;
+    return left;
+}
+
+void ct_name_text(char *text, size_t capacity, const ct_name *name)
+{
+    char quoted[4 * CT_NAME_LIMIT + 8];
+    text[0] = '\0';
+    for (size_t at = 0, run; at < name->size; at += run) {
+        size_t size = size_before_a_run(name->text + at, name->size - at, &run);
+        ct_quote(quoted, sizeof quoted, name->text + at, size);
+        if (size)
+            ct_append(text, capacity, "%s%s", at ? " + " : "", quoted);
+        at += size;
+        if (!run)
+            return;
+        size = character_size((const uint8_t *)name->text + at, run);
+        ct_quote(quoted, sizeof quoted, name->text + at, size);
+        ct_append(text, capacity, "%s%zu x %s", at ? " + " : "", run / size, quoted);
+    }
 }

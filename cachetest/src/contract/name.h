@@ -25,4 +25,7 @@ bool ct_key_spells_name(const cache_key *key);
 /* Fails unless the name is UTF-8, and fits in 30 bytes once runs of a character are counted. */
 bool ct_key_for_name(const ct_name *name, cache_key *key);
 
+/* Quoted, with long runs counted: 199 x "a" + "b". */
+void ct_name_text(char *text, size_t capacity, const ct_name *name);
+
 #endif

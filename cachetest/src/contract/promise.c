@@ -48,6 +48,9 @@ const ct_promise ct_promises[] = {
     {"clock", "With CACHE_OWN_CLOCK a row is never dead before its expiry, and is dead within "
               "clock_grain_ms after it. Without, the machine's clock and time zone change no "
               "answer."},
+    {"name",
+     "With text_keys, names that differ in any byte are different keys. The store may refuse "
+     "a name with an error, and never answers wrongly for one."},
     {NULL, NULL},
 };
 

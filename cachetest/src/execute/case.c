@@ -1,6 +1,7 @@
 #include "execute/case.h"
 
 #include "client/shortage.h"
+#include "contract/name.h"
 #include "execute/clock.h"
 #include "execute/plan.h"
 #include "execute/spaces.h"
@@ -232,6 +233,7 @@ void ct_need_claim(ct_case *t, uint32_t flag)
         ct_skip(t, "the store does not claim %s",
                 flag == CACHE_SHARED    ? "CACHE_SHARED"
                 : flag == CACHE_DURABLE ? "CACHE_DURABLE"
+                : flag == CT_TEXT_KEYS  ? "text_keys"
                 : flag == CACHE_EVICTS  ? "CACHE_EVICTS"
                 : flag == CACHE_FOREVER ? "CACHE_FOREVER"
                                         : "CACHE_OWN_CLOCK");

@@ -1,3 +1,4 @@
+#include "contract/name.h"
 #include "program/replay.h"
 #include "program/scanner.h"
 
@@ -43,7 +44,15 @@ static void read_key_line(parser *p)
     if (p->key_is_known[index])
         ct_scan_fail(&p->in, "k%zu is given its bytes once, before it is used", index + 1);
     p->key_is_known[index] = true;
-    ct_scan_string(&p->in, p->keys[index].bytes, CACHE_KEY_SIZE);
+    if (!ct_scan_word(&p->in, "named")) {
+        ct_scan_string(&p->in, p->keys[index].bytes, CACHE_KEY_SIZE);
+        return;
+    }
+    ct_name name;
+    name.size = ct_scan_string(&p->in, (uint8_t *)name.text, CT_NAME_LIMIT);
+    if (!ct_key_for_name(&name, &p->keys[index]))
+        ct_scan_fail(&p->in, "a name is 1 to 30 bytes of UTF-8, counting a run of one character "
+                             "as that character and two bytes");
 }
 
 static cache_key read_key(parser *p)

@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "contract/keys.h"
+#include "contract/name.h"
 #include "program/replay.h"
 
 #include <inttypes.h>
@@ -7,9 +8,23 @@
 
 static void write_string(FILE *out, const void *bytes, size_t size)
 {
-    char text[4 * CT_VALUE_HEAD + 8];
+    char text[4 * CT_NAME_LIMIT + 8];
     ct_quote(text, sizeof text, bytes, size);
     fprintf(out, " %s", text);
+}
+
+static void write_key(FILE *out, const cache_key *key)
+{
+    if (ct_key_spells_name(key)) {
+        ct_name name = ct_name_of(key);
+        fputs(" named", out);
+        write_string(out, name.text, name.size);
+        return;
+    }
+    size_t size = CACHE_KEY_SIZE;
+    while (size > 0 && key->bytes[size - 1] == 0)
+        size--;
+    write_string(out, key->bytes, size);
 }
 
 static void write_keys(FILE *out, const cache_key *keys, size_t count)
@@ -18,11 +33,8 @@ static void write_keys(FILE *out, const cache_key *keys, size_t count)
         cache_key usual = ct_plain_key(i);
         if (ct_same_key(&keys[i], &usual))
             continue;
-        size_t size = CACHE_KEY_SIZE;
-        while (size > 0 && keys[i].bytes[size - 1] == 0)
-            size--;
         fprintf(out, "key k%zu", i + 1);
-        write_string(out, keys[i].bytes, size);
+        write_key(out, &keys[i]);
         fputc('\n', out);
     }
 }

@@ -1,6 +1,7 @@
 #include "search/cause.h"
 
 #include "contract/driver.h"
+#include "contract/name.h"
 #include "contract/promise.h"
 
 #include <inttypes.h>
@@ -22,6 +23,7 @@ enum {
     MISREAD = 1 << 13, /* the call that met the fault is the one that went wrong */
     NEW_THREADS = 1 << 14,
     NO_EXPIRY = 1 << 15,
+    ODD_NAME = 1 << 16,
     INTERRUPTION = FAULT | KILL,
     MANY_STEPS = 12,
     ORDINARY_SIZE = 24
@@ -56,6 +58,7 @@ static unsigned needs_of_step(const ct_step *step, const ct_step *first_keyed)
            (step->at ? TIME_MOVES : 0) | (step->expires == CACHE_NEVER ? NO_EXPIRY : 0) |
            (has_key && !ct_same_key(&step->key, &first_keyed->key) ? SEVERAL_KEYS : 0) |
            (has_key && !step->spread && !is_usual(&step->key) ? ODD_KEY : 0) |
+           (ct_key_spells_name(&step->key) ? ODD_NAME : 0) |
            (ct_is(step->op, CT_TAKES_VALUE) && is_odd ? ODD_VALUE : 0);
 }
 
@@ -94,6 +97,8 @@ static const char *promise_of(const ct_cause *c, const cache_traits *traits, siz
         return "honest";
     if (c->needs & KILL)
         return traits->flags & CACHE_DURABLE ? "durable" : "shared";
+    if (c->needs & ODD_NAME && traits->flags & CT_TEXT_KEYS)
+        return "name";
     if (c->needs & OTHER_SPACE)
         return c->made & OP(CT_CLEAR) ? "clear" : "space";
     if (c->needs & MACHINE_CLOCK)

@@ -1,5 +1,6 @@
 /* Makes keys few and plain, so that whatever is left odd about one is the cause. */
 #include "contract/keys.h"
+#include "contract/name.h"
 #include "shrink/passes.h"
 
 static bool offer_in_place_of(ct_shrinker *s, cache_key old, cache_key new)
@@ -31,6 +32,31 @@ static void make_bytes_plain(ct_shrinker *s, cache_key key, size_t first, size_t
     make_bytes_plain(s, key, (first + end) / 2, end);
 }
 
+static uint32_t longest_name(const ct_program *program)
+{
+    size_t longest = 0;
+    EACH_STEP (program, step) {
+        if (ct_key_spells_name(&step->key))
+            longest = CT_MAX(longest, ct_name_of(&step->key).size);
+    }
+    return (uint32_t)longest;
+}
+
+/* Takes as much from the run that each name begins with, so names that have to be alike stay so. */
+static void shorten_names(ct_shrinker *s, size_t unused, uint32_t size)
+{
+    (void)unused;
+    size_t cut = longest_name(s->best) - size;
+    EACH_STEP (s->candidate, step) {
+        ct_name name = ct_name_of(&step->key);
+        if (!ct_key_spells_name(&step->key) || cut >= name.size || name.text[cut] != name.text[0])
+            continue;
+        name.size -= cut;
+        memmove(name.text, name.text + cut, name.size);
+        ct_key_for_name(&name, &step->key);
+    }
+}
+
 /* Returns false if the program has fewer keys. */
 static bool find_nth_key(const ct_program *program, size_t nth, cache_key *key)
 {
@@ -58,7 +84,8 @@ void ct_shrink_keys(ct_shrinker *s)
         }
         cache_key usual = ct_plain_key(i);
         if (!ct_same_key(&key, &usual) && !offer_in_place_of(s, key, usual) && !has_series &&
-            !ct_program_is_concurrent(s->best))
+            !ct_program_is_concurrent(s->best) && !ct_key_spells_name(&key))
             make_bytes_plain(s, key, 0, CACHE_KEY_SIZE);
     }
+    ct_shrink_number(s, 1, longest_name(s->best), 0, shorten_names);
 }

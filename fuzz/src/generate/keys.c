@@ -1,5 +1,6 @@
 /* Keys that a store may take for one another, for text, or for a mark of its own. */
 #include "generate/draft.h"
+#include "search/naming.h"
 
 #include <string.h>
 
@@ -81,6 +82,9 @@ cache_key ct_draw_key(fuzz_draft *d)
 {
     unsigned kind = draw_kind(d, d->style.muted_keys);
     cache_key near = draw_slot(d)->key;
+    /* Such a store never sees the bytes. */
+    if (d->terms->flags & CT_TEXT_KEYS && kind < 6)
+        return ct_key_with_like_name(&near, draw_below(d, 1U << 16));
     switch (kind) {
     case 0:
         return draw_with_a_bit_flipped(d, near);

@@ -1,6 +1,7 @@
 #include "report/report.h"
 
 #include "client/shortage.h"
+#include "contract/name.h"
 #include "suite/suite.h"
 #include "supervisor/catalogue.h"
 
@@ -335,6 +336,8 @@ char *report_claims(const report *r)
         g_string_append(text, "durable, ");
     if (traits->flags & CACHE_FOREVER)
         g_string_append(text, "forever, ");
+    if (traits->flags & CT_TEXT_KEYS)
+        g_string_append(text, "text keys, ");
     if (traits->flags & CACHE_EVICTS)
         g_string_append(text, "evicts, ");
     if (traits->flags & CACHE_OWN_CLOCK)
