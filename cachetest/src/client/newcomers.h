@@ -14,6 +14,8 @@ enum {
 typedef struct ct_newcomers {
     pthread_t threads[CT_NEWCOMER_LIMIT];
     size_t count;
+    void *handles[CT_NEWCOMER_LIMIT]; /* second handles that were set aside, and are still open */
+    size_t handle_count;
     ct_caller *caller; /* lent to the newest, with its call */
     ct_call *call;
     _Atomic uint32_t has_called;

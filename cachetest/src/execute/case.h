@@ -30,7 +30,8 @@ enum {
     CT_PLANS = 1 << 4,       /* it counts its own programs, with EACH_PROGRAM; any other is one */
     CT_ANY_METHOD = 1 << 5,  /* the hint for a race goes by the calls that were in it */
     CT_ANY_PROMISE = 1 << 6, /* its programs may break any, whatever its id says */
-    CT_SHOWS_ALL = 1 << 7    /* its counterexample is its whole program */
+    CT_SHOWS_ALL = 1 << 7,   /* its counterexample is its whole program */
+    CT_WAITS_LONG = 1 << 8 /* for a clock that cannot be moved. If it is skipped, nothing expired */
 };
 
 /* Also among its needs: the extra that it is about. A store without that is not asked. */

@@ -68,7 +68,9 @@ cache_time ct_dead_by(const ct_case *t, cache_time expires)
 
 bool ct_can_reach(const ct_case *t, cache_time time)
 {
-    int64_t longest_wait = ct_depth_of(t) == CT_DEEP ? 2 * CT_MINUTE : 4 * CT_SECOND;
+    bool waits_long = t->def->needs & CT_WAITS_LONG && ct_depth_of(t) != CT_QUICK;
+    int64_t longest_wait =
+        ct_depth_of(t) == CT_DEEP ? 2 * CT_MINUTE : (waits_long ? 32 : 4) * CT_SECOND;
     return time <= (ct_clock_jumps(t) ? CT_LAST_TIME : ct_now(t) + longest_wait);
 }
 

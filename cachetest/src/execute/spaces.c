@@ -102,8 +102,34 @@ void ct_open_handle(ct_case *t, unsigned handle, bool implied)
     ct_uphold(t, ct_oracle_judge(&t->oracle, call, 1));
 }
 
+void ct_set_handle_aside(ct_case *t)
+{
+    ct_newcomers *all = &t->host->newcomers;
+    if (all->handle_count == CT_NEWCOMER_LIMIT)
+        ct_close_handle(t, CT_SECOND_HANDLE, true);
+    if (t->handles[CT_SECOND_HANDLE].open)
+        all->handles[all->handle_count++] = t->host->site.store.handles[CT_SECOND_HANDLE];
+    t->handles[CT_SECOND_HANDLE].open = false;
+}
+
+static void close_those_set_aside(ct_case *t)
+{
+    ct_newcomers *all = &t->host->newcomers;
+    void **second = &t->host->site.store.handles[CT_SECOND_HANDLE];
+    void *newest = *second;
+    while (all->handle_count > 0) {
+        ct_dismiss_newcomers(all);
+        ct_make_room(t, 1);
+        *second = all->handles[--all->handle_count];
+        call_for(t, CT_CLOSE, CT_SECOND_HANDLE, true);
+    }
+    *second = newest;
+}
+
 void ct_close_handle(ct_case *t, unsigned handle, bool implied)
 {
+    if (handle == CT_SECOND_HANDLE)
+        close_those_set_aside(t);
     if (!t->handles[handle].open)
         return;
     t->handles[handle].open = false;

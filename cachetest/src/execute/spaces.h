@@ -11,6 +11,9 @@ void ct_admit_handle(ct_case *t, unsigned handle, unsigned others_opening);
 void ct_open_handle(ct_case *t, unsigned handle, bool implied);
 void ct_close_handle(ct_case *t, unsigned handle, bool implied);
 
+/* Leaves the second handle open but unused, until the one that takes its place is closed. */
+void ct_set_handle_aside(ct_case *t);
+
 /* Whether any handle on the space is open, but for those whose bits are set. */
 bool ct_space_is_held(const ct_case *t, unsigned space, unsigned leaving);
 

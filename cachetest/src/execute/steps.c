@@ -23,9 +23,16 @@ static const ct_call *call_until_it_works(ct_case *t, const ct_step *step, bool 
     }
 }
 
+static void prepare(ct_case *t, const ct_step *step)
+{
+    if (step->newcomer && step->handle == CT_SECOND_HANDLE)
+        ct_set_handle_aside(t);
+    ct_prepare_step(t, step);
+}
+
 static const ct_call *call_method(ct_case *t, const ct_step *step)
 {
-    ct_prepare_step(t, step);
+    prepare(t, step);
     const ct_call *call = call_until_it_works(t, step, false);
     if (!step->again)
         return call;
@@ -33,7 +40,7 @@ static const ct_call *call_method(ct_case *t, const ct_step *step)
     repeat.again = 0;
     for (uint32_t nth = 1; nth <= step->again; nth++) {
         repeat.key = ct_step_key(step, nth);
-        ct_prepare_step(t, &repeat);
+        prepare(t, &repeat);
         call = call_until_it_works(t, &repeat, true);
         if (nth % 64 == 0 && !ct_in_time(t))
             break;

@@ -164,6 +164,8 @@ static void describe_call(ct_line *line, const ct_history *history, const ct_cal
                   step->hasty   ? "with a timeout of 2 ms"
                   : step->again ? "each on a new thread"
                                 : "on a new thread");
+    if (step->newcomer && step->handle == CT_SECOND_HANDLE)
+        CT_APPEND(line->remark, " and handle");
 }
 
 static void describe_keys(ct_counterexample *counterexample, const cast *names)

@@ -61,8 +61,10 @@ typedef struct ct_step {
     uint8_t unscheduled;
 
     int64_t by;
-    bool hasty;    /* timeout_ms is so short that it may fail */
-    bool newcomer; /* for client 0: each call is on a new thread, which lives until a close */
+    bool hasty; /* timeout_ms is so short that it may fail */
+    /* For client 0: each call is on a new thread, and any second handle is new too. They last until
+     * a close. */
+    bool newcomer;
 } ct_step;
 
 static inline bool ct_is_process(unsigned client)

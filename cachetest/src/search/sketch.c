@@ -302,10 +302,9 @@ static void read_at_each_expiry(draft *d, ct_step reader)
 }
 
 /* What was left half done may spoil only later writes, and show only at the next open. */
-static void write_again(draft *d, ct_step survivor, bool reopens)
+static void write_again(draft *d, ct_step survivor, ct_operation op, bool reopens)
 {
     /* Each method may have a statement or a script of its own to make ready again. */
-    ct_operation op = d->sketch->moves[0].op;
     if (ct_is(op, CT_METHOD))
         add_plain(d, survivor, op, 0, 'y');
     add_for_each_key(d, survivor, CT_SET, 'z');
@@ -344,25 +343,25 @@ static void read_back(draft *d)
         add_plain(d, reader, CT_GET, NEIGHBOUR, 'w');
         add_plain(d, reader, CT_SET, NEIGHBOUR, 'w');
     }
-    /* Whoever was paused may have kept a copy that has gone stale. */
+    /* Whoever was paused, or came in meanwhile, may have kept a copy that has gone stale. */
     for (size_t i = 0; i < sketch->count && reader.client != mover.client; i++) {
         const ct_move *move = &sketch->moves[i];
         ct_effect effect = ct_actions[move->action].effect;
         bool is_gone = move->closes || move->op == CT_CLOSE || effect == CT_KILLS_IT ||
                        (i == 0 && sketch->sequel_count);
-        if (effect && !is_gone)
+        if ((effect || move->opens) && !is_gone)
             add_for_each_key(d, ct_step_by(d->arrangement, i), CT_GET, 'a');
     }
     add_for_each_key(d, reader, CT_GET, 'a');
     read_at_each_expiry(d, reader);
 
     if (killed || failed)
-        write_again(d, killed ? reader : mover,
+        write_again(d, killed ? reader : mover, sketch->moves[0].op,
                     killed && sketch->setup.alone && ct_claims(d->t, CACHE_DURABLE));
     for (size_t i = 0; i < sketch->count; i++) {
         const ct_step by = ct_step_by(d->arrangement, i);
         if (sketch->moves[i].hasty)
-            write_again(d, by, false);
+            write_again(d, by, sketch->moves[i].op, false);
         /* It may have left a transaction open, in which later writes show to nobody else. */
         if ((sketch->moves[i].hasty || (i == 0 && failed && !killed)) && reader.handle != by.handle)
             add_for_each_key(d, reader, CT_GET, 'z');

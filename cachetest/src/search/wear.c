@@ -70,6 +70,7 @@ static void add_event(speller *s, char letter)
         add(s, CT_GET, ct_sketch_key(key), 'n', 0);
 }
 
+/* Its rows outlast the witnesses by far, so a sweep that mistakes the time takes only those. */
 static void add_run(speller *s, char letter, uint64_t count)
 {
     if (strchr("FAE", letter)) {
@@ -84,7 +85,7 @@ static void add_run(speller *s, char letter, uint64_t count)
                       : letter == 'A' && ct_has(s->t, CT_ADD) ? CT_ADD
                                                               : CT_SET;
     ct_step *step = add(s, op, letter == 'R' ? ct_sketch_key(REWRITTEN) : ct_plain_key(s->series),
-                        'r', letter == 'E' ? short_life(s) : CT_DAY);
+                        'r', letter == 'E' ? short_life(s) : CT_YEAR);
     if (ct_is(op, CT_TAKES_VALUE) && s->wear->size > SMALL_SIZE)
         step->value = ct_with_noise(ct_text("r"), s->wear->size);
     step->again = (uint32_t)count - 1;

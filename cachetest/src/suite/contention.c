@@ -205,14 +205,18 @@ static void a_long_wait_is_waited_out(ct_case *t)
     }
 }
 
-/* More give up than a pool has places. */
+/* More give up than a pool has places. Each method may have its own way out. */
 static void calls_that_time_out_keep_nothing(ct_case *t)
 {
+    static const ct_operation methods[][3] = {
+        {CT_SET, CT_SET, CT_GET}, {CT_GET, CT_SET, CT_ADD}, {CT_SET, CT_DELETE_IF, CT_DELETE}};
     ct_need_pauses(t);
-    EACH_PROGRAM (t, i, 2) {
-        const ct_move hasty = {CT_SET, .target = CT_OTHER_KEY, .again = 19, .hasty = true};
-        const ct_sketch sketch = {{CT_LIVE}, 2, {{i ? CT_GET : CT_SET, .action = CT_PAUSE}, hasty}};
-        if (ct_sketch_fits(t, &sketch))
+    EACH_PROGRAM (t, i, CT_COUNT(methods)) {
+        ct_sketch sketch = {{CT_LIVE}, 3, {{methods[i][0], .action = CT_PAUSE}}};
+        for (size_t nth = 1; nth < sketch.count; nth++)
+            sketch.moves[nth] =
+                (ct_move){methods[i][nth], .target = CT_OTHER_KEY, .again = 19, .hasty = true};
+        if (ct_capacity(t) > 1)
             make_them_wait(t, sketch, ct_depth_of(t) == CT_QUICK ? 8 : 60);
     }
 }

@@ -169,6 +169,30 @@ static void a_row_proved_gone_stays_gone(ct_case *t)
     try_get(t, KEY);
 }
 
+/* For a clock so coarse that no other case can wait for it: all that one wait can show. */
+static void rows_expire_at_last(ct_case *t)
+{
+    const cache_key lock = KEY, shortened = OTHER_KEY, read = ct_plain_key(2),
+                    renewed = ct_plain_key(3);
+    cache_time expires = soon(t) + CT_MIN(t->traits->clock_grain_ms, CT_SECOND);
+    try(t, a_write(t), lock, ct_text("holder"), expires);
+    try_set(t, shortened, "a", later(t));
+    try_set(t, shortened, "b", expires);
+    try(t, a_write(t), read, ct_text("holder"), expires);
+    try_get(t, read);
+    if (ct_has(t, CT_ADD))
+        try_add(t, read, "waiter", later(t));
+    if (ct_has(t, CT_DELETE_IF))
+        try_delete_if(t, read, "waiter");
+    try_set(t, renewed, "a", expires);
+    try_set(t, renewed, "b", later(t));
+
+    outlive(t, expires);
+    try(t, a_write(t), lock, ct_text("next"), later(t));
+    for (uint64_t key = 0; key < 4; key++)
+        try_get(t, ct_plain_key(key));
+}
+
 /* Close to the machine's clock, where a store that goes by it has no other excuse. */
 static void now_decides(ct_case *t)
 {
@@ -191,6 +215,8 @@ const ct_case_def ct_first_cases[] = {
 };
 
 const ct_case_def ct_expiry_cases[] = {
+    {"expiry/at-last", rows_expire_at_last, "locks and rows expire, however coarse the clock",
+     "add ignores the expiry, or a call that should not has moved it", .needs = CT_WAITS_LONG},
     {"expiry/add-by-now", now_decides, "the now that is passed in decides whether a lock is free",
      "any row blocks add; or " CT_SECRET_CLOCK, CT_ADD},
     {"expiry/to-the-millisecond", a_row_lives_to_the_millisecond,

@@ -108,7 +108,7 @@ static void summer_time_changes_nothing(ct_case *t)
             ct_scene(t);
             ct_note(t, "at T%s, summer time %s", i % 2 ? "" : "+4h", i / 2 ? "ends" : "begins");
             cache_time expires = after(t, 30 * CT_MINUTE);
-            expect_set(t, KEY, "a", expires);
+            expect(t, minutes % 60 ? CT_SET : a_write(t), KEY, ct_text("a"), expires, CACHE_OK);
             expect_hit(t, KEY, "a");
             if (ct_has(t, CT_ADD))
                 expect_add(t, KEY, "b", expires, CACHE_NO);

@@ -37,6 +37,19 @@ static void a_visit_disturbs_no_write(ct_case *t)
     }
 }
 
+/* Handles in one process may share a table or a connection, which the last to close frees. */
+static void handles_come_and_go(ct_case *t)
+{
+    const ct_move leavers[] = {{CT_GET, .opens = true, .closes = true}, CLOSING};
+    ct_need_pauses(t);
+    EACH_PROGRAM (t, i, ct_races(t, 1, 2 * CT_COUNT(leavers), 2 * CT_COUNT(leavers))) {
+        const ct_sketch sketch = {
+            {.new_space = true, .alone = true}, 2, {leavers[i / 2], {CT_SET, .opens = true}}};
+        ct_race(t, &sketch, i % 2 ? CT_WATCH_INSTRUCTIONS : CT_WATCH_POINTS,
+                ct_races(t, 2, i % 2 ? 32 : 12, CT_CHOICE_LIMIT));
+    }
+}
+
 static void a_write_overtakes(ct_case *t, ct_move visit)
 {
     ct_need_pauses(t);
@@ -75,6 +88,10 @@ const ct_case_def ct_opening_cases[] = {
         CT_MIXED, 0, CT_BUSY_WORK),
     FIRST_OPENS("shared/processes-first-opens", CT_IN_PROCESSES),
     FIRST_OPENS("shared/handles-first-opens", CT_ON_OWN_HANDLES),
+    ARRANGED("shared/handles-come-and-go", handles_come_and_go,
+             "handles may be opened and closed on any threads at once",
+             "the handles of a process are listed, or counted, outside a lock", CT_ON_OWN_HANDLES,
+             0, CT_BUSY_WORK),
     ARRANGED("shared/write-during-an-open", a_write_overtakes_an_open,
              "a write is kept, and seen, though another handle was opening",
              "open reads the rows, and then compacts them or notes its place, outside the lock",

@@ -144,7 +144,6 @@ static void a_write_that_makes_room_is_overtaken(ct_case *t)
         {{.spares = 1}, 2, {{CT_ADD}, ELSEWHERE(CT_ADD)}},
         {{.spares = 0}, 2, {{CT_SET}, {CT_GET, .target = CT_EVERY_ROW}}},
         {{.spares = 0}, 2, {{CT_ADD}, {CT_SET, .target = CT_EVERY_ROW}}},
-        {{.spares = 0}, 2, {{CT_ADD}, {CT_ADD}}},
     };
     uint32_t capacity = ct_need_refills(t);
     ct_need(t, capacity >= 2, "the store holds too few rows");

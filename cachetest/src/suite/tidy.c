@@ -37,10 +37,9 @@ static void overwrite(ct_case *t)
     expect_set(t, KEY, "", later(t));
 }
 
-static void use_large_values(ct_case *t)
+static void use_values_of(ct_case *t, size_t size)
 {
-    ct_need(t, ct_max_value(t) > CT_SMALL_VALUE, "it keeps no large values");
-    size_t size = CT_MIN(ct_max_value(t), 70000);
+    size = CT_MIN(ct_max_value(t), size);
     ct_value old = ct_repeated(ct_text("a"), size);
     ct_value new = ct_repeated(ct_text("b"), size - 1);
     expect_set(t, KEY, old, later(t));
@@ -51,6 +50,15 @@ static void use_large_values(ct_case *t)
     if (ct_has(t, CT_DELETE_IF))
         expect_delete_if(t, KEY, old, CACHE_NO);
     expect_delete(t, KEY);
+}
+
+/* A store may have a path for each class of size. */
+static void use_large_values(ct_case *t)
+{
+    ct_need(t, ct_max_value(t) > CT_SMALL_VALUE, "it keeps no large values");
+    use_values_of(t, 70000);
+    for (size_t size = 12000; size > CT_SMALL_VALUE; size /= 6)
+        use_values_of(t, size);
 }
 
 static void miss_expired_row(ct_case *t)
@@ -212,19 +220,17 @@ static void nothing_grows(ct_case *t)
                t->def->variant == USE_LARGE_VALUES ? overwrite : NULL});
 }
 
-static void replace_a_huge_value(ct_case *t, void *unused)
+static void use_huge_values(ct_case *t, void *unused)
 {
     (void)unused;
-    expect_set(t, KEY, ct_repeated(ct_text("a"), CT_MIN(ct_max_value(t), CT_MIB)), later(t));
-    try_get(t, KEY);
+    use_values_of(t, CT_MIB);
 }
 
 /* Few rounds will do, since each would lose so much. */
 static void huge_values_leak_nothing(ct_case *t)
 {
     ct_need(t, ct_max_value(t) > 100 * CT_KIB, "it keeps no huge values");
-    ct_expect_flat(t,
-                   &(ct_routine){replace_a_huge_value, NULL, 0, 3, CONVINCING_ROUNDS, overwrite});
+    ct_expect_flat(t, &(ct_routine){use_huge_values, NULL, 0, 3, CONVINCING_ROUNDS, overwrite});
 }
 
 static void fill_and_close(ct_case *t, void *rows)

@@ -145,7 +145,10 @@ static void too_large_is_kept_whole_or_refused(ct_case *t)
             try_add(t, KEY, of_size(sizes[i]), later(t));
             try_get(t, KEY);
             try_add(t, KEY, "s", later(t));
-            try_add(t, KEY, of_size(sizes[i]), later(t));
+            expires = soon(t);
+            try_add(t, KEY, of_size(sizes[i]), expires);
+            if (ct_clock_jumps(t))
+                outlive(t, expires);
             try_get(t, KEY);
         }
     }

@@ -105,12 +105,25 @@ static void note_barred_techniques(fitness *fit, const report *r, const struct u
     }
 }
 
+#define TOO_COARSE "its clock cannot be moved, and is too coarse to wait for at this depth"
+
+static bool saw_nothing_expire(const report *r)
+{
+    EACH_CASE (r, c) {
+        if (c->def->needs & CT_WAITS_LONG && c->outcome.status == CT_SKIP)
+            return true;
+    }
+    return false;
+}
+
 fitness report_fitness(const report *r, size_t use)
 {
     fitness fit = {uses[use].id, uses[use].name, "no"};
     const char *lack = what_it_lacks(&r->facts, &uses[use]);
     note_what_was_cut_short(&fit, r, &uses[use]);
     note_barred_techniques(&fit, r, &uses[use]);
+    if (saw_nothing_expire(r))
+        CT_FORMAT(fit.unchecked[fit.unchecked_count++], "that rows expire (" TOO_COARSE ")");
     CT_FORMAT(fit.reason, "%s", lack ? lack : "");
     for (const ct_promise *promise = ct_promises; !lack && promise->id; promise++) {
         if (is_broken_for(r, &uses[use], promise))
@@ -119,10 +132,12 @@ fitness report_fitness(const report *r, size_t use)
     if (fit.reason[0])
         return fit;
 
-    fit.answer = r->whole && !r->counts[UNDECIDED] ? "yes" : "unknown";
     if (!r->whole)
         CT_FORMAT(fit.reason, "only some cases ran");
     else if (r->counts[UNDECIDED])
         CT_FORMAT(fit.reason, "some cases are undecided");
+    else if (uses[use].locks && saw_nothing_expire(r))
+        CT_FORMAT(fit.reason, "no lock was seen to expire: " TOO_COARSE);
+    fit.answer = fit.reason[0] ? "unknown" : "yes";
     return fit;
 }

@@ -3,6 +3,8 @@
 #include "bases/background.h"
 #include "bases/files.h"
 
+#include <sys/timex.h>
+
 #define OWN(name, ...) BROKEN("own-clock/" name, "clock,expiry", "clock", __VA_ARGS__)
 
 OWN("rounds-down", OWN_CLOCK(1000), .expiry = down_to_a_second);
@@ -185,3 +187,26 @@ static cache_time parsed_as_standard_time(cache_time time)
 }
 BROKEN("local-time/summer-read-as-winter", "expiry,clock", "clock",
        .expiry = parsed_as_standard_time);
+
+/* It asks the kernel in a way that libfaketime does not see, as a Go program does. */
+static cache_time unmovable_time(cache_time now UNUSED)
+{
+    struct timex clock = {0};
+    adjtimex(&clock);
+    return clock.time.tv_sec * SECOND +
+           clock.time.tv_usec / (clock.status & STA_NANO ? 1000000 : 1000);
+}
+
+static SET(save_or_erase)
+{
+    return expires <= unmovable_time(0) ? memory_erase(store, call, key)
+                                        : memory_save(store, call, key, value, expires);
+}
+
+static ADD(add_unless_any_row)
+{
+    return plain_add(store, call, key, value, expires, 0);
+}
+BROKEN("own-clock/coarse-lock-never-expires", "expiry", "clock", .now = unmovable_time,
+       .traits = {.flags = CACHE_OWN_CLOCK, .clock_grain_ms = 4000}, .save = save_or_erase,
+       .add = add_unless_any_row);
