@@ -45,9 +45,10 @@ void ct_make_like_spaces(ct_case *t, bool prefix)
     ct_remove_spaces(t);
     char name[CT_SPACE_NAME_LIMIT + 1];
     choose_name(name, CT_SPACE_NAME_LIMIT);
-    make_space(t, 0, name);
     char *last = &name[CT_SPACE_NAME_LIMIT - 1];
-    *last = (char)(prefix ? '\0' : *last == 'a' ? 'b' : 'a');
+    *last = 'a';
+    make_space(t, 0, name);
+    *last = prefix ? '\0' : 'b';
     make_space(t, 1, name);
 }
 

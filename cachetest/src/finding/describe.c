@@ -1,5 +1,7 @@
 #include "finding/describe.h"
 
+#include "contract/name.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -170,7 +172,9 @@ static void describe_call(ct_line *line, const ct_history *history, const ct_cal
 
 static void describe_keys(ct_counterexample *counterexample, const cast *names)
 {
-    for (size_t i = 0; i < CT_MIN(names->key_count, 4); i++) {
+    for (size_t i = 0; i < names->key_count; i++) {
+        if (i >= 4 && !ct_key_spells_name(&names->keys[i]))
+            continue;
         const uint8_t *bytes = names->keys[i].bytes;
         size_t differing = 0;
         size_t where = 0;
@@ -179,7 +183,12 @@ static void describe_keys(ct_counterexample *counterexample, const cast *names)
                 where = at;
         }
         const char *gap = counterexample->legend[0] ? "; " : "";
-        if (differing == 1) {
+        if (ct_key_spells_name(&names->keys[i])) {
+            char text[sizeof counterexample->legend];
+            ct_name name = ct_name_of(&names->keys[i]);
+            ct_name_text(text, sizeof text, &name);
+            CT_APPEND(counterexample->legend, "%sk%zu is named %s", gap, i + 1, text);
+        } else if (differing == 1) {
             CT_APPEND(counterexample->legend, "%sk%zu = k1 with byte %zu changed from %02x to %02x",
                       gap, i + 1, where, names->keys[0].bytes[where], bytes[where]);
         } else if (!ct_key_is_plain(&names->keys[i])) {

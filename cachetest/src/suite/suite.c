@@ -6,8 +6,8 @@
     X(first) X(add) X(set) X(delete) X(owner) X(expiry) X(prune) X(space) X(shared) \
     X(stories) X(renewal) X(counter) X(clear) X(forever) \
     X(lock_overtake) X(opening) X(bulk_prune) X(bulk_shared) X(capacity) X(overtake) X(value) \
-    X(key) X(honest) X(durable) X(own_clock) X(machine_clock) X(contention) X(sweeper) X(retain) \
-    X(tidy) X(kills) X(failures) X(composed) X(scale) X(stress)
+    X(key) X(name) X(honest) X(durable) X(own_clock) X(machine_clock) X(contention) X(sweeper) \
+    X(retain) X(tidy) X(kills) X(failures) X(composed) X(scale) X(stress)
 /* clang-format on */
 
 #define DECLARE(name) extern const ct_case_def ct_##name##_cases[];

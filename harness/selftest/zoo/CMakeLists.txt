@@ -6,7 +6,11 @@ pkg_check_modules(ZOO_SQLITE REQUIRED IMPORTED_TARGET sqlite3)
 
 file(GLOB specimens CONFIGURE_DEPENDS bases/*.c broken/*.c lawful/*.c)
 add_library(zoo_specimens OBJECT zoo.c intercept.c ${specimens})
-target_include_directories(zoo_specimens PUBLIC .)
+# The few files of the kit that give a key its name.
+set(kit ${PROJECT_SOURCE_DIR}/cachetest/src)
+target_sources(zoo_specimens PRIVATE ${kit}/base/base.c ${kit}/base/text.c ${kit}/contract/name.c
+                                     ${kit}/contract/value.c)
+target_include_directories(zoo_specimens PUBLIC . PRIVATE ${kit})
 target_link_libraries(zoo_specimens PUBLIC cachetest::store PkgConfig::ZOO_SQLITE Threads::Threads)
 
 cachetest_plugin(zoo zoo/zoo)
