@@ -59,19 +59,36 @@ void ct_ending_text(char *text, size_t capacity, int wait_status)
               name ? name : "RT");
 }
 
-int64_t ct_proc_descriptors(pid_t pid)
+/* Counts the numbers in the folder that pass the test, if there is one, and closes the folder. */
+static int64_t count_entries(int folder, bool (*test)(pid_t number))
 {
-    int fd = open_entry(pid, "fd");
-    if (fd < 0)
+    if (folder < 0)
         return 0;
     int64_t count = 0;
     _Alignas(struct dirent64) char entries[TEXT_SIZE];
-    for (ssize_t size; (size = getdents64(fd, entries, sizeof entries)) > 0;) {
-        for (ssize_t at = 0; at < size; at += ((struct dirent64 *)(entries + at))->d_reclen)
-            count += ((struct dirent64 *)(entries + at))->d_name[0] != '.';
+    for (ssize_t size; (size = getdents64(folder, entries, sizeof entries)) > 0;) {
+        for (ssize_t at = 0; at < size; at += ((struct dirent64 *)(entries + at))->d_reclen) {
+            const char *name = ((struct dirent64 *)(entries + at))->d_name;
+            count += name[0] != '.' && (!test || test((pid_t)strtol(name, NULL, 10)));
+        }
     }
-    close(fd);
+    close(folder);
     return count;
+}
+
+static bool is_awake(pid_t thread)
+{
+    return !ct_thread_asleep(thread);
+}
+
+bool ct_process_asleep(pid_t pid)
+{
+    return count_entries(open_entry(pid, ".."), is_awake) == 0;
+}
+
+int64_t ct_proc_descriptors(pid_t pid)
+{
+    return count_entries(open_entry(pid, "fd"), NULL);
 }
 
 int64_t ct_proc_mapped_bytes(void)
@@ -99,5 +116,14 @@ size_t ct_proc_children(pid_t pid, pid_t *children, size_t capacity)
     char *rest = text;
     for (long child; count < capacity && (child = strtol(rest, &rest, 10)) > 0;)
         children[count++] = (pid_t)child;
+    return count;
+}
+
+size_t ct_proc_family(pid_t pid, pid_t family[static CT_FAMILY_LIMIT])
+{
+    size_t count = 1;
+    family[0] = pid;
+    for (size_t i = 0; i < count; i++)
+        count += ct_proc_children(family[i], family + count, CT_FAMILY_LIMIT - count);
     return count;
 }

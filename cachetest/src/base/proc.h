@@ -6,11 +6,18 @@
 
 #include <sys/types.h>
 
+enum {
+    CT_FAMILY_LIMIT = 16
+};
+
 /* The number on a line of /proc/PID/status, such as "Threads"; -1 if there is none. */
 int64_t ct_proc_status(pid_t pid, const char *field);
 
 /* Whether the thread waits for something other than a processor or a disk, or is gone. */
 bool ct_thread_asleep(pid_t thread);
+
+/* Whether that holds for each of the process's threads. */
+bool ct_process_asleep(pid_t pid);
 
 /* Writes how a process ended, from its wait status: "crashed with SIGSEGV", "called exit(0)". */
 void ct_ending_text(char *text, size_t capacity, int wait_status);
@@ -20,6 +27,9 @@ int64_t ct_proc_descriptors(pid_t pid);
 
 /* Fills in the children that the process's first thread started, and returns how many. */
 size_t ct_proc_children(pid_t pid, pid_t *children, size_t capacity);
+
+/* The same for the process itself, those children, theirs and so on. */
+size_t ct_proc_family(pid_t pid, pid_t family[static CT_FAMILY_LIMIT]);
 
 /* Of this process, without what is only reserved, as 64 MiB is for each of malloc's arenas. */
 int64_t ct_proc_mapped_bytes(void);

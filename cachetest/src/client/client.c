@@ -11,6 +11,11 @@
 #include <string.h>
 #include <sys/wait.h>
 
+enum {
+    RUNTIME_OVERHEAD =
+        16 /* its compiler or collector may run at any time, and is no spinning call */
+};
+
 static size_t length_of(char *const *list)
 {
     size_t count = 0;
@@ -158,6 +163,8 @@ void ct_client_kill(ct_client *client)
 
 int64_t ct_client_cpu_us(const ct_client *client)
 {
+    if (ct_runtime_of(client))
+        return ct_runtime_of(client)->cpu_us() / RUNTIME_OVERHEAD;
     clockid_t clock = CLOCK_MONOTONIC;
     if (ct_is_process(client->number))
         clock_getcpuclockid(client->pid, &clock);
@@ -169,6 +176,9 @@ int64_t ct_client_cpu_us(const ct_client *client)
 bool ct_client_asleep(const ct_client *client)
 {
     pid_t thread = atomic_load(&ct_mailbox_of(client)->thread_id);
+    const ct_runtime *runtime = ct_runtime_of(client);
+    if (runtime)
+        return ct_thread_asleep(thread) && runtime->is_asleep() && ct_thread_asleep(thread);
     /* The client and its interceptor take turns to sleep, so each is looked at twice. */
     for (int looks = 0; looks < 2; looks++) {
         if (!ct_thread_asleep(thread) ||

@@ -4,6 +4,7 @@
 
 #include "client/caller.h"
 #include "inject/interceptor.h"
+#include "inject/runtime.h"
 
 #include <pthread.h>
 #include <sys/types.h>
@@ -18,6 +19,7 @@ typedef struct ct_site {
     ct_shared *shared;
     char *const *peer_command; /* starts a process that calls ct_serve; or NULL */
     int shared_fd;             /* which that process finds open, under the same number */
+    const ct_runtime *runtime; /* where this process's calls are relayed to; or NULL */
 } ct_site;
 
 /* A thread of this process, which makes the calls, or else starts a process to and waits for it. */
@@ -47,6 +49,12 @@ int64_t ct_client_cpu_us(const ct_client *client);
 
 /* Whether it waits by the store's choice: not for a processor, a disk or its interceptor. */
 bool ct_client_asleep(const ct_client *client);
+
+/* The runtime that works for it, if it is a thread that relays its calls. */
+static inline const ct_runtime *ct_runtime_of(const ct_client *client)
+{
+    return ct_is_process(client->number) ? NULL : client->site->runtime;
+}
 
 static inline ct_mailbox *ct_mailbox_of(const ct_client *client)
 {

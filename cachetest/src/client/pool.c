@@ -51,6 +51,8 @@ void ct_pool_linger(ct_pool *pool, int64_t length)
 void ct_pool_settle(ct_pool *pool)
 {
     pool->site->shared->barrier.abandoned = true;
+    if (pool->site->runtime)
+        pool->site->runtime->release();
     EACH_RUNNING (pool, client)
         ct_client_resume(client);
     EACH_RUNNING (pool, client) {
@@ -78,8 +80,9 @@ void ct_client_send(ct_client *client, const ct_batch *batch)
     ct_mailbox *mailbox = ct_mailbox_of(client);
     mailbox->batch = *batch;
     /* The locks and the sink that a relayed call passes here are not the store's. */
+    const ct_runtime *runtime = ct_runtime_of(client);
     if (client->site->shared->settings.out_of_process && batch->watch == CT_WATCH_POINTS)
-        mailbox->batch.watch = CT_WATCH_SYSCALLS;
+        mailbox->batch.watch = runtime && !runtime->obstacle ? CT_WATCH_RUNTIME : CT_WATCH_SYSCALLS;
     mailbox->stopped = false;
     mailbox->reached = 0;
     if (batch->dry_run) {

@@ -10,6 +10,7 @@ typedef enum ct_point_kind {
     CT_BEFORE_SYSCALL,
     CT_INSIDE_SINK,
     CT_BEFORE_INSTRUCTION,
+    CT_IN_RUNTIME,   /* where a bridge says, other than before a lock */
     CT_AFTER_A_WHILE /* nth microseconds into the client's calls; never saved */
 } ct_point_kind;
 
@@ -33,6 +34,7 @@ typedef enum ct_io_kind {
 
 #define CT_SINK "sink"
 #define CT_INSTRUCTION "instruction"
+#define CT_IN_A_LIBRARY "library"
 
 /*
  * A place in a call where another call can preempt it, or where it can fail or die. The name and

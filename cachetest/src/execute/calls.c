@@ -58,9 +58,24 @@ void ct_restart_client(ct_case *t, unsigned client, char *const *variables)
     start_client(t, client, variables);
 }
 
+/* A bridge's points stand for locks and instructions. A process is paused at its system calls. */
+static bool can_watch_runtime(ct_case *t, unsigned client, ct_watch watch)
+{
+    if (watch == CT_WATCH_INSTRUCTIONS)
+        return false;
+    bool by_bridge = watch == CT_WATCH_POINTS && !ct_is_process(client);
+    const char *obstacle =
+        by_bridge ? t->host->site.runtime->obstacle : t->host->pool.clients[client].obstacle;
+    if (obstacle)
+        ct_technique_barred(t, by_bridge ? CT_THROUGH_THE_BRIDGE : CT_AT_SYSCALLS, obstacle);
+    return !obstacle;
+}
+
 bool ct_can_watch(ct_case *t, unsigned client, ct_watch watch)
 {
     ct_need_client(t, client);
+    if (t->host->site.runtime)
+        return can_watch_runtime(t, client, watch);
     if (watch == CT_WATCH_INSTRUCTIONS) {
         const char *obstacle = t->host->no_stepping;
         obstacle = obstacle ? obstacle : ct_stepper_prepare(t->host->site.store.driver);
@@ -73,7 +88,7 @@ bool ct_can_watch(ct_case *t, unsigned client, ct_watch watch)
         ct_technique_barred(t, CT_AT_SYSCALLS, obstacle);
     if (watch == CT_WATCH_POINTS && t->host->no_lock_hooks)
         ct_technique_barred(t, CT_AT_LOCKS, t->host->no_lock_hooks);
-    return !obstacle || (watch == CT_WATCH_POINTS && !t->shared->settings.out_of_process);
+    return !obstacle || watch == CT_WATCH_POINTS;
 }
 
 void ct_make_room(ct_case *t, size_t count)

@@ -145,7 +145,8 @@ static void note_technique(ct_case *t, const ct_injection *injection)
                                            [CT_AFTER_UNLOCK] = CT_AT_LOCKS,
                                            [CT_BEFORE_SYSCALL] = CT_AT_SYSCALLS,
                                            [CT_INSIDE_SINK] = CT_IN_SINK,
-                                           [CT_BEFORE_INSTRUCTION] = CT_BY_INSTRUCTION};
+                                           [CT_BEFORE_INSTRUCTION] = CT_BY_INSTRUCTION,
+                                           [CT_IN_RUNTIME] = CT_THROUGH_THE_BRIDGE};
     if (ct_effect_of(injection) == CT_FAILS_IT)
         ct_technique_used(t, CT_FAILING_IO);
     else if (injection->point.name[0])

@@ -3,7 +3,7 @@
 enum {
     LEAST_PATIENCE_US = 150,
     UNKNOWN_PACE_US = 1000,   /* ample, since a call that is given up on teaches no pace */
-    RELAY_PATIENCE_US = 1000, /* a relay sleeps whether its command waits or works */
+    RELAY_PATIENCE_US = 1000, /* a process that relays sleeps whether its command waits or works */
     MOST_PATIENCE_US = 100000,
     OVERDUE_MS = CT_STALLED_TIMEOUT_MS + 1400, /* it may take a second more, and we may be slow */
     NAP_MS = 20
@@ -47,7 +47,7 @@ static int64_t patience_for(const scheduler *s, const ct_batch *batch)
         usual += batch->dry_run ? MOST_PATIENCE_US / 30
                                 : 4 * (int64_t)(point->by_breakpoint ? point->steps : point->nth);
     const ct_settings *settings = &s->pool->site->shared->settings;
-    if (settings->out_of_process)
+    if (settings->out_of_process && ct_is_process(s->history->calls[batch->first].step.client))
         usual += RELAY_PATIENCE_US * (settings->depth == CT_DEEP ? 30 : known ? 1 : 10);
     return CT_MIN(LEAST_PATIENCE_US + 3 * usual, MOST_PATIENCE_US);
 }

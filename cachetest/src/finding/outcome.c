@@ -7,6 +7,7 @@ const char *ct_technique_name(ct_technique technique)
         [CT_AT_SYSCALLS] = "pauses at system calls",
         [CT_IN_SINK] = "pauses in the sink",
         [CT_BY_INSTRUCTION] = "pauses by instruction",
+        [CT_THROUGH_THE_BRIDGE] = "pauses inside the runtime",
         [CT_STRESS] = "stress",
         [CT_PROCESSES] = "other processes",
         [CT_KILLS] = "kills",

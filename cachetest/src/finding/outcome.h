@@ -11,6 +11,7 @@ typedef enum ct_technique {
     CT_AT_SYSCALLS,
     CT_IN_SINK,
     CT_BY_INSTRUCTION,
+    CT_THROUGH_THE_BRIDGE,
     CT_STRESS,
     CT_PROCESSES,
     CT_KILLS,

@@ -15,7 +15,8 @@ typedef enum ct_watch {
     CT_WATCH_POINTS,   /* locks, system calls and the sink */
     CT_WATCH_SYSCALLS, /* those alone */
     CT_WATCH_INSTRUCTIONS,
-    CT_SHAKE /* give up the processor at random points */
+    CT_WATCH_RUNTIME, /* what CT_WATCH_POINTS is for a thread that relays to a bridge */
+    CT_SHAKE          /* give up the processor at random points */
 } ct_watch;
 
 typedef enum ct_client_state {

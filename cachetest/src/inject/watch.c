@@ -7,6 +7,7 @@
 #include <string.h>
 
 _Thread_local ct_mailbox *ct_hooked;
+_Thread_local ct_mailbox *ct_relayed;
 static _Thread_local bool woke_early;
 
 void ct_note_point(ct_mailbox *mailbox, const ct_point *point)
@@ -123,6 +124,8 @@ void ct_watch_enter(ct_mailbox *mailbox)
     atomic_store(&mailbox->watching, watch);
     if (watch == CT_WATCH_POINTS || watch == CT_SHAKE)
         ct_hooked = mailbox;
+    if (watch == CT_WATCH_RUNTIME)
+        ct_relayed = mailbox;
     if (watch == CT_WATCH_INSTRUCTIONS)
         ct_stepper_begin(mailbox);
 }
@@ -136,6 +139,6 @@ void ct_watch_leave(ct_mailbox *mailbox)
 {
     if (mailbox->batch.watch == CT_WATCH_INSTRUCTIONS)
         ct_stepper_end();
-    ct_hooked = NULL;
+    ct_hooked = ct_relayed = NULL;
     atomic_store(&mailbox->watching, CT_UNWATCHED);
 }

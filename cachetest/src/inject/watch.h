@@ -24,6 +24,9 @@ void ct_pause(ct_mailbox *mailbox);
 /* In CT_SHAKE: now and then, lets another thread have the processor. */
 void ct_shake(void);
 
+/* For a driver that relays: the mailbox of the call that the thread is in, in CT_WATCH_RUNTIME. */
+extern _Thread_local ct_mailbox *ct_relayed;
+
 /*
  * For a program that defines the lock functions itself, so as to see a store's locks. This is
  * the mailbox of the call that the thread is in, if a race wants to hear of them; the hooks below

@@ -11,6 +11,8 @@ enum {
     UNDER_A_LOCK = 4,
     OF_ONE_SYSCALL = 12,
     INSTRUCTIONS = 160,
+    IN_A_RUNTIME = 64,
+    IN_ITS_LIBRARIES = 8,
     ROUNDS_OF_A_WAIT = 2,
     CANDIDATE_LIMIT = 4 * CT_POINT_LIMIT
 };
@@ -50,16 +52,23 @@ static bool is_at_lock(const ct_point *point)
     return point->kind == CT_BEFORE_LOCK || point->kind == CT_AFTER_UNLOCK;
 }
 
+static bool is_in_a_library(const ct_point *point)
+{
+    return point->kind == CT_IN_RUNTIME && strcmp(point->name, CT_IN_A_LIBRARY) == 0;
+}
+
 static bool same_sort(const ct_point *a, const ct_point *b)
 {
     if (is_at_lock(a) && is_at_lock(b))
         return a->locks_held ? b->locks_held > 0 : !b->locks_held && a->address == b->address;
-    return a->kind == b->kind && a->io == b->io;
+    return a->kind == b->kind && a->io == b->io && is_in_a_library(a) == is_in_a_library(b);
 }
 
 static size_t quota_for(const ct_case *t, const ct_point *point)
 {
     size_t quota = point->kind == CT_BEFORE_INSTRUCTION ? INSTRUCTIONS
+                   : is_in_a_library(point)             ? IN_ITS_LIBRARIES
+                   : point->kind == CT_IN_RUNTIME       ? IN_A_RUNTIME
                    : !is_at_lock(point)                 ? OF_ONE_SYSCALL
                    : point->locks_held                  ? UNDER_A_LOCK
                                                         : AT_ONE_LOCK;
@@ -87,7 +96,10 @@ static bool weigh(ct_case *t, const ct_point *points, size_t count, candidate *c
         after -= i > c->place && differs;
         c->nth += i < c->place && strcmp(point->name, points[i].name) == 0;
     }
-    size_t inwardness = is_instruction ? !point->acquires : CT_MIN(before, after);
+    /* A gap is as likely at any line. A few locks go before those, and libraries after. */
+    size_t inwardness = is_instruction                 ? !point->acquires
+                        : point->kind == CT_IN_RUNTIME ? (is_in_a_library(point) ? 8 : 4)
+                                                       : CT_MIN(before, after);
     /* A lock within another is mostly a library's own, and gives way to any other point. */
     c->rank = (uint64_t)(inwardness + 2 * (is_at_lock(point) && point->locks_held)) << 32;
     return !before || !after || !inwardness || ct_pick(t, before + after + 1) < quota_for(t, point);

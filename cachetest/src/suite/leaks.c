@@ -15,13 +15,13 @@ enum {
     LONGEST_WATCH_MS = 8000,
     LONGEST_RESPITE_MS = 2000,
     SMALLEST_BLOCK = 28, /* malloc's is 32 bytes */
-    MALLOC_CACHES = 512 * CT_KIB,
-    FAMILY_LIMIT = 16
+    MALLOC_CACHES = 512 * CT_KIB
 };
 
 typedef enum resource {
     DESCRIPTORS,
     THREADS,
+    TASKS,
     HEAP,
     MAPPINGS,
     RESOURCE_COUNT
@@ -34,6 +34,7 @@ static const struct {
 } resources[RESOURCE_COUNT] = {
     {"open descriptors", 400, "one path returns without closing a file or a socket"},
     {"threads", 400, "a thread is started, and never told to stop"},
+    {"goroutines, tasks or timers", 400, "one is started, and never told to stop"},
     {"bytes of heap", 96 * CT_MIB, "one path returns without freeing, or a list only ever grows"},
     {"bytes of mappings", 200 * CT_MIB, "a mapping is never unmapped, or a thread never joined"},
 };
@@ -60,15 +61,16 @@ static bool heap_can_be_measured(void)
 
 static usage measure(const ct_case *t, unsigned client, bool with_memory)
 {
-    pid_t family[FAMILY_LIMIT] = {client ? t->host->pool.clients[client].pid : getpid()};
-    size_t count = 1;
+    const ct_runtime *runtime = t->host->site.runtime;
+    pid_t family[CT_FAMILY_LIMIT] = {client ? t->host->pool.clients[client].pid : getpid()};
+    size_t count = runtime ? ct_proc_family(family[0], family) : 1;
     usage used = {0};
     for (size_t i = 0; i < count; i++) {
         used.of[DESCRIPTORS] += ct_proc_descriptors(family[i]);
         used.of[THREADS] += ct_proc_status(family[i], "Threads");
-        if (t->shared->settings.out_of_process)
-            count += ct_proc_children(family[i], family + count, FAMILY_LIMIT - count);
     }
+    if (runtime && !ct_is_process(client))
+        used.of[TASKS] = runtime->count_tasks();
     if (with_memory) {
         ct_fill_malloc_cache();
         used.of[HEAP] = heap_in_use();
@@ -136,7 +138,8 @@ static usage measure_after_respite(ct_case *t, const ct_routine *routine, const 
 {
     const usage peak = now;
     int64_t until = ct_elapsed_us() + LONGEST_RESPITE_MS * 1000;
-    while (now.of[THREADS] > first->of[THREADS] && ct_elapsed_us() < until) {
+    while ((now.of[THREADS] > first->of[THREADS] || now.of[TASKS] > first->of[TASKS]) &&
+           ct_elapsed_us() < until) {
         ct_pool_linger(&t->host->pool, 20);
         now = measure(t, routine->client, with_memory);
     }

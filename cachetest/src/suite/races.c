@@ -68,6 +68,9 @@ size_t ct_points_to_try(const ct_case *t, ct_watch watch)
     /* Where a store's work is in a library or a server, its instructions tell little. */
     if (watch == CT_WATCH_INSTRUCTIONS)
         return ct_races(t, 4, ct_is_in_memory(t) ? 32 : 24, CT_CHOICE_LIMIT);
+    /* A bridge's points are mostly lines, and a gap may be as narrow as one. */
+    if (t->host->site.runtime && arrangement_of(t) == CT_ON_ONE_HANDLE)
+        return ct_races(t, 8, 128, CT_CHOICE_LIMIT);
     /* Most points are at locks, and most of those mean nothing to another process. */
     return ct_races(t, 8, arrangement_of(t) == CT_IN_PROCESSES ? 20 : 48, CT_CHOICE_LIMIT);
 }

@@ -17,11 +17,11 @@ typedef struct crowd {
     ct_step *first; /* of the overlap */
 } crowd;
 
-/* Stress is all that races a store in another language inside its process. */
+/* Stress is all that races a store inside its process, if its bridge cannot be paused. */
 static size_t programs_of(const ct_case *t, size_t usual)
 {
-    bool is_relayed = t->shared->settings.out_of_process;
-    return ct_races(t, 1, is_relayed ? 8 * usual : usual,
+    const ct_runtime *runtime = t->host->site.runtime;
+    return ct_races(t, 1, runtime && runtime->obstacle ? 8 * usual : usual,
                     ct_depth_of(t) == CT_DEEP ? SIZE_MAX : 4 * usual);
 }
 

@@ -2,6 +2,7 @@
 #include "execute/calls.h"
 #include "inject/background.h"
 #include "suite/cases.h"
+#include "suite/runtime_sweeper.h"
 
 /* Returns whether a thread was paused. */
 static bool renew_under_its_nose(ct_case *t, uint32_t round)
@@ -34,6 +35,10 @@ static size_t renew_again_and_again(ct_case *t, size_t most_idle_rounds)
 
 static void its_own_thread_takes_no_live_row(ct_case *t)
 {
+    if (t->host->site.runtime) {
+        ct_overtake_runtime_sweeper(t);
+        return;
+    }
     ct_need(t, !t->host->no_lock_hooks, "its locks cannot be seen");
     ct_need_client(t, CT_FIRST_THREAD);
     expect_set(t, KEY, "old", soon(t));

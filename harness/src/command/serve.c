@@ -44,12 +44,16 @@ static void run_jobs(char **argv)
 {
     g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
     char *peer_command[] = {self, argv[0], argv[1], argv[2], NULL};
-    const char *out_of_reach = shared->settings.out_of_process ? "the store is in another process"
-                               : CT_THREAD_SANITIZED ? "they would mislead ThreadSanitizer"
-                                                     : NULL;
+    const char *out_of_reach = CT_THREAD_SANITIZED ? "they would mislead ThreadSanitizer" : NULL;
+    /* A bridge may have to prepare before it has read a line. Those of peers need not. */
+    g_setenv(EXEC_PAUSES_VARIABLE, "1", TRUE);
     ct_host host = {{{load(argv[1], argv[2])}, shared, peer_command, CT_SHARED_FD},
                     .no_lock_hooks = out_of_reach,
                     .no_stepping = out_of_reach};
+    g_unsetenv(EXEC_PAUSES_VARIABLE);
+    const ct_runtime runtime = exec_runtime();
+    if (shared->settings.out_of_process)
+        host.site.runtime = &runtime;
     ct_run_jobs(&host, catalogue_find);
 }
 

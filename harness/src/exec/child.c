@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
@@ -180,6 +181,18 @@ bool exec_child_receive(exec_child *child, exec_reply *reply, char **problem)
         g_string_erase(child->unread, 0, (gssize)size + 1);
     }
     return true;
+}
+
+bool exec_child_speaks_within(const exec_child *child, int64_t limit_us)
+{
+    const struct timespec limit = {limit_us / 1000000, limit_us % 1000000 * 1000};
+    return child->unread->len > 0 ||
+           ppoll(&(struct pollfd){child->output, POLLIN}, 1, &limit, NULL) > 0;
+}
+
+pid_t exec_child_pid(const exec_child *child)
+{
+    return child->pid;
 }
 
 void exec_child_stop(exec_child *child, int patience_ms)

@@ -2,7 +2,12 @@
 #ifndef CT_EXEC_H
 #define CT_EXEC_H
 
+#include "inject/runtime.h"
+
 #include <cachetest/store.h>
+
+/* Set for a child that may be asked to pause. */
+#define EXEC_PAUSES_VARIABLE "CACHETEST_PAUSES"
 
 /*
  * Starts the shell command as this process's one child, and greets it with the seed. The driver
@@ -18,6 +23,9 @@
  */
 const cache_driver *exec_driver(const char *command, uint64_t seed,
                                 void (*fatal)(const char *message), char *error, size_t capacity);
+
+/* The runtime of the child that exec_driver has started. */
+ct_runtime exec_runtime(void);
 
 /*
  * Closes the child's input and waits for it to exit, killing it if it takes two seconds.

@@ -2,7 +2,7 @@
 #include "exec/exec.h"
 
 #include "contract/name.h"
-#include "exec/channel.h"
+#include "exec/points.h"
 
 #include <jansson.h>
 #include <stdatomic.h>
@@ -94,7 +94,7 @@ static GString *begin_on_space(const char *op, const handle *store, const cache_
 static exec_reply exchange(GString *request, cache_call *call)
 {
     exec_reply reply;
-    exec_channel_call(channel, request, &reply);
+    exec_call_watched(channel, request, &reply);
     if (reply.result == CACHE_ERROR)
         g_strlcpy(call->error, reply.error, sizeof call->error);
     return reply;
@@ -226,6 +226,49 @@ static cache_result proxy_increment(void *store, cache_call *call, const cache_k
 static cache_result proxy_clear(void *store, cache_call *call)
 {
     return result_of(begin("clear", store, call), call);
+}
+
+static bool is_asleep(void)
+{
+    return exec_channel_is_asleep(channel);
+}
+
+static int64_t cpu_us(void)
+{
+    return exec_channel_cpu_us(channel);
+}
+
+static int64_t count_tasks(void)
+{
+    if (!greeting.counts_tasks)
+        return -1;
+    cache_call call = {0};
+    exec_reply reply = exchange(begin("tasks", NULL, &call), &call);
+    exec_reply_clear(&reply);
+    return reply.has_total ? reply.total : -1;
+}
+
+static void trap(uint32_t nth)
+{
+    exec_channel_trap(channel, nth);
+}
+
+static const char *await_trap(int64_t sleep_us)
+{
+    return exec_channel_await_trap(channel, sleep_us);
+}
+
+static void release(void)
+{
+    exec_channel_release(channel);
+}
+
+ct_runtime exec_runtime(void)
+{
+    const char *obstacle = greeting.pauses      ? NULL
+                           : *greeting.obstacle ? greeting.obstacle
+                                                : "its bridge cannot be paused";
+    return (ct_runtime){obstacle, is_asleep, cpu_us, count_tasks, trap, await_trap, release};
 }
 
 const cache_driver *exec_driver(const char *command, uint64_t seed,

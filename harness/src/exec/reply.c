@@ -18,6 +18,8 @@ static const word results[] = {
     {"ok", CACHE_OK}, {"no", CACHE_NO}, {"full", CACHE_FULL}, {"error", CACHE_ERROR}, {NULL, 0},
 };
 
+static const word notices[] = {{"paused", EXEC_PAUSED}, {"fatal", EXEC_FATAL}, {NULL, 0}};
+
 static const word methods[] = {
     {"get", EXEC_GET},
     {"set", EXEC_SET},
@@ -126,10 +128,13 @@ static bool read_outcome(const json_t *object, exec_reply *reply, char **problem
 {
     if (!field(object, "id"))
         return refuse(problem, "id", "there, with the id of the call");
-    const word *result = look_up(results, json_string_value(field(object, "result")));
-    if (!result)
+    const char *said = json_string_value(field(object, "result"));
+    const word *result = look_up(results, said);
+    const word *notice = look_up(notices, said);
+    if (!result && !notice)
         return refuse(problem, "result", "\"ok\", \"no\", \"full\" or \"error\"");
-    reply->result = (cache_result)result->meaning;
+    reply->kind = notice ? (exec_line_kind)notice->meaning : EXEC_ANSWER;
+    reply->result = result ? (cache_result)result->meaning : CACHE_ERROR;
     return read_number(object, "id", EXEC_MOST_EXACT, &reply->id, problem) &&
            read_text(object, "error", reply->error, sizeof reply->error, problem);
 }
@@ -150,11 +155,29 @@ static bool read_methods(const json_t *object, uint32_t *present, char **problem
     return true;
 }
 
+/* These are shown as they are, and not in quotes. */
+static void make_printable(char *text)
+{
+    for (; *text; text++)
+        *text = g_ascii_isprint(*text) ? *text : '?';
+}
+
+static bool read_pauses(const json_t *object, exec_greeting *greeting, char **problem)
+{
+    if (!json_is_string(field(object, "pauses")))
+        return read_flag(object, "pauses", &greeting->pauses, problem);
+    read_text(object, "pauses", greeting->obstacle, sizeof greeting->obstacle, problem);
+    make_printable(greeting->obstacle);
+    return true;
+}
+
 static bool read_greeting(const json_t *object, exec_greeting *greeting, char **problem)
 {
     return read_number(object, "protocol", EXEC_MOST_EXACT, &greeting->protocol, problem) &&
            read_text(object, "name", greeting->name, sizeof greeting->name, problem) &&
            read_flag(object, "concurrent", &greeting->concurrent, problem) &&
+           read_flag(object, "counts_tasks", &greeting->counts_tasks, problem) &&
+           read_pauses(object, greeting, problem) &&
            read_methods(object, &greeting->methods, problem);
 }
 
@@ -220,6 +243,37 @@ static bool read_value(const json_t *object, GBytes **value, char **problem)
     return true;
 }
 
+static bool read_notice(const json_t *object, exec_reply *reply, char **problem)
+{
+    exec_pause *pause = &reply->pause;
+    bool valid = read_text(object, "point", pause->point, sizeof pause->point, problem) &&
+                 read_text(object, "place", pause->place, sizeof pause->place, problem);
+    g_strcanon(pause->point, EXEC_POINT_LETTERS, '?');
+    make_printable(pause->place);
+    make_printable(reply->error);
+    return valid;
+}
+
+static bool read_points(const json_t *object, GStrv *names, char **problem)
+{
+    const json_t *list = field(object, "points");
+    if (!list)
+        return true;
+    bool valid = json_is_array(list);
+    *names = g_new0(char *, json_array_size(list) + 1);
+    for (size_t i = 0; valid && i < json_array_size(list); i++) {
+        const char *name = (*names)[i] = g_strdup(json_string_value(json_array_get(list, i)));
+        valid = name && *name && !name[strspn(name, EXEC_POINT_LETTERS)];
+    }
+    return valid || refuse(problem, "points", "a list of plain words");
+}
+
+void exec_reply_clear(exec_reply *reply)
+{
+    g_clear_pointer(&reply->value, g_bytes_unref);
+    g_clear_pointer(&reply->points, g_strfreev);
+}
+
 bool exec_reply_parse(const char *line, size_t size, exec_reply *reply, char **problem)
 {
     *reply = (exec_reply){0};
@@ -231,8 +285,13 @@ bool exec_reply_parse(const char *line, size_t size, exec_reply *reply, char **p
                           : g_strdup_printf("it is not JSON: %s", error.text);
         return false;
     }
-    return read_outcome(object, reply, problem) &&
-           read_greeting(object, &reply->greeting, problem) &&
-           read_traits(object, &reply->traits, problem) && read_total(object, reply, problem) &&
-           read_value(object, &reply->value, problem);
+    bool valid = read_outcome(object, reply, problem) &&
+                 read_greeting(object, &reply->greeting, problem) &&
+                 read_traits(object, &reply->traits, problem) &&
+                 read_total(object, reply, problem) && read_value(object, &reply->value, problem) &&
+                 read_points(object, &reply->points, problem) &&
+                 (reply->kind == EXEC_ANSWER || read_notice(object, reply, problem));
+    if (!valid || reply->kind != EXEC_ANSWER)
+        exec_reply_clear(reply);
+    return valid;
 }

@@ -30,22 +30,44 @@ typedef struct exec_greeting {
     char name[128];
     uint32_t methods;
     bool concurrent;
+    bool counts_tasks;
+    bool pauses;
+    char obstacle[112]; /* to pauses, if the bridge names one */
 } exec_greeting;
+
+#define EXEC_POINT_LETTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_- "
+
+typedef struct exec_pause {
+    char point[28];
+    char place[160]; /* in the store's source */
+} exec_pause;
+
+typedef enum exec_line_kind {
+    EXEC_ANSWER,
+    EXEC_PAUSED, /* the answer is still to come */
+    EXEC_FATAL   /* the error is a fault in the store that no answer could show */
+} exec_line_kind;
 
 /* Fields that the line leaves out are zero. */
 typedef struct exec_reply {
     uint64_t id;
+    exec_line_kind kind;
     cache_result result;
     char error[CACHE_ERROR_SIZE];
     GBytes *value;  /* from get; the caller's to free */
-    bool has_total; /* from increment */
+    bool has_total; /* from increment and tasks */
     int64_t total;
+    GStrv points; /* from a call that was traced; the caller's to free */
+    exec_pause pause;
     cache_traits traits;    /* from open */
     exec_greeting greeting; /* from hello */
 } exec_reply;
 
 /* Takes any bytes. On failure there is nothing to free, and *problem is a new string. */
 bool exec_reply_parse(const char *line, size_t size, exec_reply *reply, char **problem);
+
+/* Frees what the caller has not taken. */
+void exec_reply_clear(exec_reply *reply);
 
 /* The start of some output, quoted in printable ASCII, as a new string. */
 char *exec_excerpt(const char *output, size_t size);
