@@ -106,33 +106,31 @@ ct_name ct_name_of(const cache_key *key)
     return name;
 }
 
-/* Up to the next run that is long enough to be counted, or to the end. */
-static size_t size_before_a_run(const char *text, size_t left, size_t *run)
+static void append_part(char *text, size_t capacity, size_t times, const void *bytes, size_t size)
 {
-    for (size_t at = 0, size; at < left; at += size) {
-        size = character_size((const uint8_t *)text + at, left - at);
-        *run = run_size((const uint8_t *)text + at, size, left - at);
-        if (*run >= SHOWN_RUN * size)
-            return at;
-    }
-    *run = 0;
-    return left;
+    char quoted[4 * CT_NAME_LIMIT + 8];
+    if (!size)
+        return;
+    ct_quote(quoted, sizeof quoted, bytes, size);
+    ct_append(text, capacity, "%s", *text ? " + " : "");
+    if (times > 1)
+        ct_append(text, capacity, "%zu x ", times);
+    ct_append(text, capacity, "%s", quoted);
 }
 
 void ct_name_text(char *text, size_t capacity, const ct_name *name)
 {
-    char quoted[4 * CT_NAME_LIMIT + 8];
+    const uint8_t *bytes = (const uint8_t *)name->text;
+    size_t shown = 0;
     text[0] = '\0';
     for (size_t at = 0, run; at < name->size; at += run) {
-        size_t size = size_before_a_run(name->text + at, name->size - at, &run);
-        ct_quote(quoted, sizeof quoted, name->text + at, size);
-        if (size)
-            ct_append(text, capacity, "%s%s", at ? " + " : "", quoted);
-        at += size;
-        if (!run)
-            return;
-        size = character_size((const uint8_t *)name->text + at, run);
-        ct_quote(quoted, sizeof quoted, name->text + at, size);
-        ct_append(text, capacity, "%s%zu x %s", at ? " + " : "", run / size, quoted);
+        size_t size = CT_MAX(character_size(bytes + at, name->size - at), 1);
+        run = run_size(bytes + at, size, name->size - at);
+        if (run >= SHOWN_RUN * size) {
+            append_part(text, capacity, 1, bytes + shown, at - shown);
+            append_part(text, capacity, run / size, bytes + at, size);
+            shown = at + run;
+        }
     }
+    append_part(text, capacity, 1, bytes + shown, name->size - shown);
 }

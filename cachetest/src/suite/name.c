@@ -2,7 +2,6 @@
  * Stores that are given names. Any call here may be refused, so none spells out its answer.
  * No name begins with a slash or climbs above "..", since a store may use it raw as a path.
  */
-#include "contract/keys.h"
 #include "search/naming.h"
 #include "suite/cases.h"
 
@@ -185,9 +184,14 @@ static void look_up(ct_case *t, cache_key key)
     offer(t, CT_GET, key, (ct_value){0});
 }
 
+static ct_operation writer(const ct_case *t)
+{
+    return ct_has(t, CT_SET) ? CT_SET : CT_ADD;
+}
+
 static void put(ct_case *t, cache_key key, ct_value value)
 {
-    offer(t, ct_has(t, CT_SET) ? CT_SET : CT_ADD, key, value);
+    offer(t, writer(t), key, value);
 }
 
 static void take_away(ct_case *t, cache_key key, ct_value value)
@@ -253,6 +257,21 @@ static void hold_through_a_reopening(ct_case *t, const cache_key *keys, size_t c
     empty(t, keys, count);
 }
 
+static void expire_one_by_one(ct_case *t, const cache_key *keys, size_t count)
+{
+    ct_need(t, ct_clock_jumps(t), "the store's clock cannot be moved");
+    const cache_time first = later(t);
+    const int64_t gap = first - ct_now(t);
+    for (size_t i = 0; i < count && ct_in_time(t); i++)
+        try(t, writer(t), keys[i], ct_numbered_value(i), first + (int64_t)i * gap);
+    for (size_t i = 0; i < count && ct_in_time(t); i++) {
+        ct_scene(t);
+        look_up(t, keys[i]);
+        outlive(t, first + (int64_t)i * gap);
+        offer(t, ct_has(t, CT_GET) ? CT_GET : CT_ADD, keys[i], ct_text("a"));
+    }
+}
+
 static void count_apart(ct_case *t, const cache_key *keys, size_t count)
 {
     ct_need_method(t, CT_INCREMENT);
@@ -285,24 +304,35 @@ static void one_family_is_held_apart(ct_case *t)
     put_family_to(t, families[t->def->variant], hold_apart);
 }
 
-static void every_method_tells_names_apart(ct_case *t)
+/* The longest list adds little to the others here, and much to the time that a slow store takes. */
+static void put_families_to(ct_case *t, trial *run)
 {
     for (size_t i = 0; i < CT_COUNT(families); i++) {
         if (i != CHARACTERS || ct_depth_of(t) == CT_DEEP)
-            put_family_to(t, families[i], call_every_method);
+            put_family_to(t, families[i], run);
     }
 }
 
-static void names_outlive_their_handle(ct_case *t)
+static void every_method_tells_names_apart(ct_case *t)
 {
-    for (size_t i = 0; i < CT_COUNT(families); i++)
-        put_family_to(t, families[i], hold_through_a_reopening);
+    put_families_to(t, call_every_method);
 }
 
 static void counters_tell_names_apart(ct_case *t)
 {
+    put_families_to(t, count_apart);
+}
+
+static void each_name_has_its_expiry(ct_case *t)
+{
+    put_families_to(t, expire_one_by_one);
+}
+
+/* Any character may be a file's separator. */
+static void names_outlive_their_handle(ct_case *t)
+{
     for (size_t i = 0; i < CT_COUNT(families); i++)
-        put_family_to(t, families[i], count_apart);
+        put_family_to(t, families[i], hold_through_a_reopening);
 }
 
 static void names_drawn_at_random_are_held_apart(ct_case *t)
@@ -356,6 +386,8 @@ const ct_case_def ct_name_cases[] = {
      "one method escapes or compares names otherwise than the rest"},
     {"name/counters", counters_tell_names_apart, "each name has a counter of its own",
      "increment escapes or compares names otherwise than set"},
+    {"name/expiries", each_name_has_its_expiry, "each name has an expiry of its own",
+     "expiries are kept apart from values, under names that are escaped otherwise"},
     {"name/reopened", names_outlive_their_handle, "every name is read back as it was written",
      "a name holds the separator of the file that it is saved in"},
     {"name/after-the-space", a_space_does_not_run_into_a_name,

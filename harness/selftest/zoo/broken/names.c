@@ -147,6 +147,17 @@ static SET(save_by_way_of_a_draft)
     REMOVE_WHERE(rows_of(store), is_named(&each->key, draft.bytes));
     return memory_save(store, call, key, value, expires);
 }
+FAULT("draft-is-another-row", .save = save_by_way_of_a_draft);
+
+static SET(save_the_expiry_under_a_folded_name)
+{
+    for (row *each = NULL; (each = table_next(rows_of(store), each));) {
+        if (strcasecmp(text_of(&each->key).bytes, text_of(key).bytes) == 0)
+            each->expires = expires;
+    }
+    return memory_save(store, call, key, value, expires);
+}
+FAULT("expiries-case-folded", .save = save_the_expiry_under_a_folded_name);
 
 static bool matches(const cache_key *pattern, const cache_key *key)
 {
@@ -158,6 +169,7 @@ static DELETE(erase_all_that_match)
     REMOVE_WHERE(rows_of(store), matches(key, &each->key));
     return CACHE_OK;
 }
+FAULT("delete-takes-a-glob", .erase = erase_all_that_match);
 
 static LOAD(load_any_that_matches)
 {
@@ -167,9 +179,6 @@ static LOAD(load_any_that_matches)
     }
     return memory_load(store, call, key, found);
 }
-
-FAULT("draft-is-another-row", .save = save_by_way_of_a_draft);
-FAULT("delete-takes-a-glob", .erase = erase_all_that_match);
 FAULT("get-takes-a-glob", .load = load_any_that_matches);
 
 static AROUND(fold_case_when_counting)
