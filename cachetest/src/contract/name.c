@@ -124,7 +124,9 @@ void ct_name_text(char *text, size_t capacity, const ct_name *name)
     size_t shown = 0;
     text[0] = '\0';
     for (size_t at = 0, run; at < name->size; at += run) {
-        size_t size = CT_MAX(character_size(bytes + at, name->size - at), 1);
+        size_t size = character_size(bytes + at, name->size - at);
+        if (!size)
+            break;
         run = run_size(bytes + at, size, name->size - at);
         if (run >= SHOWN_RUN * size) {
             append_part(text, capacity, 1, bytes + shown, at - shown);
