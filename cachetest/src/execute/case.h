@@ -94,6 +94,7 @@ struct ct_case {
     uint64_t program;   /* the index of the one under way */
     unsigned warmed_up; /* the operations that a search has made at least once, each a bit */
     bool has_seen_a_wait;
+    uint64_t stock; /* how many more executions have had their rows written beforehand */
     struct ct_known_path *known_paths;
     int64_t deadline_us;
     jmp_buf *exit;

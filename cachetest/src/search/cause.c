@@ -54,8 +54,9 @@ static unsigned needs_of_step(const ct_step *step, const ct_step *first_keyed)
            (effect == CT_FAILS_IT || step->hasty ? FAULT : 0) | (ct_step_kills(step) ? KILL : 0) |
            (ct_space_of(step->handle) || step->op == CT_DROP ? OTHER_SPACE : 0) |
            (step->op == CT_SET_CLOCK || step->op == CT_SET_ZONE ? MACHINE_CLOCK : 0) |
-           (step->newcomer ? NEW_THREADS : 0) | (step->spread ? CROWD : 0) |
-           (step->at ? TIME_MOVES : 0) | (step->expires == CACHE_NEVER ? NO_EXPIRY : 0) |
+           (step->newcomer ? NEW_THREADS | (step->handle ? OTHER_HANDLE : 0) : 0) |
+           (step->spread ? CROWD : 0) | (step->at ? TIME_MOVES : 0) |
+           (step->expires == CACHE_NEVER ? NO_EXPIRY : 0) |
            (has_key && !ct_same_key(&step->key, &first_keyed->key) ? SEVERAL_KEYS : 0) |
            (has_key && !step->spread && !is_usual(&step->key) ? ODD_KEY : 0) |
            (ct_key_spells_name(&step->key) ? ODD_NAME : 0) |

@@ -17,10 +17,12 @@ enum {
     CANDIDATE_LIMIT = 4 * CT_POINT_LIMIT
 };
 
-static uint64_t salt_for(const ct_case *t, const ct_program *program)
+static uint64_t salt_for(ct_case *t, const ct_program *program)
 {
     if (program->steps->op == CT_DROP)
         return 0;
+    if (t->stock)
+        return t->stock--;
     uint64_t salt = t->program;
     EACH_STEP (program, step) {
         const ct_injection *injection = &step->injection;
@@ -29,6 +31,12 @@ static uint64_t salt_for(const ct_case *t, const ct_program *program)
                    injection->point.nth * CT_ACTION_COUNT + injection->action;
     }
     return salt | 1ULL << 63;
+}
+
+void ct_stock_up(ct_case *t, const ct_program *program, size_t count)
+{
+    for (t->stock = 0; t->stock < count && ct_in_time(t);)
+        ct_execute(t, program, &(ct_execution){++t->stock});
 }
 
 ct_overlap_end ct_try(ct_case *t, const ct_program *program)

@@ -29,6 +29,9 @@ typedef struct ct_choices {
 /* Runs the program once, on keys of its own. */
 ct_overlap_end ct_try(ct_case *t, const ct_program *program);
 
+/* Runs it now on the keys of each of the next so many tries and dry runs, as their set-up. */
+void ct_stock_up(ct_case *t, const ct_program *program, size_t count);
+
 /* Runs it without the step's injection, and returns the mailbox that has the step's points. */
 const ct_mailbox *ct_dry_run(ct_case *t, const ct_program *program, const ct_step *step,
                              ct_watch watch, bool *blocked);

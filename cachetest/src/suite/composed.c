@@ -59,7 +59,46 @@ static void a_handle_that_came_back_has_the_same_lock(ct_case *t)
     }
 }
 
+/*
+ * Other races cannot wait for a coarse clock, so they set rows that have already expired, which a
+ * store may take for deletes. Here the rows for every execution expire in one wait.
+ */
+static void rows_that_were_live_are_raced_on(ct_case *t)
+{
+    enum {
+        LIFE_MS = 100,
+        POINTS = 8,
+        EXECUTIONS = POINTS + 4 /* with the dry run, and those that are repeated */
+    };
+    /* There is no prune among them, since it would take the whole stock. */
+    static const ct_sketch sketches[] = {
+        {{0}, 2, {{CT_GET}, {CT_SET}}},
+        {{0}, 2, {{CT_ADD}, {CT_ADD}}},
+        {{0}, 2, {{CT_DELETE_IF, CT_OLD_VALUE}, {CT_ADD}}},
+        {{0}, 2, {{CT_SET}, {CT_GET}}},
+        {{0}, 2, {{CT_ADD}, {CT_SET}}},
+    };
+    ct_need(t, ct_short_life(t) < 0, "its clock is fine enough for the other races");
+    ct_need_pauses(t);
+    ct_need(t, ct_can_reach(t, ct_dead_by(t, after(t, LIFE_MS))),
+            "its clock is too coarse to wait for");
+    ct_program *set_up = ct_blank_program(t);
+    ct_program_add(set_up, (ct_step){CT_SET, .key = ct_sketch_key(0), .expires = LIFE_MS,
+                                     .value = ct_sketch_value(t, CT_SMALL, CT_OLD_VALUE)});
+    size_t count = ct_races(t, 1, 3 * CT_COUNT(sketches), CT_COUNT(sketches));
+    ct_stock_up(t, set_up, ct_rows_up_to(t, count * EXECUTIONS));
+    outlive(t, after(t, LIFE_MS));
+    EACH_PROGRAM (t, i, count) {
+        if (ct_sketch_fits(t, &sketches[i]))
+            ct_race(t, &sketches[i], CT_WATCH_POINTS, POINTS);
+    }
+}
+
 const ct_case_def ct_composed_cases[] = {
+    EACH_WAY("just-expired", rows_that_were_live_are_raced_on,
+             "a call on a row that has expired takes effect in one step",
+             "an expired row is found, and then removed or replaced without another look", 0,
+             CT_ASLEEP),
     ARRANGED("shared/race-after-a-reopen", a_handle_that_came_back_has_the_same_lock,
              "a process that closes and opens again shares one lock with those that stayed",
              "close removes a lock file, or a segment, that the others still use", CT_IN_PROCESSES,

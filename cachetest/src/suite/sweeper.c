@@ -5,12 +5,17 @@
 #include "suite/runtime_sweeper.h"
 
 /* Returns whether a thread was paused. */
-static bool renew_under_its_nose(ct_case *t, uint32_t round)
+static bool renew_under_its_nose(ct_case *t, uint32_t round, bool by_the_machine)
 {
     ct_scene(t);
-    cache_time expires = after(t, ct_clock_jumps(t) ? CT_SECOND : 2);
+    /* The row is live when it is set, since a store may take any other set for a delete. */
+    if (by_the_machine)
+        ct_move_to(t, ct_machine_time());
+    cache_time expires = after(t, ct_clock_jumps(t) && !by_the_machine ? CT_SECOND : 2);
     expect_set(t, KEY, "old", expires);
     outlive(t, expires);
+    while (by_the_machine && ct_machine_time() < expires)
+        ct_sleep_us(200);
     ct_trap_background_thread(round / 2 % 3);
     expect_miss(t, OTHER_KEY); /* tells it the time */
     bool paused = ct_await_background_thread(ct_depth_of(t) == CT_DEEP ? 1100000 : 110000);
@@ -24,12 +29,12 @@ static bool renew_under_its_nose(ct_case *t, uint32_t round)
 }
 
 /* A thread that is never seen to wake costs a long wait each round. Returns how often it was. */
-static size_t renew_again_and_again(ct_case *t, size_t most_idle_rounds)
+static size_t renew_again_and_again(ct_case *t, size_t most_idle_rounds, bool by_the_machine)
 {
     size_t idle = 0;
     uint32_t round = 0;
     for (; round < ct_races(t, 1, 18, 60) && idle < most_idle_rounds && ct_in_time(t); round++)
-        idle += !renew_under_its_nose(t, round);
+        idle += !renew_under_its_nose(t, round, by_the_machine);
     return round - idle;
 }
 
@@ -44,11 +49,11 @@ static void its_own_thread_takes_no_live_row(ct_case *t)
     expect_set(t, KEY, "old", soon(t));
     ct_need(t, ct_pool_has_background_threads(&t->host->pool, CT_FIRST_THREAD),
             "the store starts no thread");
-    size_t renewals = renew_again_and_again(t, ct_depth_of(t) == CT_QUICK ? 1 : 3);
+    size_t renewals = renew_again_and_again(t, ct_depth_of(t) == CT_QUICK ? 1 : 3, false);
     /* The thread may go by the machine's clock, for which the kit's rows are far from expired. */
     if (renewals && !ct_claims(t, CACHE_OWN_CLOCK)) {
-        ct_start_afresh(t, ct_machine_time() - CT_HOUR);
-        renew_again_and_again(t, 1);
+        ct_start_afresh(t, ct_machine_time());
+        renew_again_and_again(t, 1, true);
     }
 }
 

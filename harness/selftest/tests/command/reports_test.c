@@ -59,6 +59,13 @@ TEST(a_fault_in_add_leaves_a_cache_fit)
     assert_string_equal(fitness_for("cache"), "unknown");
 }
 
+TEST(locks_that_were_never_seen_to_expire_leave_fitness_unknown)
+{
+    expect_exit(0, ZOO("own-clock/coarse-lock-never-expires") "--depth quick --format json");
+    assert_string_equal(fitness_for("cache"), "yes");
+    assert_string_equal(fitness_for("locks-in-one-process"), "unknown");
+}
+
 TEST(what_a_store_prints_is_in_no_report)
 {
     const shell_result *result = expect_exit(0, RUN_WITH("prints") "--only delete --format json");
@@ -137,6 +144,7 @@ int main(void)
         SHELL_TEST(a_controlled_race_repeats),
         SHELL_TEST(json_has_the_fixed_fields),
         SHELL_TEST(a_fault_in_add_leaves_a_cache_fit),
+        SHELL_TEST(locks_that_were_never_seen_to_expire_leave_fitness_unknown),
         SHELL_TEST(what_a_store_prints_is_in_no_report),
         SHELL_TEST(a_stores_words_stay_text_in_every_format),
         SHELL_TEST(tap_is_read_by_prove),

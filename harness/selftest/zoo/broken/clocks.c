@@ -208,5 +208,5 @@ static ADD(add_unless_any_row)
     return plain_add(store, call, key, value, expires, 0);
 }
 BROKEN("own-clock/coarse-lock-never-expires", "expiry", "clock", .now = unmovable_time,
-       .traits = {.flags = CACHE_OWN_CLOCK, .clock_grain_ms = 4000}, .save = save_or_erase,
+       .traits = {.flags = CACHE_OWN_CLOCK, .clock_grain_ms = 5500}, .save = save_or_erase,
        .add = add_unless_any_row);

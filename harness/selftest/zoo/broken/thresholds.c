@@ -1,6 +1,6 @@
 /* Faults that lie past a threshold: of waiting, of size, of rows or of threads. */
-#include "bases/background.h"
 #include "bases/files.h"
+#include "bases/memory.h"
 
 enum {
     POOL_SIZE = 8,
@@ -130,20 +130,6 @@ static AROUND(take_a_slot_for_this_thread)
     return proceed(r);
 }
 BROKEN("race/a-slot-for-each-thread", "atomic", "race", .around = take_a_slot_for_this_thread);
-
-static void sweep_by_the_machines_clock(void *store)
-{
-    mutex_enter(store, NULL, READING);
-    const row *each = table_next(rows_of(store), NULL);
-    while (each && real_time() < each->expires)
-        each = table_next(rows_of(store), each);
-    cache_key expired = each ? each->key : (cache_key){0};
-    mutex_leave(store);
-    if (each)
-        plain_delete(store, NULL, &expired);
-}
-BROKEN("race/sweeper-on-the-machines-clock", "atomic", "race",
-       IN_BACKGROUND(sweep_by_the_machines_clock, 1));
 
 static SET(save_abandoning_a_huge_value)
 {
