@@ -4,7 +4,8 @@ list(FILTER sources EXCLUDE REGEX "/(main|lock_hooks|wait_hooks|real_functions)\
 add_library(cachetest_harness STATIC ${sources})
 target_include_directories(cachetest_harness PUBLIC .)
 target_link_libraries(cachetest_harness PUBLIC cachetest_fuzz_internal PkgConfig::GLIB
-                                               PkgConfig::JANSSON PkgConfig::YAJL ${CMAKE_DL_LIBS})
+                                               PkgConfig::JANSSON PkgConfig::YAJL PkgConfig::DW
+                                               ${CMAKE_DL_LIBS})
 target_compile_definitions(cachetest_harness PUBLIC
   CACHETEST_VERSION="${PROJECT_VERSION}"
   CACHETEST_PLUGIN_DIR="${CACHETEST_PLUGIN_DIR}"

@@ -29,14 +29,25 @@ static void read_entry(pid_t pid, const char *name, char text[static TEXT_SIZE])
         close(fd);
 }
 
-int64_t ct_proc_status(pid_t pid, const char *field)
+static uint64_t status_field(pid_t pid, const char *field, int base)
 {
     char text[TEXT_SIZE];
     read_entry(pid, "status", text);
     char label[32];
     CT_FORMAT(label, "\n%s:", field);
     const char *line = strstr(text, label);
-    return line ? strtoll(line + strlen(label), NULL, 10) : -1;
+    return line ? strtoull(line + strlen(label), NULL, base) : UINT64_MAX;
+}
+
+int64_t ct_proc_status(pid_t pid, const char *field)
+{
+    return (int64_t)status_field(pid, field, 10);
+}
+
+bool ct_thread_catches(pid_t thread, int signal)
+{
+    uint64_t caught = status_field(thread, "SigCgt", 16) & ~status_field(thread, "SigBlk", 16);
+    return caught >> (signal - 1) & 1;
 }
 
 bool ct_thread_asleep(pid_t thread)

@@ -19,6 +19,9 @@ bool ct_thread_asleep(pid_t thread);
 /* Whether that holds for each of the process's threads. */
 bool ct_process_asleep(pid_t pid);
 
+/* Whether the signal would now run a handler on the thread. */
+bool ct_thread_catches(pid_t thread, int signal);
+
 /* Writes how a process ended, from its wait status: "crashed with SIGSEGV", "called exit(0)". */
 void ct_ending_text(char *text, size_t capacity, int wait_status);
 

@@ -59,6 +59,9 @@ static void carry_out(server *self, const ct_batch *batch)
 {
     ct_shared *shared = self->caller.shared;
     ct_history *history = &shared->history;
+    ct_mailbox *mailbox = &self->caller.slot->mailbox;
+    mailbox->locates = shared->locates;
+    mailbox->place.file[0] = mailbox->place.frames[0] = '\0';
     run_on(self, batch->cpu);
     if (batch->watch == CT_WATCH_INSTRUCTIONS)
         ct_stepper_prepare(self->caller.store->driver);
@@ -105,6 +108,8 @@ void ct_serve(ct_store *store, ct_shared *shared, unsigned client)
         carry_out(&self, &mailbox->batch);
         if (shared->watches_heap)
             ct_fill_malloc_cache();
+        if (shared->traces_leak && ct_is_process(client) && ct_trace_leak)
+            ct_trace_leak(shared);
     }
     ct_caller_destroy(&self.caller);
 }

@@ -2,6 +2,8 @@
 
 #include "finding/describe.h"
 
+void (*ct_trace_leak)(ct_shared *shared);
+
 const ct_call *ct_call_under_way(const ct_shared *shared)
 {
     const ct_call *found = NULL;
@@ -31,6 +33,9 @@ void ct_explain_interruption(ct_shared *shared, ct_violation violation, const ch
 
     const ct_call *call = ct_call_under_way(shared);
     if (call) {
+        const ct_mailbox *mailbox = &shared->clients[call->step.client % CT_CLIENTS].mailbox;
+        if (call->injected && mailbox->stopped)
+            ct_history_note_place(history, (ct_call *)call, &mailbox->place);
         ct_explain_call(failure, history, call, what_happened);
     } else {
         ct_explain_latest(failure, history);

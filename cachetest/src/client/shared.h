@@ -8,6 +8,7 @@
 #include "finding/outcome.h"
 #include "history/history.h"
 #include "inject/mailbox.h"
+#include "inject/stack.h"
 
 #include <limits.h>
 
@@ -52,6 +53,15 @@ typedef struct ct_settings {
     char clock_file[PATH_MAX]; /* if not empty, this file moves the clock of every client */
 } ct_settings;
 
+typedef enum ct_resource {
+    CT_DESCRIPTORS,
+    CT_THREADS,
+    CT_TASKS, /* of a runtime, such as goroutines */
+    CT_HEAP,
+    CT_MAPPINGS,
+    CT_RESOURCE_COUNT
+} ct_resource;
+
 typedef struct ct_slot {
     _Alignas(128) _Atomic uint64_t beats; /* moves while the client makes progress */
     _Atomic uint32_t calling;             /* 1 + the history's index of the call under way, or 0 */
@@ -73,6 +83,10 @@ typedef struct ct_shared {
     bool peer_died;       /* a client's process ended unasked */
     bool watches_heap;    /* so each client evens out malloc after a batch */
     uint32_t steps_begun; /* of the program under way */
+    bool locates;         /* each injection is to have its place in the store's source */
+    bool traces_leak;     /* so a client's process calls ct_trace_leak after a batch */
+    ct_resource leaked;
+    ct_stacks stacks;
     ct_outcome outcome;
     ct_slot clients[CT_CLIENTS];
     _Alignas(128) ct_barrier barrier;
@@ -81,6 +95,12 @@ typedef struct ct_shared {
     /* For jobs that take or give more than a case does. */
     _Alignas(16) uint8_t payload[sizeof(ct_program) + 4 * CT_KIB];
 } ct_shared;
+
+/*
+ * NULL unless the program that runs the cases offers it. The first call begins to follow what is
+ * leaked, and each later one leaves the stack that has lost the most on the shared state.
+ */
+extern void (*ct_trace_leak)(ct_shared *shared);
 
 /* The call that a client is in the middle of, or NULL. */
 const ct_call *ct_call_under_way(const ct_shared *shared);

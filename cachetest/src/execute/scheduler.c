@@ -74,6 +74,7 @@ static void mark_injection(const runner *r)
     r->watched->injected = mailbox->stopped;
     if (!mailbox->stopped)
         return;
+    ct_history_note_place(&r->client->site->shared->history, r->watched, &mailbox->place);
     point->kind = mailbox->stopped_at.kind;
     point->io = mailbox->stopped_at.io;
     point->steps = mailbox->stopped_at.steps;

@@ -13,7 +13,7 @@ ct_shared *ct_join_session(void)
 {
     if (lseek(CT_SHARED_FD, 0, SEEK_END) != sizeof(ct_shared))
         return NULL;
-    void *shared =
+    ct_shared *shared =
         mmap(NULL, sizeof(ct_shared), PROT_READ | PROT_WRITE, MAP_SHARED, CT_SHARED_FD, 0);
     if (shared == MAP_FAILED)
         return NULL;
@@ -22,6 +22,8 @@ ct_shared *ct_join_session(void)
     fcntl(CT_SHARED_FD, F_SETFD, FD_CLOEXEC);
     fcntl(CT_CONTROL_FD, F_SETFD, FD_CLOEXEC);
     setvbuf(stdout, NULL, _IOLBF, 0); /* so that what a store printed outlives its crash */
+    if (!shared->settings.out_of_process)
+        ct_report_stacks_to(&shared->stacks);
     return shared;
 }
 

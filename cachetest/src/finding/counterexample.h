@@ -22,10 +22,11 @@ typedef struct ct_line {
     char args[160];   /* "\"holder\" until T+2s", or the text of a note */
     char at[32];      /* "at T+2s" */
     char answer[320]; /* "ok", "miss", "\"holder\"", "error: disk full", "never returned" */
-    char remark[160]; /* "expected a miss", "paused after pthread_mutex_unlock" */
+    char remark[240]; /* "expected a miss", "paused after pthread_mutex_unlock" */
     bool failing;
-    int64_t start; /* in a timeline, on any one clock */
-    int64_t end;   /* INT64_MAX if it never returned */
+    int64_t start;   /* in a timeline, on any one clock */
+    int64_t end;     /* INT64_MAX if it never returned */
+    char place[480]; /* lines: "paused at store.c:57 in store_add, before write", and its callers */
 } ct_line;
 
 typedef struct ct_counterexample {

@@ -95,20 +95,51 @@ static void describe_event(ct_line *line, const ct_history *history, const ct_st
     }
 }
 
-static void describe_injection(ct_line *line, const ct_injection *injection)
+static void describe_point(char *text, size_t capacity, const ct_injection *injection,
+                           const ct_place *place)
 {
     const ct_point *point = &injection->point;
-    CT_FORMAT(line->remark, "%s", ct_actions[injection->action % CT_ACTION_COUNT].deed);
-    if (injection->action == CT_PAUSE && injection->hold_ms)
-        CT_APPEND(line->remark, " for %d ms", injection->hold_ms);
+    bool is_placed = place && place->frames[0];
+    bool is_done_to_it = ct_actions[injection->action % CT_ACTION_COUNT].fits;
+    const char *when = point->kind == CT_AFTER_UNLOCK ? "after"
+                       : !is_placed                   ? "at"
+                       : is_done_to_it                ? "in"
+                                                      : "before";
+    if (is_placed)
+        ct_append(text, capacity, " at %.*s", (int)strcspn(place->frames, "\n"), place->frames);
+    if (is_placed && (point->kind == CT_BEFORE_INSTRUCTION || point->kind == CT_IN_RUNTIME))
+        return;
+    const char *comma = is_placed ? "," : "";
     if (point->kind == CT_BEFORE_INSTRUCTION)
-        CT_APPEND(line->remark, " at its instruction %" PRIu32 ", %s 0x%" PRIxPTR, point->nth,
+        ct_append(text, capacity, " at its instruction %" PRIu32 ", %s 0x%" PRIxPTR, point->nth,
                   point->steps ? "past" : "address", point->address);
     else if (point->kind == CT_INSIDE_SINK)
-        CT_APPEND(line->remark, " in the sink");
+        ct_append(text, capacity, "%s in the sink", comma);
     else if (point->name[0])
-        CT_APPEND(line->remark, " %s %.*s", point->kind == CT_AFTER_UNLOCK ? "after" : "at",
-                  (int)sizeof point->name, point->name);
+        ct_append(text, capacity, "%s %s %.*s", comma, when, (int)sizeof point->name, point->name);
+
+    char file[40];
+    if (place && place->file[0]) {
+        ct_quote(file, sizeof file, place->file, strnlen(place->file, sizeof place->file));
+        ct_append(text, capacity, " on %s", file);
+    }
+}
+
+/* With a place in the store's source, it gets lines of its own. */
+static void describe_injection(ct_line *line, const ct_injection *injection, const ct_place *place)
+{
+    char text[sizeof line->remark];
+    CT_FORMAT(text, "%s", ct_actions[injection->action % CT_ACTION_COUNT].deed);
+    if (injection->action == CT_PAUSE && injection->hold_ms)
+        CT_APPEND(text, " for %d ms", injection->hold_ms);
+    describe_point(text, sizeof text, injection, place);
+    if (!place || !place->frames[0]) {
+        CT_FORMAT(line->remark, "%s", text);
+        return;
+    }
+    CT_FORMAT(line->place, "%s", text);
+    for (const char *end = place->frames; (end = strchr(end, '\n')) && *++end;)
+        CT_APPEND(line->place, "\ncalled from %.*s", (int)strcspn(end, "\n"), end);
 }
 
 static void describe_answer(ct_line *line, const ct_history *history, const ct_call *call)
@@ -156,18 +187,16 @@ static void describe_call(ct_line *line, const ct_history *history, const ct_cal
     describe_arguments(line, history, call);
     describe_answer(line, history, call);
     if (call->injected)
-        describe_injection(line, &step->injection);
+        describe_injection(line, &step->injection, ct_history_place(history, call));
     else if (step->again)
         CT_FORMAT(line->remark,
                   step->spread ? "the first of %" PRIu32 " such keys" : "made %" PRIu32 " times",
                   step->again + 1);
-    if (step->hasty || step->newcomer)
-        CT_APPEND(line->remark, "%s%s", line->remark[0] ? ", " : "",
-                  step->hasty   ? "with a timeout of 2 ms"
-                  : step->again ? "each on a new thread"
-                                : "on a new thread");
-    if (step->newcomer && step->handle == CT_SECOND_HANDLE)
-        CT_APPEND(line->remark, " and handle");
+    const char *comma = line->remark[0] ? ", " : "";
+    if (step->hasty)
+        CT_APPEND(line->remark, "%swith a timeout of %d ms", comma, call->timeout_ms);
+    else if (step->newcomer)
+        CT_APPEND(line->remark, "%s%son a new thread", comma, step->again ? "each " : "");
 }
 
 static void describe_keys(ct_counterexample *counterexample, const cast *names)
@@ -225,16 +254,14 @@ static ct_line *add_line(ct_counterexample *counterexample)
 static void mention_gap(ct_counterexample *counterexample, const ct_history *history, uint32_t from,
                         uint32_t to)
 {
-    size_t writes = 0;
-    for (uint32_t i = from; i < to; i++) {
-        const ct_step *step = &history->calls[i].step;
-        writes += ct_is(step->op, CT_METHOD) && !ct_is(step->op, CT_DELIVERS);
-    }
-    if (from > 0 && ct_is(history->calls[from - 1].step.op, CT_CHANGES))
-        writes -= CT_MIN(writes, history->calls[from - 1].step.again); /* its line tells of those */
-    if (writes > 0) {
-        ct_line *line = add_line(counterexample);
-        CT_FORMAT(line->args, "... %zu other write%s", writes, writes == 1 ? "" : "s");
+    size_t counts[CT_METHOD_COUNT];
+    if (ct_count_writes(history, from, to, counts) == 0)
+        return;
+    ct_line *line = add_line(counterexample);
+    for (ct_operation op = 0; op < CT_METHOD_COUNT; op++) {
+        if (counts[op])
+            CT_APPEND(line->args, "%s %zu more of %s", line->args[0] ? "," : "...", counts[op],
+                      ct_operation_name(op));
     }
 }
 
@@ -246,7 +273,8 @@ static void summarise(ct_failure *failure, const ct_line *line, bool returned)
         CT_APPEND(failure->message, "%s%s", i && *parts[i] ? " " : "", parts[i]);
     if (returned)
         CT_APPEND(failure->message, " -> %s", line->answer);
-    CT_APPEND(failure->message, ": %s", line->remark);
+    CT_APPEND(failure->message, ": %.*s%s%s", (int)strcspn(line->place, "\n"), line->place,
+              line->place[0] ? "; " : "", line->remark);
 }
 
 /* Of the handle of the call at the index. */
@@ -285,6 +313,8 @@ static int by_start(const void *left, const void *right, void *calls)
 void ct_describe(ct_failure *failure, const ct_history *history, ct_selection selection,
                  const ct_call *failing, const char *remark)
 {
+    if (!cast_of(history, &selection, &(bool){false}).several_clients)
+        ct_select_rare_writes(&selection, history);
     select_reopenings(&selection, history);
     qsort_r(selection.calls, selection.count, sizeof *selection.calls, by_start,
             (void *)history->calls);
@@ -301,7 +331,8 @@ void ct_describe(ct_failure *failure, const ct_history *history, ct_selection se
     for (size_t i = 0; i < selection.count; i++) {
         const ct_call *call = &history->calls[selection.calls[i]];
         uint32_t from = i ? selection.calls[i - 1] + 1 : history->scene;
-        if (!names.several_clients)
+        /* Each call that is still to come needs a line. */
+        if (!names.several_clients && shown->count + selection.count - i < CT_LINE_LIMIT)
             mention_gap(shown, history, from, selection.calls[i]);
         ct_line *line = add_line(shown);
         describe_call(line, history, call, &names);
@@ -314,4 +345,17 @@ void ct_describe(ct_failure *failure, const ct_history *history, ct_selection se
         }
     }
     describe_keys(shown, &names);
+}
+
+void ct_describe_again(ct_failure *failure, const ct_history *history)
+{
+    ct_selection shown = {0};
+    for (size_t i = 0; i < CT_MIN(failure->shown.count, CT_LINE_LIMIT); i++)
+        ct_select(&shown, failure->shown.calls[i] % CT_HISTORY_LIMIT);
+    char remark[sizeof failure->remark];
+    CT_FORMAT(remark, "%.*s", (int)sizeof remark - 1, failure->remark);
+    ct_describe(failure, history, shown,
+                failure->op == CT_NOTE ? NULL
+                                       : &history->calls[failure->failing % CT_HISTORY_LIMIT],
+                remark);
 }

@@ -15,12 +15,23 @@ void ct_select(ct_selection *selection, uint32_t index);
 /* Adds, for each call chosen, the latest before this one in the history that made its row. */
 void ct_select_writers(ct_selection *selection, const ct_history *history, uint32_t before);
 
+/* Adds the writes that a count would hide: those between two chosen calls that are few of a kind.
+ */
+void ct_select_rare_writes(ct_selection *selection, const ct_history *history);
+
+/* Counts, by method, the writes from one place in the history up to another. Returns their sum. */
+size_t ct_count_writes(const ct_history *history, uint32_t from, uint32_t to,
+                       size_t counts[static CT_METHOD_COUNT]);
+
 /* Fills in the counterexample and the message. The remark stands beside the failing call, if any.
  */
 void ct_describe(ct_failure *failure, const ct_history *history, ct_selection selection,
                  const ct_call *failing, const char *remark);
 
-/* The same, choosing the calls that led up to the failing one. */
+/* Once the history has more to tell of the calls that were chosen. */
+void ct_describe_again(ct_failure *failure, const ct_history *history);
+
+/* As ct_describe, choosing the calls that led up to the failing one. */
 void ct_explain_call(ct_failure *failure, const ct_history *history, const ct_call *failing,
                      const char *remark);
 

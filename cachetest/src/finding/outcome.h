@@ -46,6 +46,7 @@ typedef struct ct_failure {
     bool needs_locks;  /* it takes an add or a delete_if to show */
     char message[640]; /* one line: what went wrong, or why the case was skipped */
     char hint[240];    /* the usual cause, where the failure says more than its case does */
+    char stacks[1200]; /* lines, of a crash, a hang or a leak; the command fills them in */
     ct_selection shown;
     uint32_t failing; /* that call's place in the history */
     char remark[160]; /* what stands beside it */

@@ -148,6 +148,15 @@ static void print_remark(FILE *out, const layout *page, int used, const char *re
         fprintf(out, "\n%*s^ %s", page->left[METHOD], "", remark);
 }
 
+static void print_place(FILE *out, const layout *page, const char *lines)
+{
+    for (const char *mark = "^"; *lines; mark = " ") {
+        int length = (int)strcspn(lines, "\n");
+        fprintf(out, "\n%*s%s %.*s", page->left[METHOD], "", mark, length, lines);
+        lines += length + (lines[length] != '\0');
+    }
+}
+
 static void print_call(FILE *out, const ct_counterexample *counterexample, const layout *page,
                        const ct_line *line)
 {
@@ -161,6 +170,7 @@ static void print_call(FILE *out, const ct_counterexample *counterexample, const
     }
     if (line->remark[0])
         print_remark(out, page, used, line->remark);
+    print_place(out, page, line->place);
 }
 
 void ct_counterexample_print(FILE *out, const ct_counterexample *counterexample, bool colour)

@@ -7,7 +7,8 @@ enum {
     WHOLE_SCENE = 9, /* a scene of up to so many calls is shown whole */
     WHOLE_PROGRAM = 16,
     ON_THE_KEY = 5,
-    ON_EVERY_KEY = 3
+    ON_EVERY_KEY = 3,
+    FEW_OF_A_KIND = 2
 };
 
 void ct_select(ct_selection *selection, uint32_t index)
@@ -89,6 +90,53 @@ void ct_select_writers(ct_selection *selection, const ct_history *history, uint3
         ct_select(selection, at - 1);
         if (!began_the_row(&history->calls[at - 1], &history->calls[at - 1]))
             select_latest(selection, history, history->begin, at - 1, began_the_row, 1);
+    }
+}
+
+/* The line of a step that is shown tells of its repeats. */
+static uint32_t past_repeats(const ct_history *history, uint32_t from, uint32_t to)
+{
+    while (from > 0 && from < to && history->calls[from].implied &&
+           history->calls[from].step.op == history->calls[from - 1].step.op)
+        from++;
+    return from;
+}
+
+static bool is_a_write(const ct_call *call)
+{
+    return ct_is(call->step.op, CT_METHOD) && !ct_is(call->step.op, CT_DELIVERS) &&
+           call->progress != CT_PLANNED;
+}
+
+size_t ct_count_writes(const ct_history *history, uint32_t from, uint32_t to,
+                       size_t counts[static CT_METHOD_COUNT])
+{
+    size_t sum = 0;
+    memset(counts, 0, CT_METHOD_COUNT * sizeof *counts);
+    for (uint32_t i = past_repeats(history, from, to); i < to; i++) {
+        if (is_a_write(&history->calls[i])) {
+            counts[history->calls[i].step.op]++;
+            sum++;
+        }
+    }
+    return sum;
+}
+
+/* From the last back, since the nearest to the failure are the likeliest to be its cause. */
+void ct_select_rare_writes(ct_selection *selection, const ct_history *history)
+{
+    const ct_selection chosen = *selection;
+    for (size_t i = chosen.count; i-- > 0;) {
+        uint32_t from = i ? chosen.calls[i - 1] + 1 : history->scene;
+        size_t counts[CT_METHOD_COUNT];
+        ct_count_writes(history, from, chosen.calls[i], counts);
+        from = past_repeats(history, from, chosen.calls[i]);
+        for (uint32_t at = chosen.calls[i]; at-- > from;) {
+            const ct_call *call = &history->calls[at];
+            if (is_a_write(call) && counts[call->step.op] <= FEW_OF_A_KIND &&
+                selection->count < WHOLE_PROGRAM)
+                ct_select(selection, at);
+        }
     }
 }
 

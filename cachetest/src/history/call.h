@@ -26,6 +26,7 @@ typedef struct ct_call {
     bool deferred;  /* to the history checker */
     bool io_failed; /* or may have: its overlap met a fault, or its handle has not worked since */
     ct_deviations occasions; /* as the oracle saw them; see ct_deviate */
+    uint32_t place;          /* of its injection, by the history's count of them; or 0 */
     cache_result result;
     ct_digest seen; /* the value passed in, or the one that a get handed back */
     int64_t total;  /* that an increment handed back, or CT_NO_TOTAL */

@@ -56,3 +56,17 @@ void ct_history_sequence(ct_history *history, ct_call *call)
     call->end = call->start + 1;
     atomic_store_explicit(&history->sequence, call->end, memory_order_relaxed);
 }
+
+void ct_history_note_place(ct_history *history, ct_call *call, const ct_place *place)
+{
+    if (call->place || (!place->file[0] && !place->frames[0]))
+        return;
+    call->place = ++history->place_count;
+    history->places[call->place % CT_PLACES_KEPT] = *place;
+}
+
+const ct_place *ct_history_place(const ct_history *history, const ct_call *call)
+{
+    bool is_kept = call->place && history->place_count - call->place < CT_PLACES_KEPT;
+    return is_kept ? &history->places[call->place % CT_PLACES_KEPT] : NULL;
+}

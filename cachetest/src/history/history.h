@@ -5,13 +5,15 @@
 #ifndef CT_HISTORY_H
 #define CT_HISTORY_H
 
+#include "contract/place.h"
 #include "history/call.h"
 #include "program/program.h"
 
 #include <stdatomic.h>
 
 enum {
-    CT_HISTORY_LIMIT = CT_STEP_LIMIT
+    CT_HISTORY_LIMIT = CT_STEP_LIMIT,
+    CT_PLACES_KEPT = 8
 };
 
 typedef struct ct_history {
@@ -23,6 +25,8 @@ typedef struct ct_history {
     uint32_t count;
     uint64_t made;                             /* calls of methods, in this job */
     char errors[CT_CLIENTS][CACHE_ERROR_SIZE]; /* of each client's latest call that failed */
+    uint32_t place_count;
+    ct_place places[CT_PLACES_KEPT]; /* the latest */
     ct_call calls[CT_HISTORY_LIMIT];
 } ct_history;
 
@@ -38,6 +42,10 @@ ct_call *ct_history_add(ct_history *history, const ct_step *step, bool implied);
 
 /* Numbers a call that nothing overlaps. */
 void ct_history_sequence(ct_history *history, ct_call *call);
+
+/* Where a call's injection came. The second returns NULL if that is not known, or is forgotten. */
+void ct_history_note_place(ct_history *history, ct_call *call, const ct_place *place);
+const ct_place *ct_history_place(const ct_history *history, const ct_call *call);
 
 /* Those calls as a program that would make them again. It may have a flaw. */
 void ct_history_program(const ct_history *history, uint32_t first, uint32_t end,

@@ -4,6 +4,7 @@
 #include "base/proc.h"
 #include "inject/faults.h"
 #include "inject/lender.h"
+#include "inject/stack.h"
 #include "inject/watch.h"
 
 #include <poll.h>
@@ -18,6 +19,10 @@ enum {
     NO_LISTENER_YET = UINT32_MAX - 1
 };
 
+enum {
+    RESTART_AFTER_SIGNAL = 513 /* the kernel's ERESTARTNOINTR */
+};
+
 struct ct_interceptor {
     _Atomic uint32_t listener; /* a futex */
     bool out_of_process;
@@ -27,6 +32,7 @@ struct ct_interceptor {
     ct_mailbox *mailbox;
     ct_held held;
     int lender;
+    bool awaits_stack;
 };
 
 static void release(ct_interceptor *interceptor)
@@ -61,8 +67,31 @@ static bool made_for_the_call(const ct_interceptor *interceptor, const ct_syscal
     return (pid_t)call->request.pid == atomic_load(&interceptor->mailbox->thread_id);
 }
 
+/*
+ * A thread cannot look at its stack while it waits here, and /proc does not give the registers to
+ * do it from outside. So it is sent back to take a signal, and then makes the same call again.
+ */
+static bool send_back_for_stack(ct_interceptor *interceptor, const ct_syscall *call)
+{
+    ct_mailbox *mailbox = interceptor->mailbox;
+    if (interceptor->awaits_stack)
+        ct_take_back_stack(mailbox->place.frames);
+    interceptor->awaits_stack = !interceptor->awaits_stack && mailbox->locates &&
+                                !interceptor->out_of_process &&
+                                ct_ask_for_stack((pid_t)call->request.pid);
+    if (!interceptor->awaits_stack)
+        return false;
+    atomic_store(&mailbox->stopped, false);
+    atomic_fetch_sub(&mailbox->reached, 1);
+    ct_syscall_return(call, -RESTART_AFTER_SIGNAL);
+    return true;
+}
+
 static void inject(ct_interceptor *interceptor, const ct_syscall *call, ct_action action)
 {
+    if (send_back_for_stack(interceptor, call))
+        return;
+    CT_FORMAT(interceptor->mailbox->place.file, "%s", call->file);
     if (ct_actions[action].fits &&
         !ct_fault_inject(call, action, &interceptor->held, &interceptor->mailbox->forbidden)) {
         atomic_store(&interceptor->mailbox->stopped, false);

@@ -3,6 +3,7 @@
 #define CT_MAILBOX_H
 
 #include "contract/injection.h"
+#include "contract/place.h"
 
 #include <stdatomic.h>
 
@@ -56,6 +57,8 @@ typedef struct ct_mailbox {
     bool is_filtered;
     ct_batch batch;
     ct_point stopped_at;
+    bool locates;   /* the frames of machine code are worth their cost */
+    ct_place place; /* of stopped_at; it is emptied as each batch begins */
 
     /* What the latest dry run found. */
     bool shuns_breakpoints; /* one would kill a thread that met it with SIGTRAP blocked */

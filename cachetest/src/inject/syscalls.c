@@ -265,6 +265,13 @@ static bool classify_lock(ct_syscall *call)
     return true;
 }
 
+/* Returns whether the file is the store's. */
+static bool classify_file(ct_syscall *call, const char *path)
+{
+    CT_FORMAT(call->file, "%s", strrchr(path, '/') ? strrchr(path, '/') + 1 : path);
+    return !belongs_to_the_system(path);
+}
+
 static bool classify_descriptor(ct_syscall *call)
 {
     char link[64];
@@ -275,7 +282,7 @@ static bool classify_descriptor(ct_syscall *call)
 
     call->on_socket = strncmp(path, "socket:", strlen("socket:")) == 0;
     if (!call->on_socket)
-        return path[0] == '/' && !belongs_to_the_system(path) &&
+        return path[0] == '/' && classify_file(call, path) &&
                (call->io != CT_IO_FILE_LOCK || classify_lock(call));
     if (call->io == CT_IO_FILE_READ)
         call->io = CT_IO_RECEIVE;
@@ -299,7 +306,7 @@ static bool classify_path(ct_syscall *call, uint64_t address)
         return classify_descriptor(call);
     }
     call->acquires = true; /* any file that it makes may be a lock */
-    return !belongs_to_the_system(path);
+    return classify_file(call, path);
 }
 
 static const struct known *entry_for(const ct_syscall *call)

@@ -26,6 +26,7 @@ typedef struct ct_syscall {
     bool positioned; /* its fourth argument is an offset in the file */
     bool acquires;
     bool on_socket;
+    char file[sizeof((ct_place *)NULL)->file]; /* its name, without the folder */
 } ct_syscall;
 
 /* The filter passes a call with this above its descriptor, in bits that the kernel ignores. */

@@ -1,6 +1,7 @@
 #include "inject/watch.h"
 
 #include "base/futex.h"
+#include "inject/stack.h"
 #include "inject/stepper.h"
 
 #include <sched.h>
@@ -53,6 +54,8 @@ static bool move(ct_mailbox *mailbox, uint32_t from, uint32_t to)
 
 void ct_pause(ct_mailbox *mailbox)
 {
+    if (mailbox->locates && !mailbox->place.frames[0] && mailbox->thread_id == gettid())
+        ct_write_stack(mailbox->place.frames);
     uint32_t serial = atomic_load(&mailbox->serial);
     if (atomic_load(&mailbox->released) >= serial ||
         !(move(mailbox, CT_BUSY, CT_PAUSED) || move(mailbox, CT_BLOCKED, CT_PAUSED)))

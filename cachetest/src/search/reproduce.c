@@ -57,6 +57,7 @@ static void reproduce(ct_case *t)
     ct_reproduction *task = (ct_reproduction *)t->shared->payload;
     ct_program *program = &task->program;
     t->shared->tainted |= task->is_last;
+    t->shared->locates = task->locates;
     t->deadline_us = INT64_MAX / 2;
     t->pace.extra_us = task->thorough ? AMPLE_PATIENCE_US : 0;
     ct_try(t, program);

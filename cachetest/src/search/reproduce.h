@@ -11,6 +11,7 @@
 typedef struct ct_reproduction {
     bool thorough;      /* try every point, and not only a few of the saved one's name */
     bool is_last;       /* the process ends with it, which is when a leak checker speaks */
+    bool locates;       /* as in ct_shared */
     ct_program program; /* its first step is a drop, so that each execution has a new space */
 } ct_reproduction;
 

@@ -14,24 +14,17 @@ enum {
     RARE_LEAK_WATCH = 64, /* times the least number of rounds */
     LONGEST_WATCH_MS = 8000,
     LONGEST_RESPITE_MS = 2000,
+    LONGEST_TRACE_MS = 300,
+    LEAST_TRACED_ROUNDS = 4,
     SMALLEST_BLOCK = 28, /* malloc's is 32 bytes */
     MALLOC_CACHES = 512 * CT_KIB
 };
-
-typedef enum resource {
-    DESCRIPTORS,
-    THREADS,
-    TASKS,
-    HEAP,
-    MAPPINGS,
-    RESOURCE_COUNT
-} resource;
 
 static const struct {
     const char *name;
     int64_t beyond_any_pool;
     const char *hint;
-} resources[RESOURCE_COUNT] = {
+} resources[CT_RESOURCE_COUNT] = {
     {"open descriptors", 400, "one path returns without closing a file or a socket"},
     {"threads", 400, "a thread is started, and never told to stop"},
     {"goroutines, tasks or timers", 400, "one is started, and never told to stop"},
@@ -40,7 +33,7 @@ static const struct {
 };
 
 typedef struct usage {
-    int64_t of[RESOURCE_COUNT];
+    int64_t of[CT_RESOURCE_COUNT];
 } usage;
 
 static int64_t heap_in_use(void)
@@ -66,15 +59,15 @@ static usage measure(const ct_case *t, unsigned client, bool with_memory)
     size_t count = runtime ? ct_proc_family(family[0], family) : 1;
     usage used = {0};
     for (size_t i = 0; i < count; i++) {
-        used.of[DESCRIPTORS] += ct_proc_descriptors(family[i]);
-        used.of[THREADS] += ct_proc_status(family[i], "Threads");
+        used.of[CT_DESCRIPTORS] += ct_proc_descriptors(family[i]);
+        used.of[CT_THREADS] += ct_proc_status(family[i], "Threads");
     }
     if (runtime && !ct_is_process(client))
-        used.of[TASKS] = runtime->count_tasks();
+        used.of[CT_TASKS] = runtime->count_tasks();
     if (with_memory) {
         ct_fill_malloc_cache();
-        used.of[HEAP] = heap_in_use();
-        used.of[MAPPINGS] = ct_proc_mapped_bytes();
+        used.of[CT_HEAP] = heap_in_use();
+        used.of[CT_MAPPINGS] = ct_proc_mapped_bytes();
     }
     return used;
 }
@@ -96,7 +89,23 @@ static bool can_measure_memory(ct_case *t, unsigned client)
     return true;
 }
 
-static noreturn void fail_for_leak(ct_case *t, resource leaked, int64_t growth, uint64_t rounds)
+/* Goes on until a leak that has come every so many rounds should have come several times more. */
+static void trace_leak(ct_case *t, const ct_routine *routine, ct_resource leaked, uint64_t rounds)
+{
+    ct_shared *shared = t->shared;
+    shared->leaked = leaked;
+    shared->traces_leak = shared->locates = true;
+    int64_t until = ct_elapsed_us() + LONGEST_TRACE_MS * 1000;
+    for (uint64_t i = 0; i < LEAST_TRACED_ROUNDS || (i < rounds / 8 && ct_elapsed_us() < until);
+         i++) {
+        if (!ct_is_process(routine->client))
+            ct_trace_leak(shared);
+        ct_scene(t);
+        routine->round(t, routine->argument);
+    }
+}
+
+static noreturn void fail_for_leak(ct_case *t, ct_resource leaked, int64_t growth, uint64_t rounds)
 {
     const ct_history *history = t->history;
     ct_failure *failure = &t->shared->outcome.failure;
@@ -114,19 +123,19 @@ static noreturn void fail_for_leak(ct_case *t, resource leaked, int64_t growth, 
 }
 
 /* malloc's own caches drift upward for a long time, but by less than a block a round. */
-static bool is_leak(resource r, int64_t growth, uint64_t rounds, uint64_t convincing,
+static bool is_leak(ct_resource r, int64_t growth, uint64_t rounds, uint64_t convincing,
                     bool out_of_time)
 {
-    if (r < HEAP)
+    if (r < CT_HEAP)
         return growth > resources[r].beyond_any_pool / (out_of_time ? 4 : 1);
     return growth > resources[r].beyond_any_pool ||
-           (r == HEAP && rounds >= convincing / (out_of_time ? 16 : 1) &&
+           (r == CT_HEAP && rounds >= convincing / (out_of_time ? 16 : 1) &&
             growth >= CT_MIN(SMALLEST_BLOCK * (int64_t)rounds, MALLOC_CACHES));
 }
 
-static int64_t least_growth(resource r, uint64_t window, uint64_t least_rounds)
+static int64_t least_growth(ct_resource r, uint64_t window, uint64_t least_rounds)
 {
-    if (r < HEAP)
+    if (r < CT_HEAP)
         return 1 + (int64_t)window / 64;
     return (int64_t)window *
            (window <= RARE_LEAK_WATCH * CT_MAX(least_rounds, 2) ? 1 : SMALLEST_BLOCK);
@@ -138,14 +147,14 @@ static usage measure_after_respite(ct_case *t, const ct_routine *routine, const 
 {
     const usage peak = now;
     int64_t until = ct_elapsed_us() + LONGEST_RESPITE_MS * 1000;
-    while ((now.of[THREADS] > first->of[THREADS] || now.of[TASKS] > first->of[TASKS]) &&
+    while ((now.of[CT_THREADS] > first->of[CT_THREADS] || now.of[CT_TASKS] > first->of[CT_TASKS]) &&
            ct_elapsed_us() < until) {
         ct_pool_linger(&t->host->pool, 20);
         now = measure(t, routine->client, with_memory);
     }
     for (uint64_t i = 1;
          routine->light_round && i < routine->convincing &&
-         now.of[HEAP] > (peak.of[HEAP] + first->of[HEAP]) / 2 && ct_elapsed_us() < until;
+         now.of[CT_HEAP] > (peak.of[CT_HEAP] + first->of[CT_HEAP]) / 2 && ct_elapsed_us() < until;
          i++) {
         ct_scene(t);
         routine->light_round(t);
@@ -161,7 +170,7 @@ void ct_expect_flat(ct_case *t, const ct_routine *routine)
     routine->round(t, routine->argument);
     const usage first = measure(t, routine->client, with_memory);
     usage last = first;
-    int streaks[RESOURCE_COUNT] = {0};
+    int streaks[CT_RESOURCE_COUNT] = {0};
 
     /* Each window is twice the last, so a table that grows by doubling grows in every one. */
     uint64_t rounds = 0;
@@ -174,7 +183,7 @@ void ct_expect_flat(ct_case *t, const ct_routine *routine)
         usage now = measure(t, routine->client, with_memory);
         bool out_of_time = ct_elapsed_us() - began > LONGEST_WATCH_MS * 1000;
         growing = rounds < routine->least;
-        for (resource r = 0; r < RESOURCE_COUNT; r++) {
+        for (ct_resource r = 0; r < CT_RESOURCE_COUNT; r++) {
             bool grew = now.of[r] - last.of[r] >= least_growth(r, window, routine->least);
             streaks[r] = grew ? streaks[r] + 1 : 0;
             growing |= grew && !out_of_time;
@@ -188,6 +197,8 @@ void ct_expect_flat(ct_case *t, const ct_routine *routine)
                 drained = true; /* more rounds would only fill it again, but another may leak */
                 continue;
             }
+            if (ct_trace_leak)
+                trace_leak(t, routine, r, rounds);
             ct_scene(t);
             routine->round(t, routine->argument); /* to be shown */
             fail_for_leak(t, r, rested.of[r] - first.of[r], rounds);

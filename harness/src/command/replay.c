@@ -110,6 +110,7 @@ static case_report *add_failure(report *r, session *s, const job_result *result,
     g_autoptr(finding) found = finding_new(result, &r->facts.traits);
     if (outage_may_explain(s, &result->outcome) && outage_confirm(s))
         return report_add_lone(r, replay_heading, path, UNDECIDED, OUTAGE_TEXT, NULL);
+    finding_locate(found, s);
     found->path = g_strdup(path);
     return report_add_lone(r, replay_heading, path, FAILED, "", g_steal_pointer(&found));
 }

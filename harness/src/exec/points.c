@@ -14,6 +14,7 @@ static ct_point point_named(const char *name)
 static void stay_paused(const exec_pause *pause)
 {
     ct_relayed->stopped_at = point_named(pause->point);
+    CT_FORMAT(ct_relayed->place.frames, "%s", pause->place);
     atomic_store(&ct_relayed->stopped, true);
     ct_pause(ct_relayed);
 }

@@ -88,6 +88,7 @@ typedef struct trial {
     finding *found;
     int64_t deadline_us; /* or 0 */
     bool in_new_processes;
+    bool locates;
 } trial;
 
 static const job_result *run(const trial *t, const ct_program *program, bool thorough)
@@ -95,6 +96,7 @@ static const job_result *run(const trial *t, const ct_program *program, bool tho
     ct_program *sent = &t->task->program;
     t->task->thorough = thorough;
     t->task->is_last = t->in_new_processes;
+    t->task->locates = t->locates;
     sent->origin = program->origin;
     sent->count = MIN(program->count + 1, CT_STEP_LIMIT);
     sent->steps[0] = (ct_step){CT_DROP};
@@ -235,7 +237,8 @@ bool finding_shrink(finding *found, session *s, int64_t deadline_us)
         return false;
     g_autofree ct_program *program = ct_program_new();
     finding *best = &(finding){.history = found->history, .program = found->program};
-    trial t = {s, g_new(ct_reproduction, 1), best, deadline_us};
+    /* A hang may leave no time for the replays that would locate it. */
+    trial t = {s, g_new(ct_reproduction, 1), best, deadline_us, .locates = found->hung};
     bool shrunk = false;
     session_hurry(s, true);
     /* One process for every try is far quicker, but an earlier try may have left its mark there. */
@@ -294,10 +297,18 @@ void finding_look_past_its_race(finding *found, session *s, int64_t deadline_us)
         found->cause = ct_cause_of(program, &session_facts(s)->traits, &plain->failure);
 }
 
+void finding_locate(finding *found, session *s)
+{
+    if (!found->program || !found->cause.injected)
+        return;
+    g_autofree ct_reproduction *task = g_malloc(sizeof *task);
+    fails_alike(&(trial){s, task, found, 0, true, true}, found->program, false);
+}
+
 void finding_confirm(finding *found, session *s, unsigned times, int64_t deadline_us)
 {
     g_autofree ct_program *program = ct_program_new();
-    const trial t = {s, g_new(ct_reproduction, 1), found, deadline_us, true};
+    const trial t = {s, g_new(ct_reproduction, 1), found, deadline_us, true, true};
     while (found->tries < times) {
         g_autofree char *text = ct_replay_text(found->program, NULL);
         char problem[256];

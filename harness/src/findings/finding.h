@@ -36,7 +36,10 @@ bool finding_shrink(finding *found, session *s, int64_t deadline_us);
 /* If the calls of a race fail one after another too, in whatever way, that gives it its cause. */
 void finding_look_past_its_race(finding *found, session *s, int64_t deadline_us);
 
-/* Replays it as from its file, up to so many times, and counts. */
+/* Runs it once more, to learn where in the store's source its injections come. */
+void finding_locate(finding *found, session *s);
+
+/* Replays it as from its file, up to so many times, and counts. That locates it too. */
 void finding_confirm(finding *found, session *s, unsigned times, int64_t deadline_us);
 
 /* Gives the finding a new file in the folder, or returns false having said why not. */

@@ -7,6 +7,9 @@ void print_failure(FILE *out, const case_report *c, bool colour)
     if (!ct_failing_line(&c->outcome.failure.counterexample))
         fprintf(out, "  Found: %s\n", c->outcome.failure.message);
 
+    g_auto(GStrv) frames = g_strsplit(c->outcome.failure.stacks, "\n", -1);
+    for (char **frame = frames; frame[0] && frame[1]; frame++)
+        fprintf(out, "  %s\n", *frame);
     g_auto(GStrv) lines = g_strsplit(c->last_words ? c->last_words : "", "\n", -1);
     for (char **line = lines; line[0] && line[1]; line++)
         fprintf(out, "%s    | %s\n", line == lines ? "  It printed:\n" : "", *line);

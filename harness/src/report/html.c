@@ -112,7 +112,10 @@ static void add_call(GString *page, const ct_counterexample *counterexample, col
         html_add(page, "<td class=\"short\">%s</td>", line->who);
     if (counterexample->timeline)
         add_bar(page, counterexample, line);
-    html_add(page, "<td class=\"call\"><b>%s</b> %s %s</td>", line->method, line->key, line->args);
+    html_add(page, "<td class=\"call\"><b>%s</b> %s %s", line->method, line->key, line->args);
+    if (line->place[0])
+        html_add(page, "<div class=\"faint\">%s</div>", line->place);
+    g_string_append(page, "</td>");
     if (shown.at)
         html_add(page, "<td class=\"short\">%s</td>", line->at);
     html_add(page, "<td>%s<div class=\"remark\">%s</div></td></tr>\n", line->answer, line->remark);

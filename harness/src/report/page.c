@@ -29,6 +29,8 @@ static void add_failure(GString *page, const case_report *c)
     html_counterexample(page, &c->outcome.failure.counterexample, "#");
     if (!ct_failing_line(&c->outcome.failure.counterexample))
         html_add(page, "<p class=\"message\">%s</p>\n", c->outcome.failure.message);
+    if (c->outcome.failure.stacks[0])
+        html_add(page, "<p><code>%s</code></p>\n", c->outcome.failure.stacks);
     if (c->last_words)
         html_add(page, "<p>It printed:<br><code>%s</code></p>\n", c->last_words);
     if (case_hint(c))

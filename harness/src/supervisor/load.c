@@ -1,6 +1,7 @@
 #include "supervisor/load.h"
 
 #include "contract/driver.h"
+#include "supervisor/leak_tracer.h"
 #include "supervisor/own_symbols.h"
 
 #include <dlfcn.h>
@@ -94,6 +95,7 @@ const cache_driver *load_plugin(const char *path, char *problem, size_t capacity
                   "has no entry point cache_store_driver: add CACHE_STORE_EXPORT(your_driver)");
         return NULL;
     }
+    ct_trace_leak = trace_leak;
     const cache_driver *driver = entry_point();
     char text[160];
     const char *flaw = ct_driver_flaw(driver, text, sizeof text);

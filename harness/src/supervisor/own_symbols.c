@@ -86,8 +86,11 @@ static void overwrite(uintptr_t *slot, uintptr_t address)
         *slot = address;
 }
 
-static void rebind_table(void *library, const struct link_map *plugin,
-                         const struct link_map *object, int table_tag, int size_tag)
+/* Returns what the slot for the symbol is to hold. */
+typedef uintptr_t binder(const char *name, uintptr_t held, uintptr_t addend, const void *context);
+
+static void bind_table(const struct link_map *object, int table_tag, int size_tag, binder *bind,
+                       const void *context)
 {
     const ElfW(Sym) *symbols = dynamic_table(object, DT_SYMTAB);
     const char *names = dynamic_table(object, DT_STRTAB);
@@ -97,34 +100,68 @@ static void rebind_table(void *library, const struct link_map *plugin,
         if (!HOLDS_AN_ADDRESS(ELF64_R_TYPE(table[i].r_info)))
             continue;
         const char *name = names + symbols[ELF64_R_SYM(table[i].r_info)].st_name;
-        void *own = dlsym(library, name);
         uintptr_t *slot = (uintptr_t *)(object->l_addr + table[i].r_offset);
-        uintptr_t address = (uintptr_t)own + (uintptr_t)table[i].r_addend;
-        uintptr_t shortcut = ct_shortcut_for(name);
-        if (!own || (*slot == address && !shortcut) || is_process_wide(name) || is_interposed(name))
-            continue;
-        if (came_with(plugin, own))
+        uintptr_t address = bind(name, *slot, (uintptr_t)table[i].r_addend, context);
+        if (address != *slot)
             overwrite(slot, address);
-        else if (shortcut && own == dlsym(RTLD_DEFAULT, name))
-            overwrite(slot, shortcut);
     }
 }
 /* NOLINTEND(performance-no-int-to-ptr) */
+
+/* The object, and each that was loaded after it. */
+static void bind_from(const struct link_map *object, binder *bind, const void *context)
+{
+    for (; object; object = object->l_next) {
+        if (dynamic_entry(object, DT_TEXTREL) || dynamic_entry(object, DT_FLAGS) & DF_TEXTREL)
+            continue;
+        bind_table(object, DT_RELA, DT_RELASZ, bind, context);
+        bind_table(object, DT_JMPREL, DT_PLTRELSZ, bind, context);
+    }
+}
+
+static const struct link_map *map_of(void *library)
+{
+    struct link_map *map = NULL;
+    return library && dlinfo(library, RTLD_DI_LINKMAP, &map) == 0 ? map : NULL;
+}
+
+static uintptr_t to_its_own(const char *name, uintptr_t held, uintptr_t addend, const void *library)
+{
+    void *own = dlsym((void *)library, name);
+    uintptr_t address = (uintptr_t)own + addend;
+    uintptr_t shortcut = ct_shortcut_for(name);
+    if (!own || (held == address && !shortcut) || is_process_wide(name) || is_interposed(name))
+        return held;
+    if (came_with(map_of((void *)library), own))
+        return address;
+    return shortcut && own == dlsym(RTLD_DEFAULT, name) ? shortcut : held;
+}
+
+typedef struct redirection {
+    const char *name;
+    uintptr_t stand_in;
+} redirection;
+
+static uintptr_t to_stand_in(const char *name, uintptr_t held, uintptr_t addend,
+                             const void *context)
+{
+    const redirection *wanted = context;
+    bool is_meant = !addend && strcmp(name, wanted->name) == 0 &&
+                    (held == (uintptr_t)dlsym(RTLD_DEFAULT, name) || held == ct_shortcut_for(name));
+    return is_meant ? wanted->stand_in : held;
+}
+
+void redirect_calls(const char *name, uintptr_t stand_in)
+{
+    bind_from(map_of(dlopen(NULL, RTLD_NOW))->l_next, to_stand_in, &(redirection){name, stand_in});
+}
 
 static void rebind(void)
 {
     const char *path = unbound;
     unbound = NULL;
     void *library = path ? dlopen(path, RTLD_NOW | RTLD_NOLOAD) : NULL;
-    struct link_map *plugin = NULL;
-    if (!library || dlinfo(library, RTLD_DI_LINKMAP, &plugin) != 0)
-        return;
-    for (const struct link_map *object = plugin; object; object = object->l_next) {
-        if (dynamic_entry(object, DT_TEXTREL) || dynamic_entry(object, DT_FLAGS) & DF_TEXTREL)
-            continue;
-        rebind_table(library, plugin, object, DT_RELA, DT_RELASZ);
-        rebind_table(library, plugin, object, DT_JMPREL, DT_PLTRELSZ);
-    }
+    bind_from(map_of(library), to_its_own, library);
 }
 
 /* Each library calls this profiler's hook, if there is one, just before its constructors. */

@@ -3,23 +3,26 @@
 #include "client/shortage.h"
 #include "finding/describe.h"
 #include "supervisor/last_words.h"
+#include "supervisor/memcheck.h"
 #include "supervisor/secrets.h"
 #include "supervisor/slots.h"
+#include "supervisor/whereabouts.h"
 #include "terminal/cli.h"
 
 #include <errno.h>
 #include <string.h>
 #include <sys/wait.h>
 
-static void clean_text(const session *s, char *text, size_t capacity)
+static void clean_text(const session *s, char *text, size_t capacity, bool has_lines)
 {
     text[capacity - 1] = '\0';
     secrets_scrub(s->secrets, text);
     for (; *text; text++)
-        *text = g_ascii_isprint(*text) ? *text : '?';
+        *text = g_ascii_isprint(*text) || (has_lines && *text == '\n') ? *text : '?';
 }
 
-#define CLEAN(s, array) clean_text(s, array, sizeof(array))
+#define CLEAN(s, array) clean_text(s, array, sizeof(array), false)
+#define CLEAN_LINES(s, array) clean_text(s, array, sizeof(array), true)
 
 static void clean_outcome(const session *s, ct_outcome *outcome)
 {
@@ -29,11 +32,13 @@ static void clean_outcome(const session *s, ct_outcome *outcome)
     }
     CLEAN(s, outcome->failure.message);
     CLEAN(s, outcome->failure.hint);
+    CLEAN_LINES(s, outcome->failure.stacks);
     outcome->failure.counterexample.count =
         MIN(outcome->failure.counterexample.count, CT_LINE_LIMIT);
     for (size_t i = 0; i < outcome->failure.counterexample.count; i++) {
         CLEAN(s, outcome->failure.counterexample.lines[i].answer);
         CLEAN(s, outcome->failure.counterexample.lines[i].remark);
+        CLEAN_LINES(s, outcome->failure.counterexample.lines[i].place);
     }
     outcome->failure.violation %= CT_VIOLATION_COUNT;
     outcome->failure.op %= CT_OPERATION_COUNT;
@@ -75,6 +80,8 @@ job_result *slot_conclude(session *s, slot *ended, bool died)
         excuse_death(w);
     if (result->def->needs & CT_SHOWS_ALL && w->shared->outcome.status == CT_FAIL && !died)
         ct_show_whole_program(&w->shared->outcome.failure, &w->shared->history);
+    if (w->shared->outcome.status == CT_FAIL)
+        whereabouts_tell(w->shared);
     result->outcome = w->shared->outcome;
     clean_outcome(s, &result->outcome);
     session_keep_leftovers(s, w->shared);
@@ -82,7 +89,9 @@ job_result *slot_conclude(session *s, slot *ended, bool died)
     bool failed = result->outcome.status == CT_FAIL;
     secrets_scrub(s->secrets, w->printed->str);
     if (failed && (died || w->shared->peer_died) && w->printed->len) {
-        g_autofree char *words = last_words(w->printed->str);
+        g_autofree char *report = s->store->valgrind ? memcheck_report(w->printed->str) : NULL;
+        g_autofree char *words =
+            report && *report ? g_steal_pointer(&report) : last_words(w->printed->str);
         result->last_words = cli_printable(words);
     }
     /* What broke one case should not break the next, but a command may be slow to start. */
@@ -97,12 +106,18 @@ job_result *slot_conclude_death(session *s, slot *ended, int status)
     if (shared->finished && status == 0)
         return slot_conclude(s, ended, false);
 
-    char ending[64];
+    char ending[sizeof shared->outcome.failure.remark];
+    ct_violation violation = CT_CRASH;
     ct_ending_text(ending, sizeof ending, status);
-    if (s->store->valgrind && WIFEXITED(status) && WEXITSTATUS(status) == MEMCHECK_EXIT)
-        CT_FORMAT(ending, "made an error that memcheck reports");
+    if (s->store->valgrind && WIFEXITED(status) && WEXITSTATUS(status) == MEMCHECK_EXIT) {
+        g_autofree char *report = memcheck_report(ended->worker.printed->str);
+        report[strcspn(report, "\n")] = '\0';
+        CT_FORMAT(ending, "made an error that memcheck reports: %s", report);
+        violation = strstr(report, "definitely lost") ? CT_LEAK : CT_CRASH;
+        shared->stacks.count = 0; /* its report has them */
+    }
     if (s->store->is_fuzz_target && strstr(ended->worker.printed->str, "Sanitizer: "))
         CT_FORMAT(ending, "was stopped by a sanitizer");
-    ct_explain_interruption(shared, CT_CRASH, ending);
+    ct_explain_interruption(shared, violation, ending);
     return slot_conclude(s, ended, true);
 }

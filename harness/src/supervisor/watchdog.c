@@ -1,6 +1,7 @@
 /* Waits for a job to end: by itself, by its worker's death, or by making no progress. */
 #include "supervisor/reaper.h"
 #include "supervisor/slots.h"
+#include "supervisor/whereabouts.h"
 
 #include <poll.h>
 #include <sys/wait.h>
@@ -53,6 +54,8 @@ static const job_result *check_for_hang(session *s, slot *busy, int64_t waited_u
     if (busy->still_us < patience * 1000)
         return NULL;
 
+    if (!s->store->exec)
+        whereabouts_ask(&busy->worker);
     worker_kill(&busy->worker, false);
     if (op != CT_NOTE && !has_failed && !s->hurries)
         s->hangs[op]++;

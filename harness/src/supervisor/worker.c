@@ -138,7 +138,8 @@ void worker_assign(worker *w, const char *job, const void *payload, size_t size)
     memset(&shared->outcome, 0, sizeof shared->outcome);
     shared->history.count = shared->history.begin = shared->history.scene = 0;
     shared->history.made = 0;
-    shared->finished = false;
+    shared->finished = shared->locates = shared->traces_leak = false;
+    shared->stacks.count = 0;
     if (size)
         memcpy(shared->payload, payload, size);
     g_string_truncate(w->printed, 0);

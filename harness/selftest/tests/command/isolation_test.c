@@ -78,8 +78,8 @@ TEST(memcheck_errors_fail_a_case)
     expect_exit(0, RUN_WITH("reads-freed-memory") "--only add/after-delete");
     const char *out =
         expect_exit(1, RUN_WITH("reads-freed-memory") "--only add/after-delete --valgrind")->out;
-    assert_contains(out, "made an error that memcheck reports");
-    assert_contains(out, "Invalid read of size 1");
+    assert_contains(out, "made an error that memcheck reports: Invalid read of size 1");
+    assert_contains(out, "is 0 bytes inside a block of size 8 free'd");
     assert_contains(expect_exit(1, RUN_WITH("leaks") "--only tidy/delete --valgrind")->out,
                     "definitely lost");
 }

@@ -31,7 +31,7 @@ TEST(a_failure_shows_its_calls_its_cause_and_its_command)
 TEST(a_controlled_race_repeats)
 {
     const char *out = expect_exit(1, ZOO("race/add-mutex") "--only atomic/overtake-add")->out;
-    assert_contains(out, "paused at pthread_mutex_lock");
+    assert_contains(out, ", before pthread_mutex_lock");
     assert_contains(out, "|-");
     assert_it_repeats("CACHETEST_SPECIMEN=race/add-mutex", out);
 }
