@@ -4,6 +4,7 @@
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include <cmocka.h>
 
@@ -57,6 +58,22 @@ static int tear_down(void **def)
 /* Unlike fail_msg, this gets the text into cmocka's XML and TAP. */
 #define FAIL_WITH(text) _assert_true(false, text, __FILE__, __LINE__)
 
+/* A report is read apart from standard error, so it needs the calls too. */
+static void fail_for(const ct_case_def *def)
+{
+    static char text[16 * CT_KIB];
+    FILE *out = fmemopen(text, sizeof text - 1, "w");
+    if (!out)
+        ct_out_of_memory();
+    fprintf(out, "broken promise \"%s\": %s\n", ct_promise_of(def->id)->id, def->claim);
+    ct_guest_print_calls(out, &group.guest, def);
+    fclose(out);
+    /* cmocka puts it in a CDATA section as it is, which a store's own words must not end. */
+    for (char *end = text; (end = strstr(end, "]]>"));)
+        end[2] = '?';
+    FAIL_WITH(text);
+}
+
 static void run_case(void **state)
 {
     const ct_case_def *def = *state;
@@ -64,9 +81,7 @@ static void run_case(void **state)
     if (status == CT_PASS) {
         group.passed++;
     } else if (status == CT_FAIL) {
-        char text[400];
-        CT_FORMAT(text, "broken promise \"%s\": %s", ct_promise_of(def->id)->id, def->claim);
-        FAIL_WITH(text);
+        fail_for(def);
     } else if (status == CT_NO_VERDICT && !group.guest.host.site.shared->outcome.checker_gave_up) {
         FAIL_WITH("undecided: the machine ran short, which says nothing of the store");
     } else {

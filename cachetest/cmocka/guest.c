@@ -1,6 +1,7 @@
 #include "guest.h"
 
 #include "base/proc.h"
+#include "finding/verdict.h"
 #include "search/budget.h"
 
 #include <errno.h>
@@ -114,26 +115,33 @@ const char *ct_guest_open(ct_guest *guest, const cache_driver *driver,
     return settle(guest, &guest->host.site.shared->settings);
 }
 
-/* All goes to standard error, which leaves cmocka's TAP and XML whole. */
-static void print_failure(const ct_guest *guest, const ct_case_def *def)
+void ct_guest_print_calls(FILE *out, const ct_guest *guest, const ct_case_def *def)
 {
     const ct_settings *settings = &guest->host.site.shared->settings;
     const ct_outcome *outcome = &guest->host.site.shared->outcome;
-    fprintf(stderr, "FAIL %s   promise \"%s\": %s\n", def->id, ct_promise_of(def->id)->id,
-            def->claim);
-    ct_counterexample_print(stderr, &outcome->failure.counterexample, false);
+    ct_counterexample_print(out, &outcome->failure.counterexample, false);
     if (!ct_failing_line(&outcome->failure.counterexample))
-        fprintf(stderr, "  Found: %s\n", outcome->failure.message);
-    /* The case's usual cause is no guide to a crash, or to a store that has never opened. */
-    if (!guest->in_case && settings->traits_known)
-        fprintf(stderr, "  Often: %s.\n",
-                outcome->failure.hint[0] ? outcome->failure.hint : def->hint);
+        fprintf(out, "  Found: %s\n", outcome->failure.message);
+    /* The case's usual cause is no guide to a store that has never opened. */
+    const char *hint = ct_usual_cause(&outcome->failure, settings->traits_known ? def->hint : NULL);
+    if (hint)
+        fprintf(out, "  Often: %s.\n", hint);
 
     static const char *const depth_fields[] = {[CT_QUICK] = ", .depth = CACHETEST_QUICK",
                                                [CT_STANDARD] = "",
                                                [CT_DEEP] = ", .depth = CACHETEST_DEEP"};
-    fprintf(stderr, "  Again: .only = \"%s\", .seed = %" PRIu64 "%s\n", def->id, settings->seed,
+    fprintf(out, "  Again: .only = \"%s\", .seed = %" PRIu64 "%s\n", def->id, settings->seed,
             depth_fields[settings->depth]);
+}
+
+/* All goes to standard error, which leaves cmocka's TAP and XML whole. */
+static void print_failure(const ct_guest *guest, const ct_case_def *def)
+{
+    fprintf(stderr, "FAIL %s   promise \"%s\": %s\n", def->id, ct_promise_of(def->id)->id,
+            def->claim);
+    /* cmocka's plain output shows them here by itself, as the test's message. */
+    if (guest->in_case || getenv("CMOCKA_MESSAGE_OUTPUT"))
+        ct_guest_print_calls(stderr, guest, def);
 }
 
 static void note_techniques(ct_guest *guest, const ct_outcome *outcome)

@@ -24,6 +24,9 @@ bool ct_guest_selects(const ct_guest *guest, const ct_case_def *def);
 /* Runs the case, and says why if it failed or was skipped. */
 ct_status ct_guest_run(ct_guest *guest, const ct_case_def *def, void *context);
 
+/* The calls of the case that has just failed, their usual cause, and how to run it again. */
+void ct_guest_print_calls(FILE *out, const ct_guest *guest, const ct_case_def *def);
+
 /* Says how far a case had come when cmocka jumped out of it. */
 void ct_guest_explain_escape(ct_guest *guest, const ct_case_def *def);
 

@@ -3,8 +3,13 @@
 #include "contract/driver.h"
 #include "finding/describe.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
+
+enum {
+    MANY_WRITES = 500
+};
 
 /* Says where two values part, if that cannot be seen from how they begin. */
 static void add_difference(char *text, size_t capacity, const ct_value *expected, ct_delivery got)
@@ -89,22 +94,86 @@ static void suspect_a_kept_buffer(ct_failure *failure, const ct_call *call)
         CT_FORMAT(failure->hint, "the store keeps the buffer that it was lent, not a copy");
 }
 
-static const char *hint_for_an_error(const ct_history *history, const ct_call *call)
+static bool is_ordinary(const ct_digest *value)
 {
-    bool had_a_rival = false;
+    bool ordinary = value->size > 0;
+    for (size_t i = 0; i < CT_MIN(value->size, sizeof value->head); i++)
+        ordinary &= isalpha(value->head[i]) != 0;
+    return ordinary;
+}
+
+/* What had happened by the time of a call that failed. */
+typedef struct circumstances {
+    bool had_a_fault, had_a_rival, had_a_close;
+    uint64_t writes, bytes;
+    const ct_digest *value; /* the call's own, or the latest that its row was given; or NULL */
+} circumstances;
+
+static circumstances circumstances_of(const ct_history *history, const ct_call *call)
+{
+    circumstances c = {0};
     for (uint32_t i = history->begin; i < history->count; i++) {
         const ct_call *other = &history->calls[i];
-        if (ct_step_kills(&other->step) || other->may_fail)
-            return "";
-        had_a_rival |= ct_call_ended(other) && ct_calls_overlap(call, other);
+        c.had_a_fault |= ct_step_kills(&other->step) || other->may_fail;
+        c.had_a_rival |= ct_call_ended(other) && ct_calls_overlap(call, other);
+        c.had_a_close |= other->step.op == CT_CLOSE && other < call;
+        if (other > call || !ct_is(other->step.op, CT_TAKES_VALUE))
+            continue;
+        c.writes += other < call;
+        c.bytes += other < call ? other->seen.size : 0;
+        c.value = ct_same_row(other, call) ? &other->seen : c.value;
     }
-    if (had_a_rival)
-        return "a busy lock, a deadlock or a duplicate key is not waited out; two calls got past "
-               "the lock; or earlier calls, not shown, used something up";
-    return !ct_is(call->step.op, CT_STORES)
-               ? ""
-               : "see the store's message. Nothing here gave it cause to fail, and a store that "
-                 "claims no capacity has to hold 64 MiB";
+    return c;
+}
+
+/* A case's own hint is mostly about wrong answers, so only a fault or a reopen is left to it. */
+static const char *hint_for_an_error(const ct_history *history, ct_verdict verdict)
+{
+    const ct_step *step = &verdict.call->step;
+    const circumstances c = circumstances_of(history, verdict.call);
+    if (c.had_a_fault)
+        return "";
+    if (c.had_a_rival)
+        return "a busy lock, a deadlock or a duplicate key is not waited out; or two calls got "
+               "past the lock";
+    if (c.had_a_close || !ct_is(step->op, CT_METHOD))
+        return "";
+    if (ct_is(step->op, CT_STORES) && (c.writes > MANY_WRITES || c.bytes > 2 * CT_MIB))
+        return "it has run out of room or of some other thing. A store that claims no capacity has "
+               "to hold 64 MiB";
+    if (c.value && c.value->size > CT_SMALL_VALUE)
+        return "it cannot take a value of this size, though max_value_size allows it";
+    if (c.value && !is_ordinary(c.value))
+        return "the value is taken for text or for an encoding; any bytes, or none, are a value";
+    if (ct_is(step->op, CT_TAKES_KEY) && !ct_key_is_plain(&step->key))
+        return "the key is used as text or as a path; any 32 bytes are a key";
+    if (ct_is(step->op, CT_TAKES_KEY) && !ct_is(step->op, CT_STORES) && verdict.entry &&
+        !verdict.entry->row.value)
+        return "\"not found\" is passed on as an error; a key with no row is an ordinary answer";
+    return "a plain bug on this path, which its message should point to";
+}
+
+/* The case's hint then would be of results that go unchecked, though this one was not. */
+void ct_hint_by_fault(ct_failure *failure, const ct_history *history)
+{
+    for (size_t i = 0; i < failure->shown.count; i++) {
+        const ct_call *call = &history->calls[failure->shown.calls[i]];
+        if (call->injected && ct_effect_of(&call->step.injection) == CT_FAILS_IT &&
+            ct_call_ended(call) && call->result == CACHE_ERROR && !failure->hint[0] &&
+            !failure->counterexample.timeline && failure->violation <= CT_GARBLED_VALUE)
+            CT_FORMAT(failure->hint, "the call that failed left its work half done, or left "
+                                     "something behind that misleads the next");
+    }
+}
+
+const char *ct_usual_cause(const ct_failure *failure, const char *usual_hint)
+{
+    if (failure->violation == CT_CRASH || ct_abuse_text(failure->violation))
+        return NULL; /* its stack, or the remark beside the call, says more than a guess */
+    if (failure->violation == CT_HANG)
+        return "an earlier call kept a lock or a transaction, two calls wait for each other, or a "
+               "loop never ends";
+    return failure->hint[0] ? failure->hint : usual_hint;
 }
 
 void ct_explain_verdict(ct_failure *failure, const ct_oracle *oracle, ct_verdict verdict,
@@ -119,9 +188,8 @@ void ct_explain_verdict(ct_failure *failure, const ct_oracle *oracle, ct_verdict
         say_why_it_has_room(remark, sizeof remark, oracle, verdict, &op);
     } else if (verdict.violation == CT_NO_RECOVERY) {
         CT_FORMAT(remark, "the fault is over, and the handle has not recovered");
-        CT_FORMAT(
-            failure->hint,
-            "the store does not reconnect or reopen, keeps a lock, or left a write half done");
+        CT_FORMAT(failure->hint, "the store does not reconnect or reopen, keeps a lock or a place "
+                                 "in a pool, or left a write half done");
     } else if (verdict.violation == CT_OVERDUE) {
         CT_FORMAT(remark, "still waiting over a second after its timeout_ms of %d",
                   call->timeout_ms);
@@ -136,13 +204,14 @@ void ct_explain_verdict(ct_failure *failure, const ct_oracle *oracle, ct_verdict
     }
 
     if (verdict.violation == CT_NEEDLESS_ERROR) {
-        CT_FORMAT(failure->hint, "%s", hint_for_an_error(oracle->history, call));
+        CT_FORMAT(failure->hint, "%s", hint_for_an_error(oracle->history, verdict));
     } else if (verdict.entry && verdict.violation <= CT_GARBLED_VALUE) {
         suspect_the_clock(failure, &verdict.entry->row, &op, usual_hint);
         suspect_a_kept_buffer(failure, call);
     }
     ct_explain_call(failure, oracle->history, call, remark);
     failure->violation = verdict.violation;
+    ct_hint_by_fault(failure, oracle->history);
 }
 
 static bool raced(const ct_history *history, const ct_selection *shown, const ct_call *call)
@@ -171,6 +240,8 @@ void ct_hint_by_method(ct_failure *failure, const ct_history *history)
             named[named[0] != NULL] = &call->step;
         }
     }
+    if (named[0] && named[0]->injection.point.kind == CT_AFTER_UNLOCK)
+        CT_APPEND(failure->hint, "; or what the lock guards is used after the unlock");
     if (named[0] && named[0]->handle)
         CT_APPEND(failure->hint, "; or the lock covers only one %s",
                   ct_is_process(named[0]->client) ? "process" : "handle");

@@ -21,4 +21,10 @@ void ct_explain_refutation(ct_failure *failure, const ct_history *history,
 /* Names the usual cause of a race, going by the calls that are shown to overlap. */
 void ct_hint_by_method(ct_failure *failure, const ct_history *history);
 
+/* For a wrong answer that follows an injected fault which the store owned up to. */
+void ct_hint_by_fault(ct_failure *failure, const ct_history *history);
+
+/* The hint that fits the failure, or NULL. usual_hint is the case's own, or NULL. */
+const char *ct_usual_cause(const ct_failure *failure, const char *usual_hint);
+
 #endif

@@ -169,6 +169,12 @@ bool ct_same_symptom(const ct_cause *a, const ct_cause *b)
            a->injected == b->injected && (a->needs & telling) == (b->needs & telling);
 }
 
+bool ct_keeps_its_subject(const ct_cause *unshrunk, const ct_cause *shrunk)
+{
+    return !(unshrunk->needs & ~shrunk->needs &
+             (RACE | INTERRUPTION | OTHER_SPACE | MACHINE_CLOCK));
+}
+
 /* Two methods that each let go of a working lock are two faults. Any other race may be the lock. */
 static bool same_race(const ct_cause *a, const ct_cause *b)
 {
@@ -312,6 +318,9 @@ void ct_cause_text(char *text, size_t capacity, const ct_cause *common)
     /* Nearly every program sets a row and gets it. */
     unsigned telling = (common->made & ~(OP(CT_GET) | OP(CT_SET) | OP(CT_OPEN))) |
                        (common->family == CT_OF_A_SEQUENCE ? 0 : OP(suspect_of(common)));
+    /* A kill takes a second process, and any search ends by reading at each expiry. */
+    unsigned needs = common->needs & ~(common->needs & KILL ? OTHER_HANDLE : 0) &
+                     ~(common->family == CT_OF_A_SEQUENCE ? 0 : TIME_MOVES);
     text[0] = '\0';
     for (ct_operation op = 0; op < CT_OPERATION_COUNT; op++) {
         if (telling & OP(op) && ct_is(op, CT_WATCHABLE))
@@ -321,7 +330,7 @@ void ct_cause_text(char *text, size_t capacity, const ct_cause *common)
         ct_append(text, capacity, "%sa value of %" PRIu32 " bytes or more", *text ? ", " : "",
                   common->largest);
     for (size_t i = 0; i < CT_COUNT(conditions); i++) {
-        if (common->needs & conditions[i].need)
+        if (needs & conditions[i].need)
             ct_append(text, capacity, "%s%s", *text ? ", " : "", conditions[i].text);
     }
 }

@@ -35,6 +35,9 @@ ct_cause ct_cause_of(const ct_program *program, const cache_traits *traits,
 /* For programs as they were found: whether they failed so alike that shrinking one will do. */
 bool ct_same_symptom(const ct_cause *a, const ct_cause *b);
 
+/* Whether shrinking has left the race, the kill or whatever else its case was about. */
+bool ct_keeps_its_subject(const ct_cause *unshrunk, const ct_cause *shrunk);
+
 /* For programs that are shrunk: whether one fault would explain both. */
 bool ct_same_cause(const ct_cause *a, const ct_cause *b);
 

@@ -34,7 +34,13 @@ static casualty *with_same_symptom(const sorter *t, const casualty *c)
     return NULL;
 }
 
-/* Whether its case is about the promise that its program points to, so that its hint fits. */
+/* Whether the case still has something to say of its program. A random one has not. */
+static bool is_on_its_subject(const casualty *c)
+{
+    return !(c->def->needs & CT_ANY_PROMISE) && ct_keeps_its_subject(&c->symptom, &c->found->cause);
+}
+
+/* Whether its case is about the promise that its program points to. */
 static bool is_at_home(const casualty *c)
 {
     return g_str_equal(ct_promise_of(c->def->id)->id, c->found->cause.promise);
@@ -48,6 +54,8 @@ static bool is_clearer(const casualty *one, const casualty *other)
         return a->program && (!b->program || a->is_shrunk);
     if (ct_program_is_concurrent(a->program) != ct_program_is_concurrent(b->program))
         return ct_program_is_concurrent(b->program);
+    if (is_on_its_subject(one) != is_on_its_subject(other))
+        return is_on_its_subject(one);
     if (a->program->count != b->program->count)
         return a->program->count < b->program->count;
     return is_at_home(one) && !is_at_home(other);

@@ -2,6 +2,7 @@
 
 #include "client/shortage.h"
 #include "contract/name.h"
+#include "report/hints.h"
 #include "suite/suite.h"
 #include "supervisor/catalogue.h"
 
@@ -85,6 +86,8 @@ const case_report *report_add(report *r, const job_result *result, expectation e
         c->again = command_to_repeat(r->store, result);
     if (case_broke(c) && result->shared)
         c->found = finding_new(result, &r->facts.traits);
+    if (case_broke(c))
+        choose_hint(r->store, c);
     if (c->status == UNEXPECTED_PASS)
         CT_FORMAT(c->outcome.failure.message, "it is listed as a known failure, but it passed");
     if (c->status == UNEXPECTED_SKIP)
@@ -138,10 +141,11 @@ static int worst_first(const void *left, const void *right)
                            &(*(case_report *const *)right)->found->cause);
 }
 
-static void add_finding(report *r, case_report *leader)
+static void add_finding(report *r, case_report *leader, const ct_cause *unshrunk)
 {
     const ct_cause common = common_cause(r, leader, &(size_t){0});
     ct_cause_name(leader->name, sizeof leader->name, &common);
+    choose_finding_hint(r->store, leader, unshrunk);
     g_ptr_array_add(r->findings, leader);
     g_ptr_array_sort(r->findings, worst_first);
 }
@@ -171,14 +175,14 @@ case_report *report_add_lone(report *r, const char *heading, const char *id, cas
     if (!found)
         return c;
     c->lone.claim = "these calls most likely break it";
-    c->outcome.failure = found->failure;
     c->died = found->died;
     c->hung = found->hung;
     c->last_words = g_strdup(found->last_words);
     c->again = found->path && found->program ? command_to_replay(r->store, found) : NULL;
     c->found = found;
     c->leader = c;
-    add_finding(r, c);
+    add_finding(r, c, &found->cause);
+    c->outcome.failure = found->failure;
     return c;
 }
 
@@ -217,13 +221,16 @@ bool report_sort_findings(report *r, session *s, triage_effort effort, const cha
         c->leader = reports[casualties[i].leader - casualties];
         if (c->leader == c && folder && !session_interrupted(s))
             saved &= finding_save(c->found, &r->facts.traits, folder);
-        /* Random calls say little, and bear on any use, until they are shrunk. */
-        if (c->def->needs & CT_ANY_PROMISE)
-            c->outcome.failure = finding_view(c).outcome.failure;
     }
     for (size_t i = 0; i < count; i++) {
-        if (reports[i]->leader == reports[i])
-            add_finding(r, reports[i]);
+        case_report *c = reports[i];
+        if (c->leader == c)
+            add_finding(r, c, &casualties[i].symptom);
+        /* Random calls say little, and bear on any use, until they are shrunk. */
+        if (c->def->needs & CT_ANY_PROMISE && c->leader != c)
+            choose_finding_hint(r->store, c, &casualties[i].symptom);
+        if (c->def->needs & CT_ANY_PROMISE)
+            c->outcome.failure = c->found->failure;
     }
     g_free(reports);
     return saved;
@@ -233,15 +240,8 @@ case_report finding_view(const case_report *leader)
 {
     const finding *found = leader->found;
     case_report view = *leader;
-    ct_failure *failure = &view.outcome.failure;
-    *failure = found->failure;
+    view.outcome.failure = found->failure;
     view.last_words = found->last_words;
-    /* What the case saw of the clock or the error is still so. */
-    if (!failure->hint[0] && !(leader->def->needs & CT_ANY_METHOD))
-        CT_FORMAT(failure->hint, "%s", leader->outcome.failure.hint);
-    if (!failure->hint[0] && leader->def->needs & CT_ANY_PROMISE && !view.died &&
-        strcmp(found->cause.promise, leader->promise) != 0)
-        CT_FORMAT(failure->hint, "such calls point to the promise \"%s\"", found->cause.promise);
     return view;
 }
 
@@ -264,13 +264,7 @@ bool case_fails_the_run(const case_report *c)
 
 const char *case_hint(const case_report *c)
 {
-    if (!case_broke(c))
-        return NULL;
-    if (c->outcome.failure.hint[0])
-        return c->outcome.failure.hint;
-    if (c->hung)
-        return "an earlier call kept a lock or a transaction, or two calls wait for each other";
-    return c->died ? NULL : c->def->hint;
+    return case_broke(c) && c->outcome.failure.hint[0] ? c->outcome.failure.hint : NULL;
 }
 
 case_status report_promise(const report *r, const char *promise,

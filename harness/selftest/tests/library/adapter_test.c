@@ -100,6 +100,8 @@ TEST(what_a_store_says_reaches_neither_the_terminal_nor_the_xml_as_it_is)
     assert_contains(said, "<testcase name=\"add/free-key\"");
     assert_contains(said, "<![CDATA[broken promise \"add\": ");
     assert_int_equal(occurrences(said, "]]>"), 1);
+    said = expect_exit(1, "CMOCKA_MESSAGE_OUTPUT=xml " SAMPLE " always-wins add/holder-again")->out;
+    assert_true(g_regex_match_simple("CDATA.*\n(.*\n)* +\\d+ +add .*expected no\n", said, 0, 0));
 }
 
 #ifndef CT_SANITIZED
