@@ -20,6 +20,15 @@ bool ct_folder_make(ct_folders *folders, const char *path);
 void ct_folder_discard(ct_folders *folders, const char *path);
 void ct_folders_clear(ct_folders *folders);
 
+/* Makes a new folder with the same files, as hard links. Nothing is left if there are none. */
+void ct_link_tree(const char *from, const char *to);
+
+typedef struct ct_tree_size {
+    int64_t files, bytes;
+} ct_tree_size;
+
+ct_tree_size ct_measure_tree(const char *path);
+
 /* Removes a folder that the kit made, and all that is in it. Links are not followed. */
 void ct_remove_tree(const char *path);
 

@@ -1,8 +1,42 @@
 #include "client/shared.h"
 
+#include "base/folders.h"
 #include "finding/describe.h"
 
+#include <unistd.h>
+
 void (*ct_trace_leak)(ct_shared *shared);
+
+/* Not through stdio, whose lock a client that is still paused may hold. */
+void ct_narrate(const ct_shared *shared, const ct_call *calls, size_t count)
+{
+    for (size_t i = 0; shared->narrates && i < count; i++) {
+        char text[PIPE_BUF] = CT_NARRATION;
+        if (calls[i].progress == CT_PLANNED)
+            continue;
+        ct_append_call(text, sizeof text, &shared->history, &calls[i]);
+        CT_APPEND(text, "\n");
+        if (write(STDOUT_FILENO, text, strlen(text)) < 0)
+            return;
+    }
+}
+
+void ct_space_folder(const ct_shared *shared, unsigned space, char path[static PATH_MAX])
+{
+    ct_format(path, PATH_MAX, "%s/%s", shared->settings.scratch, shared->spaces[space]);
+}
+
+void ct_keep_space(const char *scratch, const char *name, unsigned space, const char *job)
+{
+    char from[PATH_MAX], to[PATH_MAX];
+    CT_FORMAT(from, "%s/%s", scratch, name);
+    CT_FORMAT(to, "%s/" CT_KEPT "/%s%s", scratch, job, space ? ".2" : "");
+    for (char *slash = to + strlen(scratch) + strlen("/" CT_KEPT "/");
+         (slash = strchr(slash, '/'));)
+        *slash = '.';
+    ct_remove_tree(to);
+    ct_link_tree(from, to);
+}
 
 const ct_call *ct_call_under_way(const ct_shared *shared)
 {

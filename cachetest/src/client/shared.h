@@ -78,7 +78,9 @@ typedef struct ct_shared {
     ct_settings settings;
     char job[64];                                    /* the id of the case to run */
     char spaces[CT_SPACES][CT_SPACE_NAME_LIMIT + 1]; /* those that exist, to be dropped */
-    bool tainted;                                    /* this process should run no other case */
+    bool keeps;                                      /* the files of each space, as it is dropped */
+    bool narrates;        /* each call is written to standard output, after CT_NARRATION */
+    bool tainted;         /* this process should run no other case */
     bool finished;        /* the case ran to its end, and cleared up after itself */
     bool peer_died;       /* a client's process ended unasked */
     bool watches_heap;    /* so each client evens out malloc after a batch */
@@ -101,6 +103,17 @@ typedef struct ct_shared {
  * leaked, and each later one leaves the stack that has lost the most on the shared state.
  */
 extern void (*ct_trace_leak)(ct_shared *shared);
+
+/* Tells the kit's lines from the store's. */
+#define CT_NARRATION "\036call "
+
+void ct_narrate(const ct_shared *shared, const ct_call *calls, size_t count);
+
+void ct_space_folder(const ct_shared *shared, unsigned space, char path[static PATH_MAX]);
+
+/* Keeps a space's files in this folder of scratch, in place of those that the job kept before. */
+#define CT_KEPT "kept"
+void ct_keep_space(const char *scratch, const char *name, unsigned space, const char *job);
 
 /* The call that a client is in the middle of, or NULL. */
 const ct_call *ct_call_under_way(const ct_shared *shared);

@@ -150,6 +150,7 @@ void ct_record_event(ct_case *t, const ct_step *step, bool implied)
     ct_call *event = ct_history_add(t->history, step, implied);
     ct_history_sequence(t->history, event);
     event->progress = CT_RETURNED;
+    ct_narrate(t->shared, event, 1);
 }
 
 void ct_perform_alone(ct_case *t, ct_call *call)
@@ -160,12 +161,13 @@ void ct_perform_alone(ct_case *t, ct_call *call)
             ct_perform(&t->host->caller, call);
         else if (!ct_perform_as_newcomer(&t->host->newcomers, &t->host->caller, call))
             ct_give_up(t, CT_NO_THREAD);
-        return;
+    } else {
+        ct_client *client = &t->host->pool.clients[call->step.client];
+        ct_client_send(client, &(ct_batch){(uint32_t)(call - t->history->calls), 1});
+        if (ct_client_await(client, 0) == CT_GONE)
+            ct_fail_for_death(t, client->number);
     }
-    ct_client *client = &t->host->pool.clients[call->step.client];
-    ct_client_send(client, &(ct_batch){(uint32_t)(call - t->history->calls), 1});
-    if (ct_client_await(client, 0) == CT_GONE)
-        ct_fail_for_death(t, client->number);
+    ct_narrate(t->shared, call, 1);
 }
 
 void ct_fail_for_death(ct_case *t, unsigned client)

@@ -227,6 +227,7 @@ ct_overlap_end ct_run_together(ct_case *t, const ct_step *steps, size_t count,
     line_up(t, &overlap, steps, count, dry_step, watch, &o);
     ct_overlap_end end = run(t, &overlap, &o);
     unsigned ending = take_stock(t, calls, o.calls, &o);
+    ct_narrate(t->shared, calls, o.calls);
     if (end.died)
         ct_fail_for_death(t, end.died);
     if (end.overdue)

@@ -22,16 +22,11 @@ static void choose_name(char name[static CT_SPACE_NAME_LIMIT + 1], size_t length
     name[length] = '\0';
 }
 
-static void folder_of(const ct_case *t, unsigned space, char path[static PATH_MAX])
-{
-    ct_format(path, PATH_MAX, "%s/%s", t->shared->settings.scratch, t->shared->spaces[space]);
-}
-
 static void make_space(ct_case *t, unsigned space, const char *name)
 {
     CT_FORMAT(t->shared->spaces[space], "%s", name);
     char path[PATH_MAX];
-    folder_of(t, space, path);
+    ct_space_folder(t->shared, space, path);
     if (!ct_folder_make(&t->folders, path)) {
         t->shared->spaces[space][0] = '\0';
         ct_give_up(t, "cannot make the folder %.400s: %s", path, strerror(errno));
@@ -143,11 +138,14 @@ void ct_close_handle(ct_case *t, unsigned handle, bool implied)
 
 void ct_remove_space(ct_case *t, unsigned space)
 {
+    ct_shared *shared = t->shared;
+    if (shared->keeps)
+        ct_keep_space(shared->settings.scratch, shared->spaces[space], space, t->def->id);
     ct_call *drop = NULL;
     if (ct_has(t, CT_DROP))
         drop = call_for(t, CT_DROP, space ? CT_OTHER_SPACE_HANDLE : 0, true);
     char path[PATH_MAX];
-    folder_of(t, space, path);
+    ct_space_folder(t->shared, space, path);
     ct_folder_discard(&t->folders, path);
     ct_rows_free(&t->oracle.spaces[space].rows);
     t->oracle.spaces[space] = (ct_space){0};

@@ -359,3 +359,22 @@ void ct_describe_again(ct_failure *failure, const ct_history *history)
                                        : &history->calls[failure->failing % CT_HISTORY_LIMIT],
                 remark);
 }
+
+void ct_append_call(char *text, size_t capacity, const ct_history *history, const ct_call *call)
+{
+    ct_line line = {0};
+    cast names = {.several_clients = true, .several_spaces = ct_space_of(call->step.handle)};
+    ct_call once = *call;
+    once.step.again = 0;
+    describe_call(&line, history, &once, &names);
+    if (line.key[0])
+        CT_FORMAT(line.key, "k%06" PRIx64, ct_hash(&call->step.key, CACHE_KEY_SIZE) >> 40);
+    if (call->step.handle == CT_SECOND_HANDLE)
+        CT_FORMAT(line.who, "handle 2");
+    line.place[strcspn(line.place, "\n")] = '\0';
+    const char *parts[] = {line.method, line.key,    line.args, line.at, line.answer[0] ? "->" : "",
+                           line.answer, line.remark, line.place};
+    ct_append(text, capacity, "%-9s", line.who);
+    for (size_t i = 0; i < CT_COUNT(parts); i++)
+        ct_append(text, capacity, "%s%s", *parts[i] ? " " : "", parts[i]);
+}

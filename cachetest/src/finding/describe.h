@@ -41,6 +41,9 @@ void ct_explain_latest(ct_failure *failure, const ct_history *history);
 /* Shows every step of a short program in place of the calls that were chosen, set-up and all. */
 void ct_show_whole_program(ct_failure *failure, const ct_history *history);
 
+/* One call as a line of a log, where a key is named by its hash. */
+void ct_append_call(char *text, size_t capacity, const ct_history *history, const ct_call *call);
+
 void ct_digest_text(char *text, size_t capacity, const ct_digest *digest);
 
 #endif

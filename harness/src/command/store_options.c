@@ -88,6 +88,10 @@ bool subject_parse(subject *store, cli_usage usage, int *argc, char ***argv)
          "Run this many cases at once, each in its own process (2)", "N"},
         {"valgrind", 0, 0, G_OPTION_ARG_NONE, &store->valgrind,
          "Run the store under memcheck, whose errors then fail it", NULL},
+        {"verbose", 0, 0, G_OPTION_ARG_NONE, &store->verbose,
+         "Show every call, and what the store prints, on standard error", NULL},
+        {"keep", 0, 0, G_OPTION_ARG_NONE, &store->keep,
+         "Keep the store's folder as each case left it, and say where", NULL},
         G_OPTION_ENTRY_NULL};
     usage.more_options = options;
 

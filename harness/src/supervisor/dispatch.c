@@ -12,6 +12,12 @@ static bool wants_fake_clock(const session *s, const ct_case_def *def)
     return s->drives_clock && !(def->needs & CT_REAL_CLOCK);
 }
 
+bool keeps_files_of(const session *s, const ct_case_def *def)
+{
+    bool is_a_replay = def->needs & CT_SHOWS_ALL && !s->hurries;
+    return s->store->keep && (def->claim || is_a_replay);
+}
+
 size_t session_running(const session *s)
 {
     size_t running = 0;
@@ -72,6 +78,8 @@ const ct_shared *session_start(session *s, const ct_case_def *def, const void *p
             return NULL;
         }
     }
+    w->shared->narrates = s->store->verbose && !s->hurries;
+    w->shared->keeps = keeps_files_of(s, def);
     worker_assign(w, def->id, payload, size);
     return w->shared;
 }

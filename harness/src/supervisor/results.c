@@ -59,6 +59,7 @@ job_result *slot_conclude(session *s, slot *ended, bool died)
 {
     worker *w = &ended->worker;
     job_result *result = &s->result;
+    slot_echo(s, ended, true);
     g_free(result->last_words);
     *result = (job_result){.def = ended->def,
                            .tag = ended->tag,
@@ -84,6 +85,10 @@ job_result *slot_conclude(session *s, slot *ended, bool died)
         whereabouts_tell(w->shared);
     result->outcome = w->shared->outcome;
     clean_outcome(s, &result->outcome);
+    for (unsigned space = 0; space < CT_SPACES && keeps_files_of(s, result->def); space++) {
+        if (is_our_space(w->shared->spaces[space]))
+            ct_keep_space(s->settings.scratch, w->shared->spaces[space], space, result->def->id);
+    }
     session_keep_leftovers(s, w->shared);
 
     bool failed = result->outcome.status == CT_FAIL;

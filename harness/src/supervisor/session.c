@@ -13,17 +13,24 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 enum {
     PARTING_MS = 2500
 };
 
+bool is_our_space(const char *name)
+{
+    return *name && strnlen(name, CT_SPACE_NAME_LIMIT + 1) <= CT_SPACE_NAME_LIMIT &&
+           g_regex_match_simple("^ct_[a-z0-9_]{8,}$", name, G_REGEX_RAW, 0);
+}
+
 void session_adopt_space(session *s, const char *name)
 {
-    /* The store may have written over the name, and only our own spaces may be dropped. */
     space_name left = {0};
     CT_FORMAT(left.text, "%.*s", CT_SPACE_NAME_LIMIT, name);
-    if (*left.text && g_regex_match_simple("^ct_[a-z0-9_]{8,}$", left.text, G_REGEX_RAW, 0))
+    if (is_our_space(left.text))
         g_array_append_val(s->leftovers, left);
 }
 
@@ -156,6 +163,9 @@ session *session_open(const subject *store)
         CT_FORMAT(s->settings.scratch, "%s", scratch);
     else
         cli_refuse("cannot make a folder in %s: %s", g_get_tmp_dir(), g_strerror(errno));
+    g_autofree char *kept = g_build_filename(scratch, CT_KEPT, NULL);
+    if (s->settings.scratch[0] && store->keep)
+        mkdir(kept, 0700);
     if (s->settings.scratch[0] && learn_facts(s))
         return s;
     session_close(s);
@@ -189,6 +199,17 @@ static void end_workers(session *s)
         worker_free(&each->worker);
 }
 
+/* It is moved out of the scratch folder, which is about to go. */
+static void hand_over_kept_files(const char *scratch)
+{
+    g_autofree char *kept = g_build_filename(scratch, CT_KEPT, NULL);
+    g_autofree char *lasting = g_strconcat(scratch, "-" CT_KEPT, NULL);
+    if (rename(kept, lasting) == 0)
+        cli_refuse("kept the store's files in %s", lasting);
+    else
+        cli_refuse("cannot keep the store's files in %s: %s", lasting, g_strerror(errno));
+}
+
 void session_close(session *s)
 {
     s->heeded_interruptions = reaper_interruptions();
@@ -202,6 +223,8 @@ void session_close(session *s)
         end_workers(s);
     }
     reaper_sweep(0);
+    if (s->settings.scratch[0] && s->store->keep)
+        hand_over_kept_files(s->settings.scratch);
     if (s->settings.scratch[0])
         ct_remove_tree(s->settings.scratch);
     g_ptr_array_unref(s->secrets);

@@ -29,6 +29,7 @@ struct session {
     GPtrArray *secrets;
     GArray *leftovers; /* of space_name: those whose worker died before it could drop them */
     job_result result;
+    const slot *echoed; /* whose job the latest line of --verbose was from, or NULL */
 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): each is a name */
@@ -39,6 +40,15 @@ struct session {
 /* Each makes the session's result of the slot's job, and frees the slot. */
 job_result *slot_conclude(session *s, slot *ended, bool died);
 job_result *slot_conclude_death(session *s, slot *ended, int status);
+
+/* With --verbose, shows what the job has printed: its whole lines, or at its end all. */
+void slot_echo(session *s, slot *busy, bool has_ended);
+
+/* For --keep. */
+bool keeps_files_of(const session *s, const ct_case_def *def);
+
+/* The store may have written over a name, and only our own spaces may be touched. */
+bool is_our_space(const char *name);
 
 /* Notes the spaces that a job left on its shared state, to be dropped when the session closes. */
 void session_keep_leftovers(session *s, ct_shared *shared);

@@ -17,6 +17,8 @@ typedef struct subject {
     uint32_t shard, shards; /* as in ct_settings */
     gboolean partial;
     gboolean valgrind;
+    gboolean verbose;
+    gboolean keep;
     int64_t hang_s;            /* 0 for the default */
     bool skips_repeated_hangs; /* a job that meets a hang that is well known is given up */
     unsigned workers;          /* 0 for the default */

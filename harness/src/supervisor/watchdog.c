@@ -91,6 +91,7 @@ static const job_result *find_ended(session *s, int64_t waited_us)
 {
     EACH_SLOT (s, each) {
         bool done = each->worker.pid && worker_listen(&each->worker);
+        slot_echo(s, each, false);
         if (each->def && (done || each->start_error))
             return slot_conclude(s, each, false);
     }

@@ -101,8 +101,14 @@ bool worker_start(worker *w, const subject *store, const ct_settings *settings,
     close(control[1]);
     close(output[1]);
     fcntl(output[0], F_SETFL, O_NONBLOCK);
-    *w = (worker){MAX(pid, 0),        w->shared,          control[0], output[0],
-                  g_string_new(NULL), clock_file != NULL, pid > 0};
+    *w = (worker){MAX(pid, 0),
+                  w->shared,
+                  control[0],
+                  output[0],
+                  g_string_new(NULL),
+                  clock_file != NULL,
+                  pid > 0,
+                  store->verbose ? g_string_new(NULL) : NULL};
     errno = error;
     return pid > 0;
 }
@@ -125,7 +131,7 @@ static void read_output(worker *w)
             break;
         for (char *zero = chunk; (zero = memchr(zero, 0, (size_t)(chunk + size - zero)));)
             *zero = '?';
-        g_string_append_len(w->printed, chunk, size);
+        g_string_append_len(w->unechoed ? w->unechoed : w->printed, chunk, size);
     }
     if (w->printed->len > 2 * KEPT_OUTPUT)
         g_string_erase(w->printed, 0, (gssize)w->printed->len - KEPT_OUTPUT);
@@ -195,5 +201,7 @@ void worker_free(worker *w)
         close(w->output);
         g_string_free(w->printed, TRUE);
     }
+    if (w->unechoed)
+        g_string_free(w->unechoed, TRUE);
     *w = (worker){0};
 }

@@ -19,6 +19,7 @@ typedef struct worker {
     GString *printed; /* the end of what the store has printed in this job */
     bool faked;       /* libfaketime drives its clock */
     bool usable;
+    GString *unechoed; /* with --verbose, what has yet to be shown and then moved to printed */
 } worker;
 
 /* clock_file is for libfaketime, or NULL. Returns false, with errno set, if it cannot start. */
