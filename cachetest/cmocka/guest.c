@@ -3,6 +3,7 @@
 #include "base/proc.h"
 #include "finding/verdict.h"
 #include "search/budget.h"
+#include "suite/habits.h"
 
 #include <errno.h>
 #include <fnmatch.h>
@@ -154,6 +155,28 @@ static void note_techniques(ct_guest *guest, const ct_outcome *outcome)
     }
 }
 
+static void print_notes(const ct_outcome *outcome)
+{
+    for (ct_habit habit = 0; habit < CT_HABIT_COUNT; habit++) {
+        if (outcome->notes[habit][0])
+            fprintf(stderr, "Note: %s: %s\n", ct_habit_name(habit), outcome->notes[habit]);
+    }
+}
+
+/* The case's own outcome stands, however the probe ends. */
+static void look_for_habits(ct_guest *guest, const ct_case_def *def)
+{
+    ct_outcome *outcome = &guest->host.site.shared->outcome;
+    print_notes(outcome);
+    if (outcome->status != CT_PASS || !ct_probe_after(def))
+        return;
+    static ct_outcome passed;
+    passed = *outcome;
+    ct_run_case(&guest->host, ct_probe_after(def));
+    print_notes(outcome);
+    *outcome = passed;
+}
+
 ct_status ct_guest_run(ct_guest *guest, const ct_case_def *def, void *context)
 {
     /* The kit's threads end with each case, so that none outlives the fixture that it has seen. */
@@ -163,6 +186,7 @@ ct_status ct_guest_run(ct_guest *guest, const ct_case_def *def, void *context)
     if (guest->host.site.shared->settings.medium == CT_UNOBSERVED)
         ct_run_case(&guest->host, &ct_observe_medium_job);
     ct_run_case(&guest->host, def);
+    look_for_habits(guest, def);
     ct_host_stop(&guest->host);
     guest->in_case = false;
 

@@ -50,12 +50,19 @@ bool ct_thread_catches(pid_t thread, int signal)
     return caught >> (signal - 1) & 1;
 }
 
-bool ct_thread_asleep(pid_t thread)
+/* As ps shows it, or 0 if the thread is gone. */
+static char state_of(pid_t thread)
 {
     char text[TEXT_SIZE];
     read_entry(thread, "stat", text);
     const char *name_end = strrchr(text, ')');
-    return !name_end || (strncmp(name_end, ") R", 3) != 0 && strncmp(name_end, ") D", 3) != 0);
+    return name_end && name_end[1] ? name_end[2] : '\0';
+}
+
+bool ct_thread_asleep(pid_t thread)
+{
+    char state = state_of(thread);
+    return state != 'R' && state != 'D';
 }
 
 void ct_ending_text(char *text, size_t capacity, int wait_status)
@@ -136,5 +143,36 @@ size_t ct_proc_family(pid_t pid, pid_t family[static CT_FAMILY_LIMIT])
     family[0] = pid;
     for (size_t i = 0; i < count; i++)
         count += ct_proc_children(family[i], family + count, CT_FAMILY_LIMIT - count);
+    return count;
+}
+
+void ct_proc_each_thread(pid_t pid, void (*visit)(pid_t thread, void *context), void *context)
+{
+    pid_t processes[TEXT_SIZE / 4] = {pid};
+    for (size_t i = 0, count = 1; i < count; i++) {
+        char path[64];
+        CT_FORMAT(path, "/proc/%d/task", processes[i]);
+        DIR *threads = opendir(path);
+        for (const struct dirent *entry; threads && (entry = readdir(threads));) {
+            pid_t thread = (pid_t)strtol(entry->d_name, NULL, 10);
+            if (thread <= 0)
+                continue;
+            count += ct_proc_children(thread, processes + count, CT_COUNT(processes) - count);
+            visit(thread, context);
+        }
+        if (threads)
+            closedir(threads);
+    }
+}
+
+static void count_zombie(pid_t thread, void *count)
+{
+    *(int64_t *)count += state_of(thread) == 'Z';
+}
+
+int64_t ct_proc_zombies(pid_t pid)
+{
+    int64_t count = 0;
+    ct_proc_each_thread(pid, count_zombie, &count);
     return count;
 }

@@ -1,4 +1,4 @@
-/* What /proc says of a process or a thread. Only the last allocates or takes a lock. */
+/* What /proc says of a process or a thread. Only the last three allocate or take a lock. */
 #ifndef CT_PROC_H
 #define CT_PROC_H
 
@@ -33,6 +33,12 @@ size_t ct_proc_children(pid_t pid, pid_t *children, size_t capacity);
 
 /* The same for the process itself, those children, theirs and so on. */
 size_t ct_proc_family(pid_t pid, pid_t family[static CT_FAMILY_LIMIT]);
+
+/* Calls the function for each thread of the process, and of all its descendants. */
+void ct_proc_each_thread(pid_t pid, void (*visit)(pid_t thread, void *context), void *context);
+
+/* How many of its descendants have ended, and have not been waited for. */
+int64_t ct_proc_zombies(pid_t pid);
 
 /* Of this process, without what is only reserved, as 64 MiB is for each of malloc's arenas. */
 int64_t ct_proc_mapped_bytes(void);

@@ -161,6 +161,22 @@ static void note_forbidden_fault(ct_case *t, unsigned client)
         ct_technique_barred(t, CT_FAILING_IO, obstacle);
 }
 
+/* A store that minds the timeout gives up on one of the hasty calls at least. */
+static void note_a_long_wait(ct_case *t, const ct_call *calls, const outlook *o)
+{
+    const ct_call *first = NULL;
+    for (const ct_call *call = calls; call < calls + o->calls; call++) {
+        if (call->step.hasty && call->result == CACHE_ERROR)
+            return;
+        first = first || !call->step.hasty ? first : call;
+    }
+    if (first && o->held_ms > 10 * first->timeout_ms && first->took_us >= o->held_ms * 1000)
+        CT_FORMAT(t->shared->outcome.notes[CT_WAITS_PAST_TIMEOUT],
+                  "with a timeout of %d ms, %s waited as long as another call held the store's "
+                  "lock, which was %d ms",
+                  first->timeout_ms, ct_operation_name(first->step.op), o->held_ms);
+}
+
 /* Returns the processes that are dead, or must now be killed, each a bit. */
 static unsigned take_stock(ct_case *t, const ct_call *calls, size_t count, const outlook *o)
 {
@@ -232,6 +248,8 @@ ct_overlap_end ct_run_together(ct_case *t, const ct_step *steps, size_t count,
         ct_fail_for_death(t, end.died);
     if (end.overdue)
         ct_uphold(t, (ct_verdict){CT_OVERDUE, end.overdue});
+    if (end.blocked && o.held_ms)
+        note_a_long_wait(t, calls, &o);
     if (steps->unscheduled && overlap.count > 1)
         ct_technique_used(t, CT_STRESS);
     ct_uphold(t, ct_oracle_judge(&t->oracle, calls, o.calls));

@@ -17,3 +17,15 @@ const char *ct_technique_name(ct_technique technique)
     };
     return names[technique];
 }
+
+const char *ct_habit_name(ct_habit habit)
+{
+    static const char *const names[CT_HABIT_COUNT] = {
+        [CT_WAITS_PAST_TIMEOUT] = "waits-past-timeout",
+        [CT_KEEPS_DELETED_KEYS] = "keeps-deleted-keys",
+        [CT_LEAVES_FILES] = "leaves-files",
+        [CT_FOLDER_GROWS] = "folder-grows",
+        [CT_LEAVES_ZOMBIES] = "unreaped-children",
+    };
+    return names[habit];
+}

@@ -26,6 +26,16 @@ typedef struct ct_technique_use {
     char obstacle[120];
 } ct_technique_use;
 
+/* Lawful, but worth a note. */
+typedef enum ct_habit {
+    CT_WAITS_PAST_TIMEOUT,
+    CT_KEEPS_DELETED_KEYS,
+    CT_LEAVES_FILES,
+    CT_FOLDER_GROWS,
+    CT_LEAVES_ZOMBIES,
+    CT_HABIT_COUNT
+} ct_habit;
+
 typedef enum ct_status {
     CT_RUNNING,
     CT_PASS,
@@ -67,8 +77,10 @@ typedef struct ct_outcome {
     ct_failure failure;
     ct_coverage programs;
     ct_technique_use techniques[CT_TECHNIQUE_COUNT];
+    char notes[CT_HABIT_COUNT][200]; /* what was seen of each habit, or empty */
 } ct_outcome;
 
 const char *ct_technique_name(ct_technique technique);
+const char *ct_habit_name(ct_habit habit);
 
 #endif

@@ -36,7 +36,7 @@ typedef struct usage {
     int64_t of[CT_RESOURCE_COUNT];
 } usage;
 
-static int64_t heap_in_use(void)
+int64_t ct_heap_in_use(void)
 {
     struct mallinfo2 heap = mallinfo2();
     return (int64_t)(heap.uordblks + heap.hblkhd);
@@ -45,9 +45,9 @@ static int64_t heap_in_use(void)
 /* A sanitizer and valgrind each bring a malloc of their own, and a leak checker with it. */
 static bool heap_can_be_measured(void)
 {
-    int64_t before = heap_in_use();
+    int64_t before = ct_heap_in_use();
     void *volatile block = malloc(16 * CT_KIB);
-    bool noticed = heap_in_use() != before;
+    bool noticed = ct_heap_in_use() != before;
     free(block);
     return noticed;
 }
@@ -66,7 +66,7 @@ static usage measure(const ct_case *t, unsigned client, bool with_memory)
         used.of[CT_TASKS] = runtime->count_tasks();
     if (with_memory) {
         ct_fill_malloc_cache();
-        used.of[CT_HEAP] = heap_in_use();
+        used.of[CT_HEAP] = ct_heap_in_use();
         used.of[CT_MAPPINGS] = ct_proc_mapped_bytes();
     }
     return used;

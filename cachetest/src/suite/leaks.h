@@ -13,6 +13,9 @@ typedef struct ct_routine {
     void (*light_round)(ct_case *t); /* if the round has large values: the like with small ones */
 } ct_routine;
 
+/* In bytes. It never changes under an allocator other than the C library's. */
+int64_t ct_heap_in_use(void);
+
 /* Repeats the round until nothing grows, or fails the case once something has grown too long. */
 void ct_expect_flat(ct_case *t, const ct_routine *routine);
 

@@ -139,6 +139,7 @@ static void replay_all(report *r, session *s, const GPtrArray *paths, const GPtr
             first.outcome.status == CT_FAIL
                 ? add_failure(r, s, result, paths->pdata[i])
                 : add_other_result(r, &first.outcome, paths->pdata[i], programs->pdata[i]);
+        report_take_notes(r, &first.outcome);
         c->seconds = (double)first.took_us / G_USEC_PER_SEC;
         c->outcome.programs = (ct_coverage){1, 1};
         memcpy(c->outcome.techniques, first.outcome.techniques, sizeof c->outcome.techniques);
@@ -150,6 +151,7 @@ static void replay_text(FILE *out, const report *r)
 {
     g_autofree char *verdict = g_ascii_strup(report_verdict(r), -1);
     print_lone_cases(out, r);
+    print_notes(out, r, "Note: ");
     fprintf(out, "%s %s: %zu passed, %zu failed, %zu skipped\n", verdict, r->facts.name,
             r->counts[PASSED], r->counts[FAILED], r->counts[SKIPPED]);
 }

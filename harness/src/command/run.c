@@ -2,6 +2,7 @@
 #include "command/store_options.h"
 #include "report/known_findings.h"
 #include "report/outputs.h"
+#include "suite/habits.h"
 #include "supervisor/catalogue.h"
 #include "supervisor/outage.h"
 #include "terminal/progress.h"
@@ -23,6 +24,7 @@ typedef struct run {
     char *out;
 
     GPtrArray *queue; /* of the cases that are chosen */
+    GQueue probes;    /* for habits, that are due */
     report found;
     GPtrArray *suspects; /* of case_report: failures that may be due to an outage */
     size_t ended;        /* of the cases, with those that have no share in this shard */
@@ -40,6 +42,7 @@ static void run_clear(run *r)
     g_free(r->out);
     g_clear_pointer(&r->queue, g_ptr_array_unref);
     g_clear_pointer(&r->suspects, g_ptr_array_unref);
+    g_queue_clear(&r->probes);
     report_clear(&r->found);
 }
 
@@ -146,11 +149,16 @@ static bool can_write_reports(run *r)
 static bool record(run *r, const session *s, const job_result *result)
 {
     const ct_coverage *programs = &result->outcome.programs;
+    report_take_notes(&r->found, &result->outcome);
+    if (ct_find_probe(result->def->id))
+        return true;
     r->ended++;
     if (result->outcome.status == CT_PASS && programs->is_split && !programs->planned)
         return true;
     const case_report *c = report_add(&r->found, result, expectation_of(r->known, result->def->id));
     r->found.whole &= !(result->hung && c->status == SKIPPED);
+    if (c->status == PASSED && ct_probe_after(c->def))
+        g_queue_push_tail(&r->probes, (void *)ct_probe_after(c->def));
     if (outage_may_explain(s, &c->outcome))
         g_ptr_array_add(r->suspects, (void *)c);
     return !(r->fail_fast && case_fails_the_run(c));
@@ -171,7 +179,10 @@ static void run_cases(run *r, session *s)
     const ct_case_def **queue = (const ct_case_def **)r->queue->pdata;
     size_t next = 0;
     r->suspects = g_ptr_array_new();
-    for (bool going = true; going && r->ended < r->queue->len;) {
+    for (bool going = true;
+         going && (r->ended < r->queue->len || r->probes.length || session_running(s));) {
+        while (!r->suspects->len && r->probes.length && session_has_room(s, r->probes.head->data))
+            session_start(s, g_queue_pop_head(&r->probes), NULL, 0, NULL);
         while (!r->suspects->len && next < r->queue->len && session_has_room(s, queue[next]))
             session_start(s, queue[next++], NULL, 0, NULL);
         progress_show("%zu/%u cases, %zu failed: %s", r->ended, r->queue->len,

@@ -15,6 +15,9 @@ char *failure_text(const case_report *c);
 void print_finding(FILE *out, const report *r, const case_report *leader, bool colour);
 char *finding_text(const report *r, const case_report *leader);
 
+/* A line for each, after the margin. */
+void print_notes(FILE *out, const report *r, const char *margin);
+
 /* Each that report_add_lone added, unless it passed with nothing to say. */
 void print_lone_cases(FILE *out, const report *r);
 

@@ -87,6 +87,15 @@ static json_t *techniques_json(const report *r)
     return techniques;
 }
 
+static json_t *notes_json(const report *r)
+{
+    json_t *notes = json_array();
+    EACH_NOTE(r, habit)
+    json_array_append_new(
+        notes, json_pack("{s:s, s:s}", "name", ct_habit_name(habit), "message", r->notes[habit]));
+    return notes;
+}
+
 void report_json(FILE *out, const report *r)
 {
     json_t *cases = json_array();
@@ -100,6 +109,7 @@ void report_json(FILE *out, const report *r)
         whole_number(r->store->seed), "depth", depth_names[r->store->depth], "version",
         CACHETEST_VERSION, "seconds", r->seconds, "store", store_json(&r->facts), "fit_for",
         fitness_json(r), "techniques", techniques_json(r), "findings", findings, "cases", cases);
+    json_object_set_new(whole, "notes", notes_json(r));
     json_dumpf(whole, out, JSON_REAL_PRECISION(4));
     fputc('\n', out);
     json_decref(whole);

@@ -35,5 +35,8 @@ void report_junit(FILE *out, const report *r)
               depth_names[r->store->depth]);
     EACH_CASE (r, c)
         print_case(out, c);
-    fputs("  </testsuite>\n</testsuites>\n", out);
+    fputs("    <system-out>", out);
+    EACH_NOTE(r, habit)
+    PRINT_XML(out, "Note: %s: %s\n", ct_habit_name(habit), r->notes[habit]);
+    fputs("</system-out>\n  </testsuite>\n</testsuites>\n", out);
 }

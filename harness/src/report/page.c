@@ -117,6 +117,8 @@ void report_html(FILE *out, const report *r)
              seconds, (size_t)r->store->seed, claims);
     html_add(page, "<p>Depth: %s.</p>\n<p>Programs: %s.</p>\n", depth_names[r->store->depth],
              coverage);
+    EACH_NOTE(r, habit)
+    html_add(page, "<p><b>Note:</b> %s: %s.</p>\n", ct_habit_name(habit), r->notes[habit]);
     add_fitness(page, r);
     if (r->counts[FAILED] + r->counts[KNOWN_FAILURE])
         html_add(page, "<h2>Findings</h2>\n");

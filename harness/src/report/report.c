@@ -186,6 +186,14 @@ case_report *report_add_lone(report *r, const char *heading, const char *id, cas
     return c;
 }
 
+void report_take_notes(report *r, const ct_outcome *outcome)
+{
+    for (ct_habit habit = 0; habit < CT_HABIT_COUNT; habit++) {
+        if (!r->notes[habit][0])
+            CT_FORMAT(r->notes[habit], "%s", outcome->notes[habit]);
+    }
+}
+
 void report_restate(report *r, const case_report *added, case_status status)
 {
     r->counts[added->status]--;

@@ -41,6 +41,7 @@ typedef struct report {
     GPtrArray *cases;    /* of case_report, in the catalogue's order */
     GPtrArray *findings; /* of the cases that lead those with the same cause, the worst first */
     size_t counts[CASE_STATUS_COUNT];
+    char notes[CT_HABIT_COUNT][sizeof((ct_outcome *)NULL)->notes[0]];
     uint64_t calls; /* 0 if they were not counted */
     bool whole;     /* no case was left out */
     double seconds;
@@ -55,6 +56,10 @@ typedef struct report {
 
 /* What stands for a promise in the case of a replay file that has not failed. */
 extern const char replay_heading[];
+
+#define EACH_NOTE(r, habit)                                        \
+    for (ct_habit(habit) = 0; (habit) < CT_HABIT_COUNT; (habit)++) \
+        if ((r)->notes[habit][0])
 
 /* By ct_depth, and then NULL. */
 extern const char *const depth_names[];
@@ -71,6 +76,9 @@ const case_report *report_add(report *r, const job_result *result, expectation e
  */
 case_report *report_add_lone(report *r, const char *heading, const char *id, case_status status,
                              const char *message, finding *found);
+
+/* The first that is seen of each habit stays. */
+void report_take_notes(report *r, const ct_outcome *outcome);
 
 void report_restate(report *r, const case_report *added, case_status status);
 

@@ -23,6 +23,7 @@ void report_tap(FILE *out, const report *r)
     size_t number = 0;
     EACH_CASE (r, c)
         print_case(out, ++number, c);
+    print_notes(out, r, "# Note: ");
     fprintf(out, "# %s %s, seed %" G_GUINT64_FORMAT "\n", report_verdict(r), r->facts.name,
             r->store->seed);
 }

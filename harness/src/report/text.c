@@ -222,6 +222,12 @@ static report without_absent_extras(const report *r, GPtrArray *cases)
     return cases->len ? rest : *r;
 }
 
+void print_notes(FILE *out, const report *r, const char *margin)
+{
+    EACH_NOTE(r, habit)
+    fprintf(out, "%s%s: %s\n", margin, ct_habit_name(habit), r->notes[habit]);
+}
+
 void report_text(FILE *out, const report *whole)
 {
     g_autoptr(GPtrArray) cases = g_ptr_array_new();
@@ -242,6 +248,7 @@ void report_text(FILE *out, const report *whole)
     print_techniques(text->out, r);
     fprintf(text->out, "Depth:    %s\n", depth_names[r->store->depth]);
     fprintf(text->out, "Programs: %s\n", coverage);
+    print_notes(text->out, r, "Note:     ");
     if (r->whole)
         print_fitness(text, r);
     fputc('\n', text->out);

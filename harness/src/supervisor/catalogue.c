@@ -3,6 +3,7 @@
 #include "jobs/jobs.h"
 #include "search/budget.h"
 #include "search/reproduce.h"
+#include "suite/habits.h"
 #include "suite/setup.h"
 #include "suite/suite.h"
 #include "supervisor/outage.h"
@@ -32,5 +33,5 @@ const ct_case_def *catalogue_find(const char *id)
     const ct_case_def *def;
     for (size_t i = 0; (def = catalogue_case(i)) && strcmp(def->id, id) != 0; i++)
         continue;
-    return def;
+    return def ? def : ct_find_probe(id);
 }

@@ -40,6 +40,8 @@ static void clean_outcome(const session *s, ct_outcome *outcome)
         CLEAN(s, outcome->failure.counterexample.lines[i].remark);
         CLEAN_LINES(s, outcome->failure.counterexample.lines[i].place);
     }
+    for (ct_habit habit = 0; habit < CT_HABIT_COUNT; habit++)
+        CLEAN(s, outcome->notes[habit]);
     outcome->failure.violation %= CT_VIOLATION_COUNT;
     outcome->failure.op %= CT_OPERATION_COUNT;
 }

@@ -8,25 +8,20 @@
 #include <string.h>
 
 enum {
-    FAMILY_LIMIT = 16,
     LONGEST_WAIT_US = 1000000,
     STACKS_SHOWN = 3
 };
+
+static void ask(pid_t thread, void *expected)
+{
+    *(uint32_t *)expected += ct_ask_for_stack(thread);
+}
 
 void whereabouts_ask(const worker *w)
 {
     _Atomic uint32_t *answers = &w->shared->stacks.answers;
     uint32_t expected = *answers;
-    pid_t family[FAMILY_LIMIT] = {w->pid};
-    for (size_t i = 0, count = 1; i < count; i++) {
-        g_autofree char *path = g_strdup_printf("/proc/%d/task", family[i]);
-        g_autoptr(GDir) threads = g_dir_open(path, 0, NULL);
-        for (const char *name; threads && (name = g_dir_read_name(threads));) {
-            pid_t thread = (pid_t)g_ascii_strtoll(name, NULL, 10);
-            count += ct_proc_children(thread, family + count, FAMILY_LIMIT - count);
-            expected += ct_ask_for_stack(thread);
-        }
-    }
+    ct_proc_each_thread(w->pid, ask, &expected);
     int64_t until = ct_elapsed_us() + LONGEST_WAIT_US;
     for (uint32_t so_far; (so_far = *answers) < expected && ct_elapsed_us() < until;)
         ct_futex_wait(answers, so_far, LONGEST_WAIT_US / 100);
