@@ -82,6 +82,13 @@ static const char *settle(ct_guest *guest, ct_settings *settings)
         return ".target is too long";
     if (!check_globs(guest, "only", options->only) || !check_globs(guest, "skip", options->skip))
         return guest->refusal;
+    char problem[400];
+    if (options->allow && *options->allow &&
+        !ct_deviations_read(options->allow, &settings->tolerance.allowed, problem,
+                            sizeof problem)) {
+        CT_FORMAT(guest->refusal, ".allow %s", problem);
+        return guest->refusal;
+    }
 
     settings->has_target = options->target;
     CT_FORMAT(settings->target, "%s", options->target ? options->target : "");
@@ -116,17 +123,32 @@ const char *ct_guest_open(ct_guest *guest, const cache_driver *driver,
     return settle(guest, &guest->host.site.shared->settings);
 }
 
-void ct_guest_print_calls(FILE *out, const ct_guest *guest, const ct_case_def *def)
+static void print_calls(FILE *out, const ct_settings *settings, const ct_case_def *def,
+                        const ct_failure *failure)
 {
-    const ct_settings *settings = &guest->host.site.shared->settings;
-    const ct_outcome *outcome = &guest->host.site.shared->outcome;
-    ct_counterexample_print(out, &outcome->failure.counterexample, false);
-    if (!ct_failing_line(&outcome->failure.counterexample))
-        fprintf(out, "  Found: %s\n", outcome->failure.message);
+    ct_counterexample_print(out, &failure->counterexample, false);
+    if (!ct_failing_line(&failure->counterexample))
+        fprintf(out, "  Found: %s\n", failure->message);
     /* The case's usual cause is no guide to a store that has never opened. */
-    const char *hint = ct_usual_cause(&outcome->failure, settings->traits_known ? def->hint : NULL);
+    const char *hint = ct_usual_cause(failure, settings->traits_known ? def->hint : NULL);
     if (hint)
         fprintf(out, "  Often: %s.\n", hint);
+    if (failure->blame.deviation)
+        fprintf(out, "  Deviation: the store %s.\n  %s: .allow = \"%s\"\n",
+                ct_deviation_rows[failure->blame.deviation].habit,
+                ct_is_allowed(failure, settings->tolerance.allowed) ? "Accepted by"
+                                                                    : "To accept it",
+                ct_deviation_name(failure->blame.deviation));
+}
+
+void ct_guest_print_calls(FILE *out, const ct_guest *guest, const ct_case_def *def)
+{
+    const ct_shared *shared = guest->host.site.shared;
+    const ct_settings *settings = &shared->settings;
+    if (shared->outcome.status == CT_FAIL || guest->in_case)
+        print_calls(out, settings, def, &shared->outcome.failure);
+    EACH_DEVIATION (each, guest->seen & ~settings->tolerance.allowed)
+        print_calls(out, settings, def, &guest->deviations[each]);
 
     static const char *const depth_fields[] = {[CT_QUICK] = ", .depth = CACHETEST_QUICK",
                                                [CT_STANDARD] = "",
@@ -136,10 +158,15 @@ void ct_guest_print_calls(FILE *out, const ct_guest *guest, const ct_case_def *d
 }
 
 /* All goes to standard error, which leaves cmocka's TAP and XML whole. */
+static void print_heading(const char *label, const ct_case_def *def)
+{
+    fprintf(stderr, "%s %s   promise \"%s\": %s\n", label, def->id, ct_promise_of(def->id)->id,
+            def->claim);
+}
+
 static void print_failure(const ct_guest *guest, const ct_case_def *def)
 {
-    fprintf(stderr, "FAIL %s   promise \"%s\": %s\n", def->id, ct_promise_of(def->id)->id,
-            def->claim);
+    print_heading("FAIL", def);
     /* cmocka's plain output shows them here by itself, as the test's message. */
     if (guest->in_case || getenv("CMOCKA_MESSAGE_OUTPUT"))
         ct_guest_print_calls(stderr, guest, def);
@@ -177,6 +204,42 @@ static void look_for_habits(ct_guest *guest, const ct_case_def *def)
     *outcome = passed;
 }
 
+static void forget_what_it_supersedes(ct_guest *guest, const ct_failure *failure)
+{
+    EACH_DEVIATION (each, guest->seen) {
+        if (ct_supersedes(failure, &guest->deviations[each]))
+            guest->seen &= ~CT_JUST(each);
+    }
+}
+
+static void run_past_deviations(ct_guest *guest, const ct_case_def *def)
+{
+    ct_shared *shared = guest->host.site.shared;
+    const ct_failure *failure = &shared->outcome.failure;
+    guest->seen = shared->settings.tolerance.tolerated = 0;
+    for (;;) {
+        ct_run_case(&guest->host, def);
+        if (shared->outcome.status == CT_FAIL)
+            forget_what_it_supersedes(guest, failure);
+        if (!ct_deviated(&shared->outcome))
+            return;
+        guest->seen |= CT_JUST(failure->blame.deviation);
+        guest->deviations[failure->blame.deviation] = *failure;
+        shared->settings.tolerance.tolerated = ct_past(failure);
+    }
+}
+
+/* Each is shown only once, though many cases may meet it. */
+static void print_allowed_deviations(ct_guest *guest, const ct_case_def *def)
+{
+    const ct_settings *settings = &guest->host.site.shared->settings;
+    EACH_DEVIATION (each, guest->seen & settings->tolerance.allowed & ~guest->shown) {
+        print_heading("ALLOWED", def);
+        print_calls(stderr, settings, def, &guest->deviations[each]);
+        guest->shown |= CT_JUST(each);
+    }
+}
+
 ct_status ct_guest_run(ct_guest *guest, const ct_case_def *def, void *context)
 {
     /* The kit's threads end with each case, so that none outlives the fixture that it has seen. */
@@ -185,7 +248,7 @@ ct_status ct_guest_run(ct_guest *guest, const ct_case_def *def, void *context)
     ct_host_start(&guest->host);
     if (guest->host.site.shared->settings.medium == CT_UNOBSERVED)
         ct_run_case(&guest->host, &ct_observe_medium_job);
-    ct_run_case(&guest->host, def);
+    run_past_deviations(guest, def);
     look_for_habits(guest, def);
     ct_host_stop(&guest->host);
     guest->in_case = false;
@@ -195,12 +258,14 @@ ct_status ct_guest_run(ct_guest *guest, const ct_case_def *def, void *context)
     if (outcome->programs.cut_short)
         fprintf(stderr, "Cut short: %s ran %" PRIu64 " of its %" PRIu64 " programs in time\n",
                 def->id, outcome->programs.ran, outcome->programs.planned);
-    if (outcome->status == CT_FAIL)
+    print_allowed_deviations(guest, def);
+    bool deviates = guest->seen & ~guest->host.site.shared->settings.tolerance.allowed;
+    if (deviates || outcome->status == CT_FAIL)
         print_failure(guest, def);
     else if (outcome->status != CT_PASS)
         fprintf(stderr, "%s %s   %s\n", outcome->status == CT_SKIP ? "SKIP" : "UNDECIDED", def->id,
                 outcome->failure.message);
-    return outcome->status;
+    return deviates ? CT_FAIL : outcome->status;
 }
 
 void ct_guest_explain_escape(ct_guest *guest, const ct_case_def *def)

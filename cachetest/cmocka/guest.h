@@ -12,6 +12,9 @@ typedef struct ct_guest {
     ct_host host;
     bool in_case; /* still set after a case if cmocka jumped out of it */
     ct_technique_use techniques[CT_TECHNIQUE_COUNT];
+    ct_deviations seen;                        /* in the latest case, */
+    ct_failure deviations[CT_DEVIATION_COUNT]; /* each in this way */
+    ct_deviations shown;                       /* of those that are allowed, in any case */
     char refusal[PATH_MAX + 256];
 } ct_guest;
 

@@ -289,6 +289,16 @@ TEST(a_row_may_die_a_second_early_or_late_and_no_more)
     expect_deviation(&unbounded, KEPT(k1, a) "\nget k1 at T+1h+1s", "Ya", CT_NO_DEVIATION);
 }
 
+TEST(what_was_proved_gone_may_have_died_early_or_late)
+{
+#define LAPSED KEPT(k1, a) "\nget k1 at T+1h\n"
+    expect_deviation(&unbounded, LAPSED "get k1 at T+1h-1ms\nget k1 at T", "YNNa", CT_EARLY_EXPIRY);
+    expect_deviation(&unbounded, LAPSED "get k1 at T+1h-2s\nget k1 at T", "YNNa", CT_NO_DEVIATION);
+    expect_deviation(&unbounded, LAPSED "prune at T+1h\nget k1 at T", "YNYa", CT_LATE_EXPIRY);
+    expect_deviation(&unbounded, LAPSED "prune at T+1h\ndelete k1\nget k1 at T", "YNYYa",
+                     CT_NO_DEVIATION);
+}
+
 TEST(an_error_is_hidden_only_by_a_call_whose_io_failed)
 {
     expect_deviation(&unbounded, KEPT(k1, a) "\nget k1 eio\nget k1", "YNa", CT_ERROR_AS_MISS);
@@ -376,6 +386,7 @@ int main(void)
         cmocka_unit_test(overlapping_calls_need_some_order_from_the_row_that_was_there),
         cmocka_unit_test(a_race_at_capacity_has_the_same_leeway_as_a_sequence),
         cmocka_unit_test(a_row_may_die_a_second_early_or_late_and_no_more),
+        cmocka_unit_test(what_was_proved_gone_may_have_died_early_or_late),
         cmocka_unit_test(an_error_is_hidden_only_by_a_call_whose_io_failed),
         cmocka_unit_test(a_row_is_lost_only_in_a_disturbance_and_never_for_an_older_value),
         cmocka_unit_test(each_deviation_of_add_has_its_bounds),

@@ -34,6 +34,8 @@ typedef struct cachetest_options {
     int (*group_teardown)(void **state);
     int (*setup)(void **state);
     int (*teardown)(void **state);
+
+    const char *allow; /* deviations, with spaces between, that are printed but fail no test */
 } cachetest_options;
 
 /*

@@ -42,6 +42,7 @@ typedef struct ct_settings {
     uint32_t shard;  /* from 0 */
     uint32_t shards; /* 0 for no split */
     bool partial;
+    ct_tolerance tolerance; /* for the next job */
     bool out_of_process; /* the driver only relays calls to a child process, which is the store */
     bool audit;          /* also fail a case that expects something other than the model demands */
 

@@ -152,7 +152,7 @@ const char *ct_shortage_behind(const ct_shared *shared)
 
 void ct_excuse(ct_outcome *outcome, const char *cause)
 {
-    ct_failure excused = {.op = CT_NOTE};
+    ct_failure excused = {.tolerated = outcome->failure.tolerated, .op = CT_NOTE};
     const char *what = outcome->failure.message;
     CT_FORMAT(excused.message, "%s%s%s", cause, *what ? ": " : "", what);
     outcome->failure = excused;

@@ -4,12 +4,17 @@
 #include "client/shortage.h"
 #include "execute/spaces.h"
 #include "inject/stepper.h"
+#include "oracle/occasions.h"
+
+static bool wants_an_interceptor(const ct_case *t, unsigned client)
+{
+    return ct_is_process(client) || !t->shared->settings.out_of_process;
+}
 
 /* Without one the case would search less, and might pass for that. */
 static void need_its_interceptor(ct_case *t, ct_client *client)
 {
-    bool wants_one = ct_is_process(client->number) || !t->shared->settings.out_of_process;
-    if (!wants_one || !client->obstacle)
+    if (!wants_an_interceptor(t, client->number) || !client->obstacle)
         return;
     const char *shortage =
         strcmp(client->obstacle, CT_NO_THREAD) == 0 ? ct_shortage_here() : ct_descriptor_shortage();
@@ -58,16 +63,38 @@ void ct_restart_client(ct_case *t, unsigned client, char *const *variables)
     start_client(t, client, variables);
 }
 
+bool ct_sees_syscalls(ct_case *t, unsigned client, ct_technique technique)
+{
+    const char *obstacle = t->host->pool.clients[client].obstacle;
+    if (obstacle && wants_an_interceptor(t, client))
+        ct_technique_forbidden(t, technique, obstacle);
+    else if (obstacle)
+        ct_technique_barred(t, technique, obstacle);
+    return !obstacle;
+}
+
+static bool can_step(ct_case *t)
+{
+    if (t->host->no_stepping) {
+        ct_technique_barred(t, CT_BY_INSTRUCTION, t->host->no_stepping);
+        return false;
+    }
+    const char *obstacle = ct_stepper_prepare(t->host->site.store.driver);
+    if (obstacle)
+        ct_technique_forbidden(t, CT_BY_INSTRUCTION, obstacle);
+    return !obstacle;
+}
+
 /* A bridge's points stand for locks and instructions. A process is paused at its system calls. */
 static bool can_watch_runtime(ct_case *t, unsigned client, ct_watch watch)
 {
     if (watch == CT_WATCH_INSTRUCTIONS)
         return false;
-    bool by_bridge = watch == CT_WATCH_POINTS && !ct_is_process(client);
-    const char *obstacle =
-        by_bridge ? t->host->site.runtime->obstacle : t->host->pool.clients[client].obstacle;
+    if (watch != CT_WATCH_POINTS || ct_is_process(client))
+        return ct_sees_syscalls(t, client, CT_AT_SYSCALLS);
+    const char *obstacle = t->host->site.runtime->obstacle;
     if (obstacle)
-        ct_technique_barred(t, by_bridge ? CT_THROUGH_THE_BRIDGE : CT_AT_SYSCALLS, obstacle);
+        ct_technique_barred(t, CT_THROUGH_THE_BRIDGE, obstacle);
     return !obstacle;
 }
 
@@ -76,19 +103,12 @@ bool ct_can_watch(ct_case *t, unsigned client, ct_watch watch)
     ct_need_client(t, client);
     if (t->host->site.runtime)
         return can_watch_runtime(t, client, watch);
-    if (watch == CT_WATCH_INSTRUCTIONS) {
-        const char *obstacle = t->host->no_stepping;
-        obstacle = obstacle ? obstacle : ct_stepper_prepare(t->host->site.store.driver);
-        if (obstacle)
-            ct_technique_barred(t, CT_BY_INSTRUCTION, obstacle);
-        return !obstacle;
-    }
-    const char *obstacle = t->host->pool.clients[client].obstacle;
-    if (obstacle)
-        ct_technique_barred(t, CT_AT_SYSCALLS, obstacle);
+    if (watch == CT_WATCH_INSTRUCTIONS)
+        return can_step(t);
+    bool sees_syscalls = ct_sees_syscalls(t, client, CT_AT_SYSCALLS);
     if (watch == CT_WATCH_POINTS && t->host->no_lock_hooks)
         ct_technique_barred(t, CT_AT_LOCKS, t->host->no_lock_hooks);
-    return !obstacle || watch == CT_WATCH_POINTS;
+    return sees_syscalls || watch == CT_WATCH_POINTS;
 }
 
 void ct_make_room(ct_case *t, size_t count)
@@ -187,5 +207,6 @@ void ct_note_kill(ct_case *t, unsigned client, bool implied)
                     implied);
     t->handles[client].open = t->handles[client].has_own_clock = false;
     t->has_killed = true;
+    ct_oracle_disturb(&t->oracle);
     ct_technique_used(t, CT_KILLS);
 }

@@ -15,6 +15,9 @@ void ct_restart_client(ct_case *t, unsigned client, char *const *variables);
 /* Whether the client's calls can be watched so. The report is told of what cannot. */
 bool ct_can_watch(ct_case *t, unsigned client, ct_watch watch);
 
+/* Whether a running client's system calls can be seen. If not, the technique is barred. */
+bool ct_sees_syscalls(ct_case *t, unsigned client, ct_technique technique);
+
 /* For so many more calls. It may settle the history, and move the calls in it. */
 void ct_make_room(ct_case *t, size_t count);
 

@@ -64,6 +64,7 @@ static void forget_failure(ct_outcome *outcome)
     ct_failure *failure = &outcome->failure;
     outcome->status = CT_RUNNING;
     failure->violation = CT_NO_VIOLATION;
+    failure->blame = (ct_blame){0};
     failure->op = CT_NOTE;
     failure->needs_locks = false;
     failure->message[0] = failure->hint[0] = failure->counterexample.legend[0] = '\0';
@@ -140,9 +141,10 @@ void ct_run_case(ct_host *host, const ct_case_def *def)
         .shared = shared,
         .history = &shared->history,
         .traits = &shared->settings.traits,
-        .oracle = {&shared->settings.traits, &shared->history},
+        .oracle = {&shared->settings.traits, &shared->history, shared->settings.tolerance},
     };
     memset(&shared->outcome, 0, sizeof shared->outcome);
+    shared->outcome.failure.tolerated = t.oracle.tolerance.tolerated;
     shared->finished = shared->peer_died = shared->watches_heap = false;
     give_back_history(&shared->history);
     ct_plan_begin(&t);
@@ -255,4 +257,10 @@ void ct_technique_used(ct_case *t, ct_technique technique)
 void ct_technique_barred(ct_case *t, ct_technique technique, const char *obstacle)
 {
     CT_FORMAT(t->shared->outcome.techniques[technique].obstacle, "%s", obstacle);
+}
+
+void ct_technique_forbidden(ct_case *t, ct_technique technique, const char *obstacle)
+{
+    ct_technique_barred(t, technique, obstacle);
+    t->shared->outcome.techniques[technique].is_forbidden = true;
 }

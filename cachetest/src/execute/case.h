@@ -71,6 +71,7 @@ typedef struct ct_host {
 typedef struct ct_handle {
     bool open;
     bool impaired;      /* its open met a fault, so it need never work, though it may not lie */
+    bool ailing;        /* it has met a fault, and has not said yes to anything since */
     bool has_own_clock; /* its process is under libfaketime */
     uint8_t retries;    /* how many more calls may fail, after a fault */
 } ct_handle;
@@ -149,7 +150,10 @@ void ct_need_claim(ct_case *t, uint32_t flag);
 void *ct_scratch(ct_case *t, size_t count, size_t size);
 
 void ct_technique_used(ct_case *t, ct_technique technique);
+
+/* The first is for a technique that cannot reach such a store, and the second for this machine. */
 void ct_technique_barred(ct_case *t, ct_technique technique, const char *obstacle);
+void ct_technique_forbidden(ct_case *t, ct_technique technique, const char *obstacle);
 
 static inline bool ct_has(const ct_case *t, ct_operation op)
 {

@@ -51,9 +51,31 @@ bool ct_clock_jumps(const ct_case *t)
     return injected(t) || t->shared->settings.clock_file[0];
 }
 
+int64_t ct_may_die_early(const ct_case *t)
+{
+    return ct_earliness(t->oracle.tolerance.tolerated, injected(t) ? 0 : t->traits->clock_grain_ms);
+}
+
+static int64_t may_die_late(const ct_case *t)
+{
+    return ct_lateness(t->oracle.tolerance.tolerated);
+}
+
+/* A shorter life would be lost in what the deviations allow. */
+static int64_t least_life(const ct_case *t)
+{
+    return 2 * CT_MAX(ct_may_die_early(t), may_die_late(t));
+}
+
+int64_t ct_clearance(const ct_case *t)
+{
+    return injected(t) ? ct_lateness(CT_ALL_DEVIATIONS)
+                       : t->traits->clock_grain_ms + may_die_late(t);
+}
+
 int64_t ct_moment(const ct_case *t)
 {
-    return ct_clock_jumps(t) ? 2 * CT_SECOND : 60;
+    return (ct_clock_jumps(t) ? 2 * CT_SECOND : 60) + least_life(t);
 }
 
 int64_t ct_shortest_life(const ct_case *t)
@@ -63,14 +85,17 @@ int64_t ct_shortest_life(const ct_case *t)
 
 cache_time ct_dead_by(const ct_case *t, cache_time expires)
 {
-    return injected(t) || expires == CACHE_NEVER ? expires : expires + t->oracle.longest_grace;
+    if (expires == CACHE_NEVER)
+        return expires;
+    return expires + may_die_late(t) + (injected(t) ? 0 : t->oracle.longest_grace);
 }
 
 bool ct_can_reach(const ct_case *t, cache_time time)
 {
     bool waits_long = t->def->needs & CT_WAITS_LONG && ct_depth_of(t) != CT_QUICK;
-    int64_t longest_wait =
-        ct_depth_of(t) == CT_DEEP ? 2 * CT_MINUTE : (waits_long ? 32 : 4) * CT_SECOND;
+    int64_t longest_wait = ct_depth_of(t) == CT_DEEP
+                               ? 2 * CT_MINUTE
+                               : (waits_long ? 32 : 4) * CT_SECOND + 3 * may_die_late(t);
     return time <= (ct_clock_jumps(t) ? CT_LAST_TIME : ct_now(t) + longest_wait);
 }
 

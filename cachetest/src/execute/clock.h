@@ -24,6 +24,15 @@ cache_time ct_now(const ct_case *t);
 /* Whether time moves for free: by injection or by libfaketime. */
 bool ct_clock_jumps(const ct_case *t);
 
+/* By how much a row may die early: 0, unless that deviation is tolerated. */
+int64_t ct_may_die_early(const ct_case *t);
+
+/*
+ * How long past an expiry a search waits, if the expiry is not what it is about. Where that costs
+ * nothing it is past any late expiry, so that no race or fault is mistaken for one.
+ */
+int64_t ct_clearance(const ct_case *t);
+
 /* A lifetime that is cheap to wait out. */
 int64_t ct_moment(const ct_case *t);
 

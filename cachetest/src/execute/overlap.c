@@ -46,11 +46,9 @@ static void prepare(ct_case *t, const ct_step *steps, size_t count, const outloo
     for (const ct_step *step = steps; step < end; step++) {
         ct_need_its_method(t, step);
         ct_need_client(t, step->client);
-        if (ct_actions[step->injection.action].fits &&
-            t->host->pool.clients[step->client].obstacle) {
-            ct_technique_barred(t, CT_FAILING_IO, t->host->pool.clients[step->client].obstacle);
-            ct_skip(t, "its system calls cannot be seen");
-        }
+        if (ct_actions[step->injection.action].fits)
+            ct_need(t, ct_sees_syscalls(t, step->client, CT_FAILING_IO),
+                    "its system calls cannot be seen");
         if (!(o->opening >> step->handle & 1))
             ct_prepare_step(t, step);
     }
@@ -158,7 +156,25 @@ static void note_forbidden_fault(ct_case *t, unsigned client)
     ct_mailbox *mailbox = &t->shared->clients[client].mailbox;
     const char *obstacle = ct_fault_obstacle(atomic_exchange(&mailbox->forbidden, CT_ALL_ALLOWED));
     if (obstacle)
-        ct_technique_barred(t, CT_FAILING_IO, obstacle);
+        ct_technique_forbidden(t, CT_FAILING_IO, obstacle);
+}
+
+static bool met_a_fault(const ct_call *call)
+{
+    return call->injected && ct_effect_of(&call->step.injection) == CT_FAILS_IT;
+}
+
+/* Calls may share a connection or a file, so the fault of one may be any other's too. */
+static void note_failed_io(ct_case *t, ct_call *calls, size_t count)
+{
+    bool any = false;
+    for (size_t i = 0; i < count; i++)
+        any |= met_a_fault(&calls[i]);
+    for (ct_call *call = calls; call < calls + count; call++) {
+        ct_handle *handle = &t->handles[call->step.handle];
+        call->io_failed = any || handle->impaired;
+        handle->ailing = any && (handle->ailing || call->result != CACHE_OK);
+    }
 }
 
 /* A store that minds the timeout gives up on one of the hasty calls at least. */
@@ -184,7 +200,7 @@ static unsigned take_stock(ct_case *t, const ct_call *calls, size_t count, const
     for (const ct_call *call = calls; call < calls + count; call++) {
         const ct_step *step = &call->step;
         ct_handle *handle = &t->handles[step->handle];
-        bool failed = call->injected && ct_effect_of(&step->injection) == CT_FAILS_IT;
+        bool failed = met_a_fault(call);
         if (step->op == CT_OPEN) {
             handle->open = ct_call_ended(call) && call->result == CACHE_OK;
             handle->impaired = failed;
@@ -244,6 +260,7 @@ ct_overlap_end ct_run_together(ct_case *t, const ct_step *steps, size_t count,
     ct_overlap_end end = run(t, &overlap, &o);
     unsigned ending = take_stock(t, calls, o.calls, &o);
     ct_narrate(t->shared, calls, o.calls);
+    note_failed_io(t, calls, o.calls);
     if (end.died)
         ct_fail_for_death(t, end.died);
     if (end.overdue)

@@ -14,9 +14,14 @@ static const ct_call *call_until_it_works(ct_case *t, const ct_step *step, bool 
         ct_make_room(t, 1);
         ct_call *call = ct_record(t, step, implied);
         ct_perform_alone(t, call);
+        handle->ailing = handle->retries && (call->result == CACHE_ERROR ||
+                                             (handle->ailing && call->result == CACHE_NO));
+        call->io_failed = call->result == CACHE_NO && (handle->ailing || handle->impaired);
         ct_uphold(t, ct_oracle_judge(&t->oracle, call, 1));
-        if (call->result != CACHE_ERROR || !handle->retries || handle->impaired ||
-            step->value.size > ct_max_value(t))
+        if (!handle->retries || handle->impaired || step->value.size > ct_max_value(t))
+            return call;
+        /* A no that may hide an error is tried again too, to tell that from a row that is lost. */
+        if (call->result != CACHE_ERROR && !ct_oracle_suspects_an_error(&t->oracle, call))
             return call;
         /* Longer each time, for a store that backs off. The last wait is a second. */
         ct_sleep_us(CT_SECOND * 1000 >> 2 * --handle->retries);
@@ -62,8 +67,8 @@ static void set_clock(ct_case *t, const ct_step *step)
     const ct_settings *settings = &t->shared->settings;
     ct_need(t, !ct_claims(t, CACHE_OWN_CLOCK), "the store keeps its own clock");
     if (!settings->faketime[0]) {
-        ct_technique_barred(t, CT_FAKE_CLOCK,
-                            "libfaketime is not installed, or cannot be used here");
+        ct_technique_forbidden(t, CT_FAKE_CLOCK,
+                               "libfaketime is not installed, or cannot be used here");
         ct_skip(t, "the machine's clock cannot be moved");
     }
     char path[PATH_MAX];

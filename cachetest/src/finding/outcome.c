@@ -1,5 +1,13 @@
 #include "finding/outcome.h"
 
+bool ct_supersedes(const ct_failure *later, const ct_failure *deviation)
+{
+    if (later->blame.deviation)
+        return deviation->blame.alternatives & CT_JUST(later->blame.deviation);
+    return ct_deviation_rows[deviation->blame.deviation].is_mimicked &&
+           later->violation == deviation->violation;
+}
+
 const char *ct_technique_name(ct_technique technique)
 {
     static const char *const names[CT_TECHNIQUE_COUNT] = {

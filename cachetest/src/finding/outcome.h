@@ -4,6 +4,7 @@
 
 #include "contract/violation.h"
 #include "finding/counterexample.h"
+#include "oracle/blame.h"
 
 /* Ways of searching. A report says which were in force, and why any was not. */
 typedef enum ct_technique {
@@ -23,6 +24,7 @@ typedef enum ct_technique {
 
 typedef struct ct_technique_use {
     bool used;
+    bool is_forbidden; /* the obstacle is this machine, and not the kind of store */
     char obstacle[120];
 } ct_technique_use;
 
@@ -61,6 +63,8 @@ typedef struct ct_failure {
     uint32_t failing; /* that call's place in the history */
     char remark[160]; /* what stands beside it */
     ct_counterexample counterexample;
+    ct_blame blame;
+    ct_deviations tolerated; /* in the job that failed */
 } ct_failure;
 
 /* How much of its plan a case got through. */
@@ -79,6 +83,26 @@ typedef struct ct_outcome {
     ct_technique_use techniques[CT_TECHNIQUE_COUNT];
     char notes[CT_HABIT_COUNT][200]; /* what was seen of each habit, or empty */
 } ct_outcome;
+
+/* Whether the job is to be run again, with its deviation tolerated, to see what else is wrong. */
+static inline bool ct_deviated(const ct_outcome *outcome)
+{
+    return outcome->status == CT_FAIL && outcome->failure.blame.deviation;
+}
+
+/* What is tolerated when it is. */
+static inline ct_deviations ct_past(const ct_failure *deviation)
+{
+    return deviation->tolerated | CT_JUST(deviation->blame.deviation);
+}
+
+static inline bool ct_is_allowed(const ct_failure *failure, ct_deviations allowed)
+{
+    return allowed & CT_JUST(failure->blame.deviation);
+}
+
+/* Whether what a job found when it was run again is the truth behind an earlier deviation. */
+bool ct_supersedes(const ct_failure *later, const ct_failure *deviation);
 
 const char *ct_technique_name(ct_technique technique);
 const char *ct_habit_name(ct_habit habit);

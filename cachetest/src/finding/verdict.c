@@ -180,7 +180,7 @@ void ct_explain_verdict(ct_failure *failure, const ct_oracle *oracle, ct_verdict
                         ct_delivery delivery, const char *usual_hint)
 {
     const ct_call *call = verdict.call;
-    ct_op op = ct_call_op(call, oracle->traits);
+    ct_op op = ct_oracle_op(oracle, call);
     char remark[sizeof failure->remark] = "expected ok";
     if (ct_abuse_text(verdict.violation)) {
         CT_FORMAT(remark, "%s", ct_abuse_text(verdict.violation));
@@ -206,11 +206,13 @@ void ct_explain_verdict(ct_failure *failure, const ct_oracle *oracle, ct_verdict
     if (verdict.violation == CT_NEEDLESS_ERROR) {
         CT_FORMAT(failure->hint, "%s", hint_for_an_error(oracle->history, verdict));
     } else if (verdict.entry && verdict.violation <= CT_GARBLED_VALUE) {
-        suspect_the_clock(failure, &verdict.entry->row, &op, usual_hint);
+        const ct_op as_made = ct_call_op(call, oracle->traits);
+        suspect_the_clock(failure, &verdict.entry->row, &as_made, usual_hint);
         suspect_a_kept_buffer(failure, call);
     }
     ct_explain_call(failure, oracle->history, call, remark);
     failure->violation = verdict.violation;
+    failure->blame = verdict.blame;
     ct_hint_by_fault(failure, oracle->history);
 }
 

@@ -166,5 +166,6 @@ void ct_explain_refutation(ct_failure *failure, const ct_history *history,
                   any_overlap(history, &selection) ? ", given the other answers" : "");
     ct_describe(failure, history, selection, failing, remark);
     failure->violation = proof->violation;
+    failure->blame = proof->blame;
     ct_hint_by_fault(failure, history);
 }

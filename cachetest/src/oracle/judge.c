@@ -108,7 +108,7 @@ static ct_ruling retry(void *heard, ct_deviations granted)
     const hearing *h = heard;
     ct_op op = ct_deviant_op(h->call, h->o->traits, granted);
     bool is_known = h->known && !h->known->unsure;
-    ct_row row = is_known ? h->known->row : (ct_row){0};
+    ct_row row = is_known ? ct_row_under(h->known, granted) : (ct_row){0};
     bool is_lawful =
         !police(h->o, h->call, leeway_under(h, granted)) && (!is_known || ct_model_step(&row, &op));
     return is_lawful ? CT_LAWFUL : CT_UNLAWFUL;
@@ -135,6 +135,25 @@ ct_violation ct_violation_of_answer(const ct_history *history, const ct_call *ca
     return CT_GARBLED_VALUE;
 }
 
+/* A miss or a prune close to a row's expiry proves less of a store whose rows die early or late. */
+static bool step(const ct_oracle *o, ct_entry *entry, const ct_call *call, const ct_op *op)
+{
+    const ct_row before = entry->row;
+    if (!ct_model_step(&entry->row, op))
+        return false;
+    if (op->result == CACHE_OK && ct_is(op->method, CT_CHANGES))
+        entry->doubted_by = 0;
+    if (!before.value || entry->row.value)
+        return true;
+    EACH_DEVIATION (each, CT_JUST(CT_EARLY_EXPIRY) | CT_JUST(CT_LATE_EXPIRY)) {
+        ct_op lenient = ct_deviant_op(call, o->traits, o->tolerance.tolerated | CT_JUST(each));
+        ct_row row = entry->doubted = before;
+        ct_model_step(&row, &lenient);
+        entry->doubted_by |= row.value ? CT_JUST(each) : 0;
+    }
+    return true;
+}
+
 bool ct_oracle_learn(ct_oracle *o, ct_entry *entry, const ct_call *call)
 {
     ct_op op = ct_oracle_op(o, call);
@@ -145,7 +164,7 @@ bool ct_oracle_learn(ct_oracle *o, ct_entry *entry, const ct_call *call)
     if (entry->unsure)
         entry->row = (ct_row){ct_is(op.method, CT_FINDS) ? op.value : 0, CACHE_NEVER, CACHE_NEVER};
     bool forks = ct_model_forks(&entry->row, &op);
-    if (!ct_model_step(&entry->row, &op))
+    if (!step(o, entry, call, &op))
         return false;
     entry->unsure = forks;
     if (changed)
@@ -165,7 +184,7 @@ static void sweep_known_rows(ct_oracle *o, const ct_call *call)
         if (!entry->deferred && ct_is(op.method, CT_CHANGES))
             ct_oracle_learn(o, entry, call);
         else if (!entry->deferred)
-            ct_model_step(&entry->row, &op);
+            step(o, entry, call, &op);
     }
 }
 

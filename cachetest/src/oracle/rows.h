@@ -13,10 +13,19 @@ typedef struct ct_entry {
     bool was_refused;  /* a write, since the last that was not */
     int64_t stored_at; /* the sequence number at which that ended */
 
+    /* A row that has been proved gone, though not of a store with one of these deviations. */
+    ct_row doubted;
+    ct_deviations doubted_by;
+
     /* Calls on it have overlapped or failed, so they go to the checker, which starts from row. */
     bool deferred;
     cache_time live_until; /* meanwhile, the longest that it may take a place */
 } ct_entry;
+
+static inline ct_row ct_row_under(const ct_entry *entry, ct_deviations granted)
+{
+    return granted & entry->doubted_by ? entry->doubted : entry->row;
+}
 
 /* All zeros is an empty table. */
 typedef struct ct_rows {

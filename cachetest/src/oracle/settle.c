@@ -56,7 +56,7 @@ static void add_call(ct_oracle *o, ct_refutation *r, ct_keys *keys, const ct_cal
     } else if (entry) {
         size_t known = keys->count;
         event.key = (uint32_t)ct_key_number(keys, &call->step.key);
-        ct_row row = entry->row;
+        ct_row row = ct_row_under(entry, r->granted);
         ct_op write = {CT_SET, CACHE_OK, row.value, row.expires,
                        .grace = row.dead_by - row.expires};
         if (keys->count > known && row.value)

@@ -139,7 +139,7 @@ static ct_family family_of(const ct_cause *c)
 ct_cause ct_cause_of(const ct_program *program, const cache_traits *traits,
                      const ct_failure *failure)
 {
-    ct_cause c = {failure->violation, failure->op};
+    ct_cause c = {failure->violation, failure->op, .deviation = failure->blame.deviation};
     const ct_step *first_keyed = NULL;
     unsigned handles = 0;
     EACH_STEP (program, step) {
@@ -165,6 +165,8 @@ ct_cause ct_cause_of(const ct_program *program, const cache_traits *traits,
 bool ct_same_symptom(const ct_cause *a, const ct_cause *b)
 {
     const unsigned telling = RACE | INTERRUPTION | OTHER_HANDLE | OTHER_SPACE | MACHINE_CLOCK;
+    if (a->deviation || b->deviation)
+        return a->deviation == b->deviation;
     return a->violation == b->violation && a->failing_op == b->failing_op &&
            a->injected == b->injected && (a->needs & telling) == (b->needs & telling);
 }
@@ -214,6 +216,8 @@ static bool includes(const ct_cause *whole, const ct_cause *part)
 
 bool ct_same_cause(const ct_cause *a, const ct_cause *b)
 {
+    if (a->deviation || b->deviation)
+        return a->deviation == b->deviation;
     if (a->family != b->family)
         return kill_stands_for_a_close(a, b) || kill_stands_for_a_close(b, a);
     switch (a->family) {
@@ -231,6 +235,8 @@ bool ct_same_cause(const ct_cause *a, const ct_cause *b)
 /* Shrinking may yet take a program down to an earlier family: a kill's to a race or a sequence. */
 int ct_likeness(const ct_cause *unshrunk, const ct_cause *known)
 {
+    if (known->deviation || unshrunk->deviation)
+        return known->deviation == unshrunk->deviation;
     bool is_kin = known->family == unshrunk->family;
     bool may_shrink_to_it = unshrunk->family <= CT_OF_AN_INTERRUPTION &&
                             (known->family == CT_OF_A_SEQUENCE ||
@@ -266,7 +272,9 @@ static ct_operation suspect_of(const ct_cause *c)
 void ct_cause_name(char *text, size_t capacity, const ct_cause *common)
 {
     ct_operation suspect = suspect_of(common);
-    if (common->family == CT_OF_A_SEQUENCE)
+    if (common->deviation)
+        ct_format(text, capacity, "%s", ct_deviation_name(common->deviation));
+    else if (common->family == CT_OF_A_SEQUENCE)
         ct_format(text, capacity, "%s:%s", common->promise, ct_violation_name(common->violation));
     else if (common->family >= CT_OF_A_LEAK)
         ct_format(text, capacity, "%s", ct_violation_name(common->violation));
@@ -286,6 +294,8 @@ static bool is_named(ct_cause c, const char *name)
 bool ct_is_cause_name(const char *name)
 {
     bool found = false;
+    EACH_DEVIATION (each, CT_ALL_DEVIATIONS)
+        found |= is_named((ct_cause){.deviation = each}, name);
     for (const ct_promise *promise = ct_promises; promise->id; promise++) {
         for (ct_violation violation = 0; violation < CT_VIOLATION_COUNT; violation++)
             found |= is_named((ct_cause){violation, .promise = promise->id}, name);
@@ -347,6 +357,8 @@ static int mildness(ct_violation violation)
 
 int ct_compare_harm(const ct_cause *a, const ct_cause *b)
 {
+    if (!a->deviation != !b->deviation)
+        return a->deviation ? 1 : -1;
     int by_harm = mildness(a->violation) - mildness(b->violation);
     return by_harm ? by_harm : (int)a->family - (int)b->family;
 }

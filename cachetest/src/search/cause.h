@@ -26,7 +26,8 @@ typedef struct ct_cause {
     unsigned injected;
     uint32_t largest; /* of its values */
     ct_family family;
-    const char *promise; /* the one that it most plausibly breaks */
+    ct_deviation deviation; /* which is one cause, whatever the rest says */
+    const char *promise;    /* the one that it most plausibly breaks */
 } ct_cause;
 
 ct_cause ct_cause_of(const ct_program *program, const cache_traits *traits,

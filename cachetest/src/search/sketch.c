@@ -118,24 +118,25 @@ cache_key ct_sketch_key(size_t nth)
 /* The old row's is the first, and each move's is a step later. */
 static int64_t nth_expiry(const draft *d, size_t nth)
 {
-    int64_t step = !own_clock(d->t) ? CT_SECOND : d->sketch->brief ? BRIEF_STEP_MS : CT_HOUR;
+    int64_t brief = BRIEF_STEP_MS + 2 * ct_may_die_early(d->t);
+    int64_t step = !own_clock(d->t) ? CT_MINUTE : d->sketch->brief ? brief : CT_HOUR;
     return d->began + (int64_t)(nth + 1) * step;
 }
 
 static int64_t long_ago(const ct_case *t)
 {
-    return -2 * CT_SECOND - t->traits->clock_grain_ms;
+    return -2 * CT_SECOND - ct_clearance(t);
 }
 
 int64_t ct_short_life(const ct_case *t)
 {
-    bool can_wait = !own_clock(t) || t->traits->clock_grain_ms <= TOLERABLE_GRAIN_MS;
+    bool can_wait = !own_clock(t) || ct_clearance(t) <= TOLERABLE_GRAIN_MS;
     return can_wait ? ct_shortest_life(t) : long_ago(t);
 }
 
 int64_t ct_time_to_outlive(const ct_case *t, int64_t life)
 {
-    return CT_MAX(life + (own_clock(t) ? t->traits->clock_grain_ms : 0), 0);
+    return CT_MAX(life + ct_clearance(t), 0);
 }
 
 static ct_step *add(draft *d, ct_step by, ct_operation op, size_t key, ct_value value,
@@ -282,7 +283,7 @@ static void look_back(draft *d, ct_step reader)
         prunes |= d->sketch->moves[i].op == CT_PRUNE;
     if (!prunes || d->began == 0 || own_clock(d->t))
         return;
-    d->now = d->began - 1;
+    d->now = d->began - ct_clearance(d->t) - 1;
     add_for_each_key(d, reader, CT_GET, 'a');
     d->now = d->began;
 }
@@ -295,7 +296,7 @@ static void read_at_each_expiry(draft *d, ct_step reader)
         if (nth ? !ct_is(sketch->moves[nth - 1].op, CT_TAKES_EXPIRY)
                 : sketch->setup.start != CT_LIVE)
             continue;
-        d->now = nth_expiry(d, nth) + (own_clock(d->t) ? d->t->traits->clock_grain_ms : 0);
+        d->now = nth_expiry(d, nth) + ct_clearance(d->t);
         for (size_t key = 0; key < d->key_count; key++)
             add_plain(d, reader, CT_GET, key, 'a');
     }

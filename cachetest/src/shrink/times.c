@@ -63,17 +63,19 @@ static void start_at_t(ct_shrinker *s)
     }
 }
 
-/* An expiry that plays no part is put after every call. */
+/* An expiry that plays no part is put after every call. A second on may pass for early expiry. */
 static void postpone_expiries(ct_shrinker *s)
 {
     int64_t last_call = 0;
     EACH_STEP (s->best, step)
         last_call = CT_MAX(last_call, step->at);
+    const int64_t lives[] = {s->how->time_is_dear ? CT_HOUR : CT_SECOND, CT_MINUTE};
     for (size_t i = 0; i < s->best->count; i++) {
-        if (ct_is(s->best->steps[i].op, CT_TAKES_EXPIRY)) {
-            s->candidate->steps[i].expires =
-                last_call + (s->how->time_is_dear ? CT_HOUR : CT_SECOND);
-            ct_shrink_offer(s);
+        const ct_step *step = &s->best->steps[i];
+        for (size_t j = 0; j < CT_COUNT(lives) && ct_is(step->op, CT_TAKES_EXPIRY); j++) {
+            s->candidate->steps[i].expires = last_call + lives[j];
+            if (step->expires == last_call + lives[j] || ct_shrink_offer(s))
+                break;
         }
     }
 }

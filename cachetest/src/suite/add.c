@@ -83,6 +83,7 @@ static void the_lock_holds_to_its_last_moment(ct_case *t)
     expect_add(t, KEY, "early", later(t), CACHE_NO);
     outlive(t, expires);
     expect_add(t, KEY, "next", later(t), CACHE_OK);
+    expect_hit(t, KEY, "next");
 }
 
 /* No get comes in between: a store that clears expired rows on reading would hide the fault. */

@@ -148,7 +148,7 @@ void ct_approach(ct_case *t, cache_time expires)
 {
     /* A clock that runs on has to be given time for the call. */
     int64_t margin = !ct_claims(t, CACHE_OWN_CLOCK) ? 1 : ct_clock_jumps(t) ? 3 : 10;
-    ct_move_to(t, CT_MAX(expires - margin, ct_now(t)));
+    ct_move_to(t, CT_MAX(expires - ct_may_die_early(t) - margin, ct_now(t)));
 }
 
 void ct_expect_until(ct_case *t, cache_key key, ct_value value, cache_time expires)
@@ -159,7 +159,7 @@ void ct_expect_until(ct_case *t, cache_key key, ct_value value, cache_time expir
     }
     /* On a busy machine, a clock that runs on may pass the expiry before the last look. */
     if (ct_claims(t, CACHE_OWN_CLOCK)) {
-        ct_move_to(t, CT_MAX(expires - CT_SECOND, ct_now(t)));
+        ct_move_to(t, CT_MAX(expires - ct_may_die_early(t) - CT_SECOND, ct_now(t)));
         expect_hit(t, key, value);
     }
     ct_approach(t, expires);

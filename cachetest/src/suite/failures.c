@@ -34,11 +34,7 @@ static work_list new_list(ct_case *t, bool on_a_thread, unsigned faults, size_t 
                       {.most = ct_races(t, 2, usual_points, CT_CHOICE_LIMIT), faults}};
     unsigned client = ct_step_by(list.arrangement, 0).client;
     ct_need_client(t, client);
-    const char *obstacle = t->host->pool.clients[client].obstacle;
-    if (obstacle) {
-        ct_technique_barred(t, CT_FAILING_IO, obstacle);
-        ct_skip(t, "its system calls cannot be seen");
-    }
+    ct_need(t, ct_sees_syscalls(t, client, CT_FAILING_IO), "its system calls cannot be seen");
     return list;
 }
 
@@ -124,7 +120,8 @@ static void nor_with_a_large_value(ct_case *t)
 static void a_failed_add_leaves_no_endless_lock(ct_case *t)
 {
     ct_need_claim(t, CACHE_OWN_CLOCK);
-    work_list list = new_list(t, false, OUTRIGHT_ERRORS, t->traits->clock_grain_ms < 100 ? 12 : 3);
+    work_list list =
+        new_list(t, false, OUTRIGHT_ERRORS, ct_clearance(t) + ct_may_die_early(t) < 100 ? 12 : 3);
     add(&list, (ct_sketch){{.alone = true}, .moves = {{CT_ADD}}, .brief = true});
     work_through(&list, NO_IO);
 }
@@ -226,6 +223,7 @@ static void watch_failures(ct_case *t, void *unused)
 static void a_failure_leaks_nothing(ct_case *t)
 {
     ct_need(t, !detail_of(t) || !t->shared->settings.out_of_process, "its heap cannot be measured");
+    t->oracle.tolerance.tolerated = CT_ALL_DEVIATIONS; /* they are for other cases to find */
     ct_status status = ct_attempt(t, watch_failures, NULL);
     ct_need(t, status != CT_FAIL || t->shared->outcome.failure.violation == CT_LEAK,
             "it does not bear failures well enough to be watched for leaks; see honest/*");

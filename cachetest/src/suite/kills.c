@@ -36,7 +36,7 @@ static ct_program *draft_kill(ct_case *t, ct_sketch sketch)
     sketch.setup.new_space = true;
     sketch.setup.alone = !has_survivor(t);
     sketch.brief = sketch.moves[0].op == CT_ADD && sketch.setup.start == CT_ABSENT &&
-                   t->traits->clock_grain_ms < 100;
+                   ct_clearance(t) + ct_may_die_early(t) < 100;
     return ct_draft(t, &sketch, CT_IN_PROCESSES);
 }
 

@@ -46,16 +46,17 @@ static void probe(ct_case *t, size_t row)
 static void watch_rows_die(ct_case *t, int64_t shortest)
 {
     size_t rows = ct_rows_up_to(t, ROW_LIMIT);
+    int64_t early = ct_may_die_early(t);
     cache_time expiries[ROW_LIMIT];
     for (size_t i = 0; i < rows; i++) {
-        expiries[i] = after(t, shortest + (int64_t)(i * (CT_SECOND / rows) + i % 3));
+        expiries[i] = after(t, early + shortest + (int64_t)(i * (CT_SECOND / rows) + i % 3));
         expect_delete(t, ct_plain_key(i));
         expect(t, (ct_operation)t->def->variant, ct_plain_key(i), ct_text("a"), expiries[i],
                CACHE_OK);
     }
     for (size_t alive = 0, dead = 0; dead < rows;) {
         if (alive < rows &&
-            (alive == dead || expiries[alive] - 10 < ct_dead_by(t, expiries[dead]))) {
+            (alive == dead || expiries[alive] - early - 10 < ct_dead_by(t, expiries[dead]))) {
             ct_approach(t, expiries[alive]);
             probe(t, alive++);
         } else {

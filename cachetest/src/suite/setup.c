@@ -27,6 +27,7 @@ static void try_fake_clock(ct_case *t)
         TRIALS = 16,
         LONGEST_NAP_US = 5000
     };
+    t->oracle.tolerance.tolerated = CT_JUST(CT_EXPIRED_BLOCKS_ADD); /* that is no lagging clock */
     for (int trial = 0; trial < TRIALS; trial++) {
         cache_time expires = later(t);
         expect_set(t, KEY, "a", expires);

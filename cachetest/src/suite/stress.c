@@ -3,7 +3,8 @@
 
 enum {
     CROWD = 8,
-    MOST_ROUNDS = 256
+    MOST_ROUNDS = 256,
+    ROUND_MS = 4000 /* rows expire midway, so that none is near enough to die early or late */
 };
 
 /* One program: its clients each make a run of calls, all at once. */
@@ -88,7 +89,7 @@ static void race_in_lockstep(crowd *c, const ct_sketch *sketch, bool shaken)
     if (sketch->setup.start != CT_ABSENT)
         add_for_each_key(c, CT_SET, life);
     if (sketch->setup.start == CT_EXPIRED)
-        c->now = life + (ct_claims(c->t, CACHE_OWN_CLOCK) ? c->t->traits->clock_grain_ms : 0);
+        c->now = life + ct_clearance(c->t);
     for (size_t client = 0; client < c->clients; client++) {
         ct_move move = sketch->moves[client % sketch->count];
         char letter = (char)(move.value ? move.value : 'a' + (int)client);
@@ -101,7 +102,7 @@ static void race_in_lockstep(crowd *c, const ct_sketch *sketch, bool shaken)
 /* Each new expired row would cost a coarse clock a long wait. */
 static bool is_coarse(const ct_case *t)
 {
-    return ct_claims(t, CACHE_OWN_CLOCK) && t->traits->clock_grain_ms > 20;
+    return ct_claims(t, CACHE_OWN_CLOCK) && ct_clearance(t) > 20;
 }
 
 static void one_add_wins(ct_case *t)
@@ -142,9 +143,10 @@ static void plan_random_calls(crowd *c, size_t client)
         ct_operation op = ct_moves[ct_pick(t, CT_PLAIN_MOVES - (ct_pick(t, 8) > 0))].op;
         size_t owner = op == CT_DELETE_IF ? round - ct_pick(t, CT_MIN(round + 1, 4)) : round;
         size_t key = ct_pick(t, c->keys);
-        c->now = injected ? (int64_t)round : 0;
+        c->now = injected ? (int64_t)round * ROUND_MS : 0;
         plan(c, client, op, key, own_value(t, client, owner),
-             injected && ct_pick(t, 2) ? 1 + (int64_t)ct_pick(t, 4) : CT_HOUR);
+             injected && ct_pick(t, 2) ? (int64_t)ct_pick(t, 4) * ROUND_MS + ROUND_MS / 2
+                                       : CT_HOUR);
     }
 }
 

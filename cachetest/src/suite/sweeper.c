@@ -1,6 +1,7 @@
 /* A store's own thread is overtaken: it has seen an expired row, and then the row is renewed. */
 #include "execute/calls.h"
 #include "inject/background.h"
+#include "oracle/occasions.h"
 #include "suite/cases.h"
 #include "suite/runtime_sweeper.h"
 
@@ -24,6 +25,7 @@ static bool renew_under_its_nose(ct_case *t, uint32_t round, bool by_the_machine
     expect(t, round % 2 ? a_write(t) : CT_SET, KEY, ct_text("new"), later(t) + CT_DAY, CACHE_OK);
     ct_release_background_thread();
     ct_sleep_us(500);
+    ct_oracle_disturb(&t->oracle);
     expect_hit(t, KEY, "new");
     return paused;
 }

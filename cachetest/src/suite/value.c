@@ -132,9 +132,13 @@ static void too_large_is_kept_whole_or_refused(ct_case *t)
     for (size_t i = 0; i < CT_COUNT(sizes); i++) {
         ct_scene(t);
         cache_time expires = soon(t);
+        if (ct_capacity(t) == UINT64_MAX)
+            expect_set(t, OTHER_KEY, "n", later(t));
+        expect_set(t, KEY, "older", later(t));
         expect_set(t, KEY, "s", later(t));
         try_set(t, KEY, of_size(sizes[i]), expires);
         try_get(t, KEY);
+        try_get(t, OTHER_KEY);
         if (ct_can_reach(t, ct_dead_by(t, expires))) {
             outlive(t, expires);
             try_get(t, KEY);

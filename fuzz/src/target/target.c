@@ -48,6 +48,13 @@ static void take_settings(ct_settings *settings)
     const char *folder = getenv("TMPDIR");
     if (target && strlen(target) >= sizeof settings->target)
         refuse(FUZZ_TARGET_VARIABLE " is too long");
+    const char *allowed = getenv(FUZZ_ALLOW_VARIABLE);
+    char problem[400] = FUZZ_ALLOW_VARIABLE " ";
+    size_t used = strlen(problem);
+    if (allowed && *allowed &&
+        !ct_deviations_read(allowed, &settings->tolerance.allowed, problem + used,
+                            sizeof problem - used))
+        refuse(problem);
     settings->has_target = target;
     settings->depth = CT_STANDARD;
     CT_FORMAT(settings->target, "%s", target ? target : "");
@@ -72,18 +79,33 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
     return 0;
 }
 
+static void print_failure(const char *label, const ct_failure *failure)
+{
+    fprintf(stderr, "%s %s\n", label, failure->message);
+    ct_counterexample_print(stderr, &failure->counterexample, false);
+    if (failure->blame.deviation)
+        fprintf(stderr, "  Deviation: the store %s. " FUZZ_ALLOW_VARIABLE "=%s accepts it.\n",
+                ct_deviation_rows[failure->blame.deviation].habit,
+                ct_deviation_name(failure->blame.deviation));
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
+    ct_tolerance *tolerance = &host.site.shared->settings.tolerance;
+    const ct_outcome *outcome = &host.site.shared->outcome;
     ct_fuzz_task_take_input((fuzz_task *)host.site.shared->payload, bytes, size);
     ct_run_case(&host, &ct_fuzz_input_job);
+    while (ct_deviated(outcome) && ct_is_allowed(&outcome->failure, tolerance->allowed)) {
+        print_failure("ALLOWED", &outcome->failure);
+        tolerance->tolerated = ct_past(&outcome->failure);
+        ct_run_case(&host, &ct_fuzz_input_job);
+    }
 
-    const ct_outcome *outcome = &host.site.shared->outcome;
     if (outcome->status == CT_PASS)
         return 0;
     if (outcome->status != CT_FAIL)
         refuse(outcome->failure.message);
-    fprintf(stderr, "FAIL %s\n", outcome->failure.message);
-    ct_counterexample_print(stderr, &outcome->failure.counterexample, false);
+    print_failure("FAIL", &outcome->failure);
     fputs("To shrink it: cachetest fuzz TARGET --input FILE\n", stderr);
     abort();
 }

@@ -15,6 +15,9 @@
 /* The environment variable that holds the text for the store's open. */
 #define FUZZ_TARGET_VARIABLE "CACHETEST_TARGET"
 
+/* The one that names the deviations to go past, with spaces or commas between. */
+#define FUZZ_ALLOW_VARIABLE "CACHETEST_ALLOW"
+
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 
 /* Aborts, having printed the calls, if the program that the bytes decode to breaks a promise. */

@@ -16,7 +16,7 @@ cachetest_test(dev SOURCES dev_test.c LIBS harness_testing)
 
 if(NOT CACHETEST_SANITIZE)
   add_executable(test_zoo zoo_test.c)
-  target_link_libraries(test_zoo PRIVATE harness_testing)
+  target_link_libraries(test_zoo PRIVATE harness_testing cachetest_internal)
   add_dependencies(test_zoo cachetest zoo zoo_list)
   foreach(part RANGE 1 4)
     add_test(NAME zoo.${part} COMMAND test_zoo ${part} 4)

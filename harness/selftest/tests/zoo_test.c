@@ -1,9 +1,11 @@
 /*
  * The kit's own test: it must fail each broken store of the zoo for a promise that the store
  * breaks, and pass each lawful one. Each case must catch the store that catches.txt gives it.
+ * No deviation hides a fault: each is allowed, unless deviations.txt says that the store has it.
  *
  *   test_zoo [PART PARTS [GLOB]]
  */
+#include "contract/deviation.h"
 #include "shell.h"
 
 #include <stdbool.h>
@@ -12,6 +14,7 @@
 
 #define RUN "CACHETEST_SPECIMEN=%s cachetest run \"$BUILD/zoo/zoo.so\" --seed 1 --format json"
 #define CATCHES SOURCE_DIR "/harness/selftest/zoo/catches.txt"
+#define DEVIATIONS SOURCE_DIR "/harness/selftest/zoo/deviations.txt"
 
 /* A line of zoo/list. */
 enum {
@@ -28,6 +31,25 @@ static const char *const searched_longer[] = {
 
 /* From a store's name to the cases that catches.txt gives it, as a GPtrArray. */
 static GHashTable *cases_by_store;
+
+/* From a store's name to the rest of its line in deviations.txt, as a GPtrArray. */
+static GHashTable *deviations_by_store;
+
+static bool is_listed_as(char **store, const char *word)
+{
+    GPtrArray *words = g_hash_table_lookup(deviations_by_store, store[NAME]);
+    return words && g_ptr_array_find_with_equal_func(words, word, g_str_equal, NULL);
+}
+
+static char *options_to_allow(char **store, bool its_own)
+{
+    GString *options = g_string_new(NULL);
+    EACH_DEVIATION (each, CT_ALL_DEVIATIONS) {
+        if (is_listed_as(store, ct_deviation_name(each)) == its_own)
+            g_string_append_printf(options, " --allow %s", ct_deviation_name(each));
+    }
+    return g_string_free(options, FALSE);
+}
 
 /* A store that answers wrongly is not caught by a crash, nor one that crashes by a wrong answer. */
 static bool is_its_kind(const char *violation, char **store)
@@ -88,14 +110,31 @@ static void expect_a_catch(char **store, const char *options)
     int limit = strcmp(store[NEEDS], "hang") == 0 ? 1 : 5;
     /* Shrinking would double the time that the slower kinds take. */
     bool shrinks = strcmp(store[NEEDS], "sequence") == 0 || strcmp(store[NEEDS], "crash") == 0;
-    expect_exit(1, RUN " %s --fail-fast --timeout %d %s", store[NAME], options, limit,
+    g_autofree char *others = options_to_allow(store, false);
+    expect_exit(1, RUN " %s %s --fail-fast --timeout %d %s", store[NAME], options, others, limit,
                 shrinks ? "" : "--no-shrink");
     assert_true(a_case_failed(store));
+}
+
+static void expect_nothing_but_its_deviation(char **store)
+{
+    expect_exit(1, RUN " --depth quick --no-shrink", store[NAME]);
+    json_t *findings = json_object_get(shell_json(), "findings");
+    assert_int_equal(json_array_size(findings), 1);
+    json_t *finding = json_array_get(findings, 0);
+    assert_true(is_listed_as(store, text_at(finding, "deviation")));
+
+    g_autofree char *its_own = options_to_allow(store, true);
+    g_autofree char *id =
+        g_strdup(json_string_value(json_array_get(json_object_get(finding, "cases"), 0)));
+    expect_exit(0, RUN " --depth quick --no-shrink --only %s %s", store[NAME], id, its_own);
 }
 
 static void is_caught(void **state)
 {
     char **store = *state;
+    if (is_listed_as(store, "alone"))
+        expect_nothing_but_its_deviation(store);
     const GPtrArray *cases = g_hash_table_lookup(cases_by_store, store[NAME]);
     for (guint i = 0; cases && i < cases->len; i++) {
         g_autofree char *options = options_for_one_case(cases->pdata[i]);
@@ -122,23 +161,29 @@ TEST(each_case_has_a_broken_store)
                    "cachetest list | grep -Eo '^ *[a-z]+/[^ ]+' | tr -d ' ' | sort | diff - named");
     expect_exit(0, "\"$BUILD/zoo/list\" | grep -v ^lawful/ | cut -f 1 > broken && "
                    "! awk '!/^#/ { print $2 }' \"" CATCHES "\" | grep -Fxvf broken");
+    expect_exit(0, "! awk '!/^#/ { print $1 }' \"" DEVIATIONS "\" | grep -Fxvf broken");
 }
 
-static void read_catches(void)
+/* From each line's word in that column to the line's other words, in a GPtrArray. */
+static GHashTable *read_table(const char *path, guint column)
 {
     g_autofree char *text = NULL;
-    if (!g_file_get_contents(CATCHES, &text, NULL, NULL))
-        g_error("cannot read " CATCHES);
-    cases_by_store = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GRegex) line = g_regex_new("^(\\S+/\\S+) +(\\S+)$", G_REGEX_MULTILINE, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    for (g_regex_match(line, text, 0, &match); g_match_info_matches(match);
-         g_match_info_next(match, NULL)) {
-        g_autofree char *store = g_match_info_fetch(match, 2);
-        if (!g_hash_table_contains(cases_by_store, store))
-            g_hash_table_insert(cases_by_store, g_strdup(store), g_ptr_array_new());
-        g_ptr_array_add(g_hash_table_lookup(cases_by_store, store), g_match_info_fetch(match, 1));
+    if (!g_file_get_contents(path, &text, NULL, NULL))
+        g_error("cannot read %s", path);
+    GHashTable *table = g_hash_table_new(g_str_hash, g_str_equal);
+    g_auto(GStrv) lines = g_strsplit(g_strchomp(text), "\n", -1);
+    for (char **line = lines; *line; line++) {
+        if (!g_ascii_isalpha(**line))
+            continue;
+        g_auto(GStrv) words = g_regex_split_simple(" +", *line, 0, 0);
+        if (!g_hash_table_contains(table, words[column]))
+            g_hash_table_insert(table, g_strdup(words[column]), g_ptr_array_new());
+        for (guint i = 0; words[i]; i++) {
+            if (i != column)
+                g_ptr_array_add(g_hash_table_lookup(table, words[column]), g_strdup(words[i]));
+        }
     }
+    return table;
 }
 
 static char **list_stores(void)
@@ -158,7 +203,8 @@ int main(int argc, char **argv)
     unsigned long parts = argc > 2 ? strtoul(argv[2], NULL, 10) : 1;
     const char *glob = argc > 3 ? argv[3] : "*";
 
-    read_catches();
+    cases_by_store = read_table(CATCHES, 1);
+    deviations_by_store = read_table(DEVIATIONS, 0);
     g_auto(GStrv) lines = list_stores();
     g_autoptr(GPtrArray) stores = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
     g_autoptr(GArray) tests = g_array_new(FALSE, FALSE, sizeof(struct CMUnitTest));

@@ -96,6 +96,9 @@ static GStrv environment_for(const swarm *w)
     static const char *const its_own[] = {"ASAN_OPTIONS", "LSAN_OPTIONS", "UBSAN_OPTIONS"};
     for (size_t i = 0; i < CT_COUNT(its_own); i++)
         variables = g_environ_unsetenv(variables, its_own[i]);
+    char tolerated[200];
+    ct_deviations_text(tolerated, sizeof tolerated, w->c->tolerated, " ");
+    variables = g_environ_setenv(variables, FUZZ_ALLOW_VARIABLE, tolerated, TRUE);
     return target ? g_environ_setenv(variables, FUZZ_TARGET_VARIABLE, target, TRUE)
                   : g_environ_unsetenv(variables, FUZZ_TARGET_VARIABLE);
 }

@@ -16,10 +16,12 @@ void campaign_settle(campaign *c, const job_result *result)
     c->lost_server = is_suspect && outage_confirm(c->s);
     if (c->lost_server)
         return;
-    finding_shrink(c->found, c->s, ct_elapsed_us() + SHRINKING_S * G_USEC_PER_SEC);
+    int64_t began = ct_elapsed_us();
+    finding_shrink(c->found, c->s, began + SHRINKING_S * G_USEC_PER_SEC);
     if (c->found->program)
         finding_confirm(c->found, c->s, c->found->hung ? 1 : REPLAYS,
                         ct_elapsed_us() + SHRINKING_S * G_USEC_PER_SEC);
+    c->deadline_us += ct_elapsed_us() - began;
 }
 
 int campaign_give_up(const ct_outcome *outcome)

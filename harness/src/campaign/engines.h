@@ -9,6 +9,7 @@ typedef struct campaign {
     session *s;
     const subject *store;
     int64_t deadline_us;
+    ct_deviations tolerated; /* those that it has found */
 
     uint64_t programs; /* that have run, the one that failed among them */
     uint64_t calls;    /* 0 if the engine does not count them */

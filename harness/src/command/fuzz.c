@@ -50,7 +50,8 @@ static bool parse(request *r, int argc, char **argv)
     const cli_usage usage = {
         .operands = "STORE",
         .summary = "Runs random programs of calls on a store, until one breaks a promise.\n"
-                   "That one is shrunk, and saved for cachetest replay.",
+                   "That one is shrunk, and saved for cachetest replay. After a deviation the\n"
+                   "search goes on.",
         .examples = "Examples:\n"
                     "  cachetest fuzz ./mystore.so --seconds 60\n"
                     "  cachetest fuzz --exec 'python3 store.py' --out findings\n"
@@ -72,43 +73,66 @@ static bool parse(request *r, int argc, char **argv)
 static void fuzz_text(FILE *out, const report *r)
 {
     const case_report *search = r->cases->pdata[0];
+    guint count = r->findings->len;
     print_lone_cases(out, r);
-    if (!search->found && search->status != PASSED)
+    if (!count && search->status != PASSED)
         return;
-    fprintf(out, "%s %s: %s in %" PRIu64 " program%s", search->found ? "FAIL" : "PASS",
-            r->facts.name, search->found ? "a finding" : "no finding",
+    g_autofree char *verdict = g_ascii_strup(report_verdict(r), -1);
+    g_autofree char *several = g_strdup_printf("%u findings", count);
+    fprintf(out, "%s %s: %s in %" PRIu64 " program%s", verdict, r->facts.name,
+            count > 1 ? several
+            : count   ? "a finding"
+                      : "no finding",
             CLI_COUNTED(search->outcome.programs.ran));
     if (r->calls)
         fprintf(out, ", %" PRIu64 " call%s", CLI_COUNTED(r->calls));
     fprintf(out, " and %.1f s, seed %" PRIu64 "\n", r->seconds, r->store->seed);
 }
 
-/* The search is the report's one case. If that is left out, the engine has said why. */
+/* Starts the engine again after each deviation. Returns how it ended at last. */
+static int search_past_deviations(const request *r, campaign *c, GPtrArray *findings)
+{
+    for (;;) {
+        session_tolerate(c->s, c->tolerated);
+        int status = r->input           ? search_input(c, r->input, NULL)
+                     : r->engine == AFL ? search_with_afl(c)
+                                        : search_builtin(c);
+        if (c->lost_server) {
+            g_clear_pointer(&c->found, finding_free);
+            cli_refuse("the search cannot go on: " OUTAGE_TEXT);
+            return EXIT_UNDECIDED;
+        }
+        if (!c->found)
+            return status;
+        const ct_failure *failure = &c->found->failure;
+        findings_add(findings, g_steal_pointer(&c->found));
+        if (!failure->blame.deviation || session_interrupted(c->s))
+            return status;
+        c->tolerated = ct_past(failure);
+    }
+}
+
+/* The report has a case for each finding, or one for the search. If none, the engine said why. */
 static int search(const request *r, session *s, report *found)
 {
     int64_t began = ct_elapsed_us();
     campaign c = {s, &r->store, began + (int64_t)r->seconds * G_USEC_PER_SEC};
-    int status = r->input           ? search_input(&c, r->input, NULL)
-                 : r->engine == AFL ? search_with_afl(&c)
-                                    : search_builtin(&c);
-    if (c.lost_server) {
-        g_clear_pointer(&c.found, finding_free);
-        cli_refuse("the search cannot go on: " OUTAGE_TEXT);
-        status = EXIT_UNDECIDED;
-    }
-    if (status == EXIT_NOT_JUDGED || (!c.found && session_interrupted(s)))
+    g_autoptr(GPtrArray) findings = g_ptr_array_new();
+    int status = search_past_deviations(r, &c, findings);
+    if (!findings->len && (status == EXIT_NOT_JUDGED || session_interrupted(s)))
         return status;
-    if (c.found)
-        finding_save(c.found, &found->facts.traits, r->out);
-    bool is_undecided = status == EXIT_UNDECIDED;
-    case_report *only =
-        report_add_lone(found, "fuzz", c.found && c.found->path ? c.found->path : "fuzz",
-                        c.found        ? FAILED
-                        : is_undecided ? UNDECIDED
-                                       : PASSED,
-                        is_undecided ? "the search could not go on" : "", c.found);
-    only->outcome.programs = (ct_coverage){c.programs, c.programs};
-    found->seconds = only->seconds = (double)(ct_elapsed_us() - began) / G_USEC_PER_SEC;
+    for (guint i = 0; i < findings->len; i++) {
+        finding *each = findings->pdata[i];
+        finding_save(each, &found->facts.traits, r->out);
+        report_add_lone(found, "fuzz", each->path ? each->path : "fuzz", FAILED, "", each);
+    }
+    if (status == EXIT_UNDECIDED || status == EXIT_NOT_JUDGED)
+        report_add_lone(found, "fuzz", "fuzz", UNDECIDED, "the search could not go on", NULL);
+    else if (!findings->len)
+        report_add_lone(found, "fuzz", "fuzz", PASSED, "", NULL);
+    case_report *first = found->cases->pdata[0];
+    first->outcome.programs = (ct_coverage){c.programs, c.programs};
+    found->seconds = first->seconds = (double)(ct_elapsed_us() - began) / G_USEC_PER_SEC;
     found->calls = c.calls;
     return status;
 }

@@ -1,5 +1,6 @@
 #include "program/replay.h"
 #include "campaign/targets.h"
+#include "client/shortage.h"
 #include "command/commands.h"
 #include "command/store_options.h"
 #include "findings/finding.h"
@@ -104,17 +105,6 @@ static bool injected_nothing(const ct_program *program, const ct_outcome *outcom
     return was_to && !stopped;
 }
 
-/* The result does not outlast this. */
-static case_report *add_failure(report *r, session *s, const job_result *result, const char *path)
-{
-    g_autoptr(finding) found = finding_new(result, &r->facts.traits);
-    if (outage_may_explain(s, &result->outcome) && outage_confirm(s))
-        return report_add_lone(r, replay_heading, path, UNDECIDED, OUTAGE_TEXT, NULL);
-    finding_locate(found, s);
-    found->path = g_strdup(path);
-    return report_add_lone(r, replay_heading, path, FAILED, "", g_steal_pointer(&found));
-}
-
 static case_report *add_other_result(report *r, const ct_outcome *outcome, const char *path,
                                      const ct_program *program)
 {
@@ -129,20 +119,55 @@ static case_report *add_other_result(report *r, const ct_outcome *outcome, const
                            NULL);
 }
 
+/* Runs it again after each deviation. Returns how it ended at last; NULL after an interruption. */
+static const job_result *replay_past_deviations(session *s, const ct_program *program,
+                                                GPtrArray *findings)
+{
+    const job_result *result = replay_program(s, program, 0);
+    while (result && ct_deviated(&result->outcome)) {
+        findings_add(findings, finding_new(result, &session_facts(s)->traits));
+        result = replay_program(s, program, ct_past(&result->outcome.failure));
+    }
+    return result;
+}
+
+static void replay_file(report *r, session *s, const char *path, const ct_program *program)
+{
+    int64_t began = ct_elapsed_us();
+    g_autoptr(GPtrArray) findings = g_ptr_array_new();
+    const job_result *result = replay_past_deviations(s, program, findings);
+    ct_outcome last = result ? result->outcome : (ct_outcome){0};
+    if (last.status == CT_FAIL) {
+        g_autoptr(finding) found = finding_new(result, &r->facts.traits);
+        if (outage_may_explain(s, &last) && outage_confirm(s))
+            ct_excuse(&last, OUTAGE_TEXT);
+        else
+            findings_add(findings, g_steal_pointer(&found));
+    }
+
+    report_take_notes(r, &last);
+    guint first = r->outcomes->len;
+    for (guint i = 0; i < findings->len; i++) {
+        finding *found = findings->pdata[i];
+        finding_locate(found, s);
+        found->path = g_strdup(path);
+        report_add_lone(r, replay_heading, path, FAILED, "", found);
+    }
+    if (result && (!findings->len || last.status == CT_NO_VERDICT))
+        add_other_result(r, &last, path, program);
+    for (guint i = first; i < r->outcomes->len; i++) {
+        case_report *c = r->outcomes->pdata[i];
+        c->seconds = (double)(ct_elapsed_us() - began) / G_USEC_PER_SEC;
+        c->outcome.programs = (ct_coverage){1, 1};
+        memcpy(c->outcome.techniques, last.techniques, sizeof last.techniques);
+    }
+}
+
 static void replay_all(report *r, session *s, const GPtrArray *paths, const GPtrArray *programs)
 {
-    const job_result *result;
-    for (guint i = 0; i < programs->len && (result = replay_program(s, programs->pdata[i])); i++) {
+    for (guint i = 0; i < programs->len && !session_interrupted(s); i++) {
         progress_show("%u/%u files, %zu failed", i, programs->len, r->counts[FAILED]);
-        const job_result first = *result;
-        case_report *c =
-            first.outcome.status == CT_FAIL
-                ? add_failure(r, s, result, paths->pdata[i])
-                : add_other_result(r, &first.outcome, paths->pdata[i], programs->pdata[i]);
-        report_take_notes(r, &first.outcome);
-        c->seconds = (double)first.took_us / G_USEC_PER_SEC;
-        c->outcome.programs = (ct_coverage){1, 1};
-        memcpy(c->outcome.techniques, first.outcome.techniques, sizeof c->outcome.techniques);
+        replay_file(r, s, paths->pdata[i], programs->pdata[i]);
     }
     progress_hide();
 }
@@ -153,7 +178,7 @@ static void replay_text(FILE *out, const report *r)
     print_lone_cases(out, r);
     print_notes(out, r, "Note: ");
     fprintf(out, "%s %s: %zu passed, %zu failed, %zu skipped\n", verdict, r->facts.name,
-            r->counts[PASSED], r->counts[FAILED], r->counts[SKIPPED]);
+            r->counts[PASSED] + r->counts[ALLOWED], r->counts[FAILED], r->counts[SKIPPED]);
 }
 
 static bool can_write_reports(outputs *reports, const subject *store, GPtrArray *paths)

@@ -1,5 +1,6 @@
 #include "command/commands.h"
 #include "command/store_options.h"
+#include "report/fitness.h"
 #include "report/known_findings.h"
 #include "report/outputs.h"
 #include "suite/habits.h"
@@ -15,6 +16,7 @@ typedef struct run {
     subject store;
     char **only;
     char **skip;
+    unsigned required; /* as in a report */
     gboolean fail_fast;
     gboolean no_shrink;
     char *known_path;
@@ -68,11 +70,14 @@ static bool parse(run *r, int argc, char **argv)
 {
     g_autofree char *depth_text = NULL;
     g_autofree char *shard_text = NULL;
+    g_auto(GStrv) uses = NULL;
     const GOptionEntry options[] = {
         {"only", 0, 0, G_OPTION_ARG_STRING_ARRAY, &r->only, "Run these cases; may be repeated",
          "GLOB"},
         {"skip", 0, 0, G_OPTION_ARG_STRING_ARRAY, &r->skip, "Leave these out; may be repeated",
          "GLOB"},
+        {"require", 0, 0, G_OPTION_ARG_STRING_ARRAY, &uses,
+         "Pass if fit for: cache, locks-in-one-process, locks-across-instances or sessions", "USE"},
         {"depth", 0, 0, G_OPTION_ARG_STRING, &depth_text,
          "How much to search: quick, standard (the default) or deep", "DEPTH"},
         {"shard", 0, 0, G_OPTION_ARG_STRING, &shard_text,
@@ -103,6 +108,11 @@ static bool parse(run *r, int argc, char **argv)
         !cli_choice("--depth", depth_text, depth_names, &depth) ||
         !read_shard(shard_text, &r->store))
         return false;
+    for (char **use = uses; use && *use; use++) {
+        if (!read_use("--require", *use, &r->required))
+            return false;
+        r->store.partial = true;
+    }
     if (r->no_shrink && r->out)
         return cli_reject("--out saves shrunk findings, so leave out --no-shrink");
     r->store.depth = (ct_depth)depth;
@@ -145,23 +155,38 @@ static bool can_write_reports(run *r)
            (!r->out || can_save_in(r->out));
 }
 
-/* Returns whether to go on. */
-static bool record(run *r, const session *s, const job_result *result)
+static void start(session *s, const ct_case_def *def, ct_deviations tolerated)
 {
-    const ct_coverage *programs = &result->outcome.programs;
-    report_take_notes(&r->found, &result->outcome);
+    session_tolerate(s, tolerated);
+    session_start(s, def, NULL, 0, NULL);
+}
+
+/* Returns whether to go on. */
+static bool record(run *r, session *s, const job_result *result)
+{
+    const ct_outcome *outcome = &result->outcome;
+    report_take_notes(&r->found, outcome);
     if (ct_find_probe(result->def->id))
         return true;
-    r->ended++;
-    if (result->outcome.status == CT_PASS && programs->is_split && !programs->planned)
+    r->ended += !ct_deviated(outcome);
+    if (outcome->status == CT_PASS && outcome->programs.is_split && !outcome->programs.planned)
         return true;
     const case_report *c = report_add(&r->found, result, expectation_of(r->known, result->def->id));
-    r->found.whole &= !(result->hung && c->status == SKIPPED);
-    if (c->status == PASSED && ct_probe_after(c->def))
+    r->found.whole &= !(result->hung && outcome->status == CT_SKIP);
+    if (outcome->status == CT_PASS && ct_probe_after(c->def))
         g_queue_push_tail(&r->probes, (void *)ct_probe_after(c->def));
-    if (outage_may_explain(s, &c->outcome))
+    if (outage_may_explain(s, outcome) && !ct_deviated(outcome))
         g_ptr_array_add(r->suspects, (void *)c);
-    return !(r->fail_fast && case_fails_the_run(c));
+
+    /* What a worse fault can mimic is not known for a deviation until the search is past it. */
+    bool is_open =
+        ct_deviated(outcome) && ct_deviation_rows[outcome->failure.blame.deviation].is_mimicked;
+    bool has_failed = r->required ? report_is_unfit(&r->found) : case_fails_the_run(c);
+    if (r->fail_fast && has_failed && !is_open)
+        return false;
+    if (ct_deviated(outcome))
+        start(s, result->def, ct_past(&outcome->failure));
+    return true;
 }
 
 /* Returns whether the server has gone, in which case the suspects are undecided. */
@@ -182,9 +207,9 @@ static void run_cases(run *r, session *s)
     for (bool going = true;
          going && (r->ended < r->queue->len || r->probes.length || session_running(s));) {
         while (!r->suspects->len && r->probes.length && session_has_room(s, r->probes.head->data))
-            session_start(s, g_queue_pop_head(&r->probes), NULL, 0, NULL);
+            start(s, g_queue_pop_head(&r->probes), CT_ALL_DEVIATIONS);
         while (!r->suspects->len && next < r->queue->len && session_has_room(s, queue[next]))
-            session_start(s, queue[next++], NULL, 0, NULL);
+            start(s, queue[next++], 0);
         progress_show("%zu/%u cases, %zu failed: %s", r->ended, r->queue->len,
                       r->found.counts[FAILED], queue[next - 1]->id);
         const job_result *result = session_await(s);
@@ -228,6 +253,7 @@ int command_run(int argc, char **argv)
     if (!s)
         return EXIT_NOT_JUDGED;
     report_init(&r.found, &r.store, session_facts(s));
+    r.found.required = r.required;
     run_cases(&r, s);
     bool saved = report_sort_findings(&r.found, s, effort_for(&r), r.out);
     session_close(s);

@@ -2,6 +2,7 @@
 
 #include "supervisor/secrets.h"
 #include "supervisor/session.h"
+#include "terminal/deviations.h"
 
 #include <string.h>
 
@@ -73,6 +74,7 @@ bool subject_parse(subject *store, cli_usage usage, int *argc, char ***argv)
     g_autofree char *seed_text = NULL;
     g_autofree char *hang_text = NULL;
     g_autofree char *workers_text = NULL;
+    g_auto(GStrv) allowed = NULL;
     *store = (subject){.depth = CT_STANDARD};
     const GOptionEntry options[] = {
         {"exec", 0, 0, G_OPTION_ARG_FILENAME, &store->exec,
@@ -82,6 +84,7 @@ bool subject_parse(subject *store, cli_usage usage, int *argc, char ***argv)
         {"seed", 0, 0, G_OPTION_ARG_STRING, &seed_text, "Repeat a run's random choices", "N"},
         {"partial", 0, 0, G_OPTION_ARG_NONE, &store->partial,
          "Accept a store without add or delete_if", NULL},
+        ALLOW_OPTION(&allowed),
         {"timeout", 0, 0, G_OPTION_ARG_STRING, &hang_text,
          "Take a call that lasts this long for a hang (15)", "SECONDS"},
         {"jobs", 0, 0, G_OPTION_ARG_STRING, &workers_text,
@@ -100,7 +103,8 @@ bool subject_parse(subject *store, cli_usage usage, int *argc, char ***argv)
     guint64 workers = 0;
     if (!cli_parse(&usage, argc, argv) || !cli_number("--seed", seed_text, 0, G_MAXINT64, &seed) ||
         !cli_number("--timeout", hang_text, 1, 86400, &hang) ||
-        !cli_number("--jobs", workers_text, 1, SESSION_WORKER_LIMIT, &workers))
+        !cli_number("--jobs", workers_text, 1, SESSION_WORKER_LIMIT, &workers) ||
+        !read_allowed(allowed, &store->allowed))
         return false;
     store->seed = seed;
     store->hang_s = (int64_t)hang;

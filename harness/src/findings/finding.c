@@ -81,6 +81,15 @@ void finding_free(finding *found)
     g_free(found);
 }
 
+void findings_add(GPtrArray *findings, finding *found)
+{
+    for (guint i = findings->len; i-- > 0;) {
+        if (ct_supersedes(&found->failure, &((finding *)findings->pdata[i])->failure))
+            finding_free(g_ptr_array_steal_index(findings, i));
+    }
+    g_ptr_array_add(findings, found);
+}
+
 /* Trials of one finding's programs. */
 typedef struct trial {
     session *s;
@@ -101,6 +110,8 @@ static const job_result *run(const trial *t, const ct_program *program, bool tho
     sent->count = MIN(program->count + 1, CT_STEP_LIMIT);
     sent->steps[0] = (ct_step){CT_DROP};
     memcpy(sent->steps + 1, program->steps, (sent->count - 1) * sizeof(ct_step));
+    if (t->found)
+        session_tolerate(t->s, t->found->failure.tolerated);
     if (t->in_new_processes)
         session_cancel(t->s);
     const ct_case_def *job =
@@ -125,9 +136,10 @@ static const job_result *run_as_saved(const trial *t, const ct_program *program)
     return result;
 }
 
-const job_result *replay_program(session *s, const ct_program *program)
+const job_result *replay_program(session *s, const ct_program *program, ct_deviations tolerated)
 {
     g_autofree ct_reproduction *task = g_malloc(sizeof *task);
+    session_tolerate(s, tolerated);
     return run_as_saved(&(trial){s, task, .in_new_processes = true}, program);
 }
 
@@ -135,7 +147,8 @@ const job_result *replay_program(session *s, const ct_program *program)
 static bool failed_alike(const trial *t, ct_program *program, const job_result *result)
 {
     if (!result || result->outcome.status != CT_FAIL ||
-        result->outcome.failure.violation != t->found->failure.violation)
+        result->outcome.failure.violation != t->found->failure.violation ||
+        result->outcome.failure.blame.deviation != t->found->failure.blame.deviation)
         return false;
     take_failure(t->found, result);
     const ct_step *tried = ((const ct_reproduction *)result->shared->payload)->program.steps + 1;
@@ -274,7 +287,7 @@ static bool fails_in_sequence(void *user, ct_program *candidate)
     if (ct_program_is_concurrent(candidate) || (race && candidate->count != race->count))
         return false;
     const job_result *result = run(t, candidate, false);
-    if (!result || result->outcome.status != CT_FAIL)
+    if (!result || result->outcome.status != CT_FAIL || ct_deviated(&result->outcome))
         return false;
     t->found->failure = result->outcome.failure;
     t->found->program = NULL;
@@ -283,12 +296,13 @@ static bool fails_in_sequence(void *user, ct_program *candidate)
 
 void finding_look_past_its_race(finding *found, session *s, int64_t deadline_us)
 {
-    if (!found->program || !found->cause.raced)
+    if (!found->program || !found->cause.raced || found->cause.deviation)
         return;
     g_autofree ct_reproduction *task = g_malloc(sizeof *task);
     g_autofree ct_program *program = ct_program_new();
     g_autofree finding *plain = g_new0(finding, 1);
     plain->program = found->program;
+    plain->failure.tolerated = found->failure.tolerated;
     ct_program_copy(program, found->program);
     trial t = {s, task, plain, deadline_us, true};
     ct_shrink(program, &(ct_shrinking){fails_in_sequence, &t, deadline_us,

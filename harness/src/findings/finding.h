@@ -24,8 +24,11 @@ finding *finding_new(const job_result *result, const cache_traits *traits);
 void finding_free(finding *found);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(finding, finding_free)
 
+/* Adds to the findings of one job, which is run again after each deviation, and takes it over. */
+void findings_add(GPtrArray *findings, finding *found);
+
 /* Runs a saved program in a process of its own. Returns NULL only after an interruption. */
-const job_result *replay_program(session *s, const ct_program *program);
+const job_result *replay_program(session *s, const ct_program *program, ct_deviations tolerated);
 
 /*
  * Each stops at the deadline, which is by ct_elapsed_us. The first looks for a program that fails

@@ -27,7 +27,7 @@ static casualty *with_same_symptom(const sorter *t, const casualty *c)
 {
     EACH_CASUALTY (t, other) {
         if (other < c && other->leader &&
-            ct_promise_of(other->def->id) == ct_promise_of(c->def->id) &&
+            (c->symptom.deviation || ct_promise_of(other->def->id) == ct_promise_of(c->def->id)) &&
             ct_same_symptom(&other->symptom, &c->symptom))
             return other;
     }
@@ -128,6 +128,7 @@ static void rerun_its_case(const sorter *t, const casualty *c)
     int64_t deadline_us = next_deadline(t);
     while (found->tries < t->allowed.reruns && ct_elapsed_us() + c->took_us < deadline_us) {
         session_cancel(t->s);
+        session_tolerate(t->s, found->failure.tolerated);
         const job_result *result = session_run_until(t->s, c->def, NULL, 0, deadline_us);
         if (!result)
             return;

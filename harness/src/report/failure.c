@@ -1,5 +1,6 @@
 /* One failure or finding, as text. */
 #include "report/formats.h"
+#include "terminal/deviations.h"
 
 void print_failure(FILE *out, const case_report *c, bool colour)
 {
@@ -15,6 +16,7 @@ void print_failure(FILE *out, const case_report *c, bool colour)
         fprintf(out, "%s    | %s\n", line == lines ? "  It printed:\n" : "", *line);
     if (case_hint(c))
         fprintf(out, "  Often: %s.\n", case_hint(c));
+    print_deviation(out, c->outcome.failure.blame.deviation, c->status == ALLOWED);
     if (c->again)
         fprintf(out, "  Again: %s\n", c->again);
 }
@@ -75,6 +77,18 @@ char *failure_text(const case_report *c)
     return text_of(NULL, c);
 }
 
+char *case_text(const report *r, const case_report *c)
+{
+    GString *text = g_string_new(NULL);
+    EACH_OUTCOME (r, each) {
+        bool is_told = each->status != PASSED && each->status != SKIPPED;
+        g_autofree char *more =
+            is_told && g_str_equal(each->def->id, c->def->id) ? failure_text(each) : NULL;
+        g_string_append(text, more ? more : "");
+    }
+    return g_string_free(text, FALSE);
+}
+
 char *finding_text(const report *r, const case_report *leader)
 {
     return text_of(r, leader);
@@ -83,11 +97,12 @@ char *finding_text(const report *r, const case_report *leader)
 void print_lone_cases(FILE *out, const report *r)
 {
     const char *fail = cli_wants_colour(out) ? cli_fail_label() : "FAIL";
-    EACH_CASE (r, c) {
+    EACH_OUTCOME (r, c) {
         const char *message = c->outcome.failure.message;
         if (c->found) {
             g_autofree char *file = printable_word(c->def->id);
-            fprintf(out, "%s %s   most likely promise \"%s\"\n", fail, file, c->promise);
+            fprintf(out, "%s %s   most likely promise \"%s\"\n",
+                    c->status == ALLOWED ? "ALLOWED" : fail, file, c->promise);
             print_finding(out, r, c, cli_wants_colour(out));
             fputc('\n', out);
         } else if (*message) {

@@ -67,11 +67,23 @@ static bool matters_to(const struct use *use, const case_report *c)
 
 static bool is_broken_for(const report *r, const struct use *use, const ct_promise *promise)
 {
-    EACH_CASE (r, c) {
-        if (c->promise == promise->id && case_broke(c) && matters_to(use, c))
+    EACH_OUTCOME (r, c) {
+        if (c->promise == promise->id && case_was_stopped(c) && matters_to(use, c))
             return true;
     }
     return false;
+}
+
+static ct_deviations deviations_against(const report *r, const struct use *use)
+{
+    unsigned kind = use->locks ? CT_NO_LOCKS : use->keeps_every_row ? CT_NO_SESSIONS : 0;
+    ct_deviations against = 0;
+    EACH_OUTCOME (r, c) {
+        ct_deviation deviation = c->outcome.failure.blame.deviation;
+        if (case_broke(c) && ct_deviation_rows[deviation].rules_out & kind)
+            against |= CT_JUST(deviation);
+    }
+    return against;
 }
 
 static void note_what_was_cut_short(fitness *fit, const report *r, const struct use *use)
@@ -79,7 +91,8 @@ static void note_what_was_cut_short(fitness *fit, const report *r, const struct 
     const case_report *first = NULL;
     size_t count = 0;
     EACH_CASE (r, c) {
-        if (c->outcome.programs.cut_short && !case_broke(c) && matters_to(use, c) && count++ == 0)
+        if (c->outcome.programs.cut_short && !case_was_stopped(c) && matters_to(use, c) &&
+            count++ == 0)
             first = c;
     }
     if (!first)
@@ -129,6 +142,10 @@ fitness report_fitness(const report *r, size_t use)
         if (is_broken_for(r, &uses[use], promise))
             CT_APPEND(fit.reason, "%s\"%s\"", fit.reason[0] ? ", " : "it breaks ", promise->id);
     }
+    char deviations[120];
+    ct_deviations_text(deviations, sizeof deviations, deviations_against(r, &uses[use]), ", ");
+    if (!lack && *deviations)
+        CT_APPEND(fit.reason, "%s has %s", fit.reason[0] ? ", and" : "it", deviations);
     if (fit.reason[0])
         return fit;
 
@@ -140,4 +157,42 @@ fitness report_fitness(const report *r, size_t use)
         CT_FORMAT(fit.reason, "no lock was seen to expire: " TOO_COARSE);
     fit.answer = fit.reason[0] ? "unknown" : "yes";
     return fit;
+}
+
+bool read_use(const char *option, char *id, unsigned *set)
+{
+    const char *ids[USE_COUNT + 1] = {0};
+    for (size_t use = 0; use < USE_COUNT; use++)
+        ids[use] = uses[use].id;
+    int use = 0;
+    if (!cli_choice(option, id, ids, &use))
+        return false;
+    *set |= 1U << use;
+    return true;
+}
+
+bool report_is_unfit(const report *r)
+{
+    bool unfit = false;
+    for (size_t use = 0; use < USE_COUNT; use++)
+        unfit |= r->required >> use & 1 && g_str_equal(report_fitness(r, use).answer, "no");
+    return unfit;
+}
+
+static bool was_hindered(const case_report *c)
+{
+    bool hindered = c->hung && c->status == SKIPPED;
+    for (ct_technique technique = 0; technique < CT_TECHNIQUE_COUNT; technique++)
+        hindered |= c->outcome.techniques[technique].is_forbidden;
+    return hindered;
+}
+
+bool report_lacks_proof(const report *r)
+{
+    bool lacks = false;
+    for (size_t use = 0; use < USE_COUNT; use++) {
+        EACH_CASE (r, c)
+            lacks |= r->required >> use & 1 && matters_to(&uses[use], c) && was_hindered(c);
+    }
+    return lacks;
 }

@@ -19,4 +19,13 @@ typedef struct fitness {
 
 fitness report_fitness(const report *r, size_t use);
 
+/* Adds a use, by its id, to a set as in a report's required; or says what is wrong with it. */
+bool read_use(const char *option, char *id, unsigned *set);
+
+/* Whether the store's claims, or the cases so far, rule out a use that is required. */
+bool report_is_unfit(const report *r);
+
+/* Whether such a use rests on a technique that this machine forbade, or a case given up. */
+bool report_lacks_proof(const report *r);
+
 #endif

@@ -11,6 +11,9 @@ report_writer report_text, report_json, report_junit, report_tap, report_html;
 void print_failure(FILE *out, const case_report *c, bool colour);
 char *failure_text(const case_report *c);
 
+/* The same for each outcome of the case that is a trouble or an allowed deviation. */
+char *case_text(const report *r, const case_report *c);
+
 /* The same for a finding, with how often it came back and where it is saved. */
 void print_finding(FILE *out, const report *r, const case_report *leader, bool colour);
 char *finding_text(const report *r, const case_report *leader);

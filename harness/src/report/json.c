@@ -27,13 +27,14 @@ static json_t *case_json(const case_report *c)
 {
     g_autofree char *details = case_broke(c) ? failure_text(c) : NULL;
     const ct_coverage *programs = &c->outcome.programs;
-    return json_pack("{s:s, s:s, s:s, s:s, s:f, s:{s:o, s:o}, s:s*, s:s*, s:s*, s:s*}", "id",
+    return json_pack("{s:s, s:s, s:s, s:s, s:f, s:{s:o, s:o}, s:s*, s:s*, s:s*, s:s*, s:s*}", "id",
                      c->def->id, "promise", c->promise, "status", case_status_name(c->status),
                      "message", c->outcome.failure.message, "seconds", c->seconds, "programs",
                      "planned", whole_number(programs->planned), "ran", whole_number(programs->ran),
                      "violation",
                      case_broke(c) ? ct_violation_name(c->outcome.failure.violation) : NULL,
-                     "details", details, "often", case_hint(c), "again", c->again);
+                     "deviation", ct_deviation_name(c->outcome.failure.blame.deviation), "details",
+                     details, "often", case_hint(c), "again", c->again);
 }
 
 static json_t *path_json(const char *path)
@@ -45,15 +46,17 @@ static json_t *path_json(const char *path)
 static json_t *finding_json(const report *r, const case_report *leader)
 {
     json_t *ids = json_pack("[s]", leader->def->id);
-    EACH_CASE (r, c) {
+    EACH_OUTCOME (r, c) {
         if (c->leader == leader && c != leader)
             json_array_append_new(ids, json_string(c->def->id));
     }
     const finding *found = leader->found;
     g_autofree char *details = finding_text(r, leader);
     g_autofree char *common = report_in_common(r, leader);
-    return json_pack("{s:s, s:s?, s:n, s:s, s:o, s:s, s:o, s:o, s:{s:i, s:i}}", "name",
-                     leader->name, "in_common", common, "deviation", "violation",
+    return json_pack("{s:s, s:s?, s:s?, s:b, s:s, s:o, s:s, s:o, s:o, s:{s:i, s:i}}", "name",
+                     leader->name, "in_common", common, "deviation",
+                     ct_deviation_name(found->failure.blame.deviation), "allowed",
+                     leader->status == ALLOWED, "violation",
                      ct_violation_name(found->failure.violation), "cases", ids, "details", details,
                      "replay", path_json(found->program ? found->path : NULL), "history",
                      path_json(found->program ? NULL : found->path), "reproduced", "failed",

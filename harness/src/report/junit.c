@@ -7,15 +7,17 @@
         fputs(markup, out);                                             \
     } while (0)
 
-static void print_case(FILE *out, const case_report *c)
+static void print_case(FILE *out, const report *r, const case_report *c)
 {
     PRINT_XML(out, "    <testcase classname=\"%s\" name=\"%s\" time=\"%.3f\">", c->promise,
               c->def->id, c->seconds);
-    g_autofree char *details = failure_text(c);
+    g_autofree char *details = case_text(r, c);
     if (case_fails_the_run(c))
         PRINT_XML(out, "<failure message=\"%s\">%s</failure>", c->outcome.failure.message, details);
     else if (c->status == UNDECIDED)
         PRINT_XML(out, "<error message=\"%s\"/>", c->outcome.failure.message);
+    else if (c->status == ALLOWED)
+        PRINT_XML(out, "<system-out>%s</system-out>", details);
     else if (c->status != PASSED)
         PRINT_XML(out, "<skipped message=\"%s%s\"/>",
                   c->status == KNOWN_FAILURE ? "known to fail: " : "", c->outcome.failure.message);
@@ -34,7 +36,7 @@ void report_junit(FILE *out, const report *r)
               r->counts[SKIPPED] + r->counts[KNOWN_FAILURE], r->seconds, r->store->seed,
               depth_names[r->store->depth]);
     EACH_CASE (r, c)
-        print_case(out, c);
+        print_case(out, r, c);
     fputs("    <system-out>", out);
     EACH_NOTE(r, habit)
     PRINT_XML(out, "Note: %s: %s\n", ct_habit_name(habit), r->notes[habit]);

@@ -23,7 +23,7 @@ static bool covers(const char *entry, const case_report *leader)
 static void heed(report *r, const char *entry, expectation expected)
 {
     bool was_found = false;
-    EACH_CASE (r, c) {
+    EACH_OUTCOME (r, c) {
         if (!c->leader || !covers(entry, c->leader))
             continue;
         was_found = true;
@@ -50,7 +50,7 @@ static bool is_sure(const report *r, const case_report *leader)
 {
     const finding *found = leader->found;
     size_t cases = 0;
-    EACH_CASE (r, c)
+    EACH_OUTCOME (r, c)
         cases += c->leader == leader;
     return found->tries && found->repeats == found->tries &&
            (cases > 2 || !(leader->def->needs & CT_PLANS));

@@ -35,6 +35,7 @@ static void add_failure(GString *page, const case_report *c)
         html_add(page, "<p>It printed:<br><code>%s</code></p>\n", c->last_words);
     if (case_hint(c))
         html_add(page, "<p><b>Often:</b> %s.</p>\n", case_hint(c));
+    html_deviation(page, c->outcome.failure.blame.deviation);
     if (c->again)
         html_add(page, "<p><b>Again:</b> <code>%s</code></p>\n", c->again);
 }
@@ -55,7 +56,7 @@ static void add_finding(GString *page, const report *r, const case_report *leade
     if (common)
         html_add(page, "<p><b>Each of its cases has:</b> %s.</p>\n", common);
     html_add(page, "<p><b>It broke:</b>");
-    EACH_CASE (r, c) {
+    EACH_OUTCOME (r, c) {
         if (c->leader == leader)
             html_add(page, " <a href=\"#%s\">%s</a>", c->def->id, c->def->id);
     }
@@ -120,7 +121,7 @@ void report_html(FILE *out, const report *r)
     EACH_NOTE(r, habit)
     html_add(page, "<p><b>Note:</b> %s: %s.</p>\n", ct_habit_name(habit), r->notes[habit]);
     add_fitness(page, r);
-    if (r->counts[FAILED] + r->counts[KNOWN_FAILURE])
+    if (r->findings->len)
         html_add(page, "<h2>Findings</h2>\n");
     EACH_FINDING (r, c)
         add_finding(page, r, c);

@@ -2,6 +2,7 @@
 
 #include "client/shortage.h"
 #include "contract/name.h"
+#include "report/fitness.h"
 #include "report/hints.h"
 #include "suite/suite.h"
 #include "supervisor/catalogue.h"
@@ -22,12 +23,17 @@ static void free_case(void *c)
 
 void report_init(report *r, const subject *store, const store_facts *facts)
 {
-    *r = (report){store, *facts, g_ptr_array_new_with_free_func(free_case), g_ptr_array_new(),
+    *r = (report){store,
+                  *facts,
+                  g_ptr_array_new_with_free_func(free_case),
+                  g_ptr_array_new(),
+                  g_ptr_array_new(),
                   .whole = true};
 }
 
 void report_clear(report *r)
 {
+    g_clear_pointer(&r->outcomes, g_ptr_array_unref);
     g_clear_pointer(&r->cases, g_ptr_array_unref);
     g_clear_pointer(&r->findings, g_ptr_array_unref);
 }
@@ -62,8 +68,68 @@ static size_t place_of(const ct_case_def *def)
     return place;
 }
 
+static int gravity(const case_report *c)
+{
+    static const int by_status[CASE_STATUS_COUNT] = {
+        [UNDECIDED] = 1, [KNOWN_FAILURE] = 2, [FAILED] = 3};
+    return 2 * by_status[c->status] + !c->outcome.failure.blame.deviation;
+}
+
+static void count_cases(report *r)
+{
+    g_ptr_array_set_size(r->cases, 0);
+    const case_report *last = NULL;
+    EACH_OUTCOME (r, c) {
+        bool is_rerun =
+            last && c->outcome.failure.tolerated && g_str_equal(last->def->id, c->def->id);
+        if (is_rerun && gravity(c) <= gravity(last))
+            continue;
+        g_ptr_array_set_size(r->cases, (int)r->cases->len - is_rerun);
+        g_ptr_array_add(r->cases, (void *)(last = c));
+    }
+    memset(r->counts, 0, sizeof r->counts);
+    EACH_CASE (r, c)
+        r->counts[c->status]++;
+}
+
+static void insert(report *r, case_report *c)
+{
+    if (case_broke(c) && ct_is_allowed(&c->outcome.failure, r->store->allowed))
+        c->status = ALLOWED;
+    guint at = r->outcomes->len;
+    while (at > 0 && ((case_report *)r->outcomes->pdata[at - 1])->place > c->place)
+        at--;
+    g_ptr_array_insert(r->outcomes, (int)at, c);
+    count_cases(r);
+}
+
+/* Brings the case's deviations up to date with its latest run. Returns one that stands, or NULL. */
+static const case_report *take_rerun(report *r, const job_result *result)
+{
+    const ct_outcome *rerun = &result->outcome;
+    const case_report *standing = NULL;
+    for (guint i = r->outcomes->len; i-- > 0;) {
+        case_report *c = r->outcomes->pdata[i];
+        if (c->def != result->def)
+            continue;
+        if (rerun->status == CT_FAIL && ct_supersedes(&rerun->failure, &c->outcome.failure)) {
+            g_ptr_array_remove_index(r->outcomes, i);
+            continue;
+        }
+        c->seconds += (double)result->took_us / G_USEC_PER_SEC;
+        c->outcome.programs = rerun->status == CT_SKIP ? c->outcome.programs : rerun->programs;
+        memcpy(c->outcome.techniques, rerun->techniques, sizeof rerun->techniques);
+        standing = c;
+    }
+    return standing;
+}
+
 const case_report *report_add(report *r, const job_result *result, expectation expected)
 {
+    const case_report *earlier = take_rerun(r, result);
+    if (earlier && (result->outcome.status == CT_PASS || result->outcome.status == CT_SKIP))
+        return earlier;
+
     /* The program that fails may be another shard's. */
     if (expected == MUST_FAIL && result->outcome.programs.is_split)
         expected = MAY_FAIL;
@@ -94,12 +160,7 @@ const case_report *report_add(report *r, const job_result *result, expectation e
         CT_FORMAT(c->outcome.failure.message,
                   "it is listed as a known failure, but was skipped, as %s",
                   result->outcome.failure.message);
-
-    guint at = r->cases->len;
-    while (at > 0 && ((case_report *)g_ptr_array_index(r->cases, at - 1))->place > c->place)
-        at--;
-    g_ptr_array_insert(r->cases, (int)at, c);
-    r->counts[c->status]++;
+    insert(r, c);
     return c;
 }
 
@@ -110,14 +171,14 @@ const case_report *report_add(report *r, const job_result *result, expectation e
 static ct_cause common_cause(const report *r, const case_report *leader, size_t *count)
 {
     ct_cause common = {0};
-    EACH_CASE (r, c) {
+    EACH_OUTCOME (r, c) {
         if (!common.promise && c->leader &&
             (!leader ||
              (c->leader == leader && c->found->cause.family == leader->found->cause.family)))
             common = c->found->cause;
     }
     *count = 0;
-    EACH_CASE (r, c) {
+    EACH_OUTCOME (r, c) {
         if (!c->leader || (leader && c->leader != leader))
             continue;
         ct_keep_what_is_common(&common, &c->found->cause);
@@ -170,8 +231,9 @@ case_report *report_add_lone(report *r, const char *heading, const char *id, cas
         .lone = {g_strdelimit(cli_printable(id), "\n", ' '), .claim = "", .needs = CT_ANY_METHOD},
     };
     CT_FORMAT(c->outcome.failure.message, "%s", message);
-    g_ptr_array_add(r->cases, c);
-    r->counts[status]++;
+    if (found)
+        c->outcome.failure = found->failure;
+    insert(r, c);
     if (!found)
         return c;
     c->lone.claim = "these calls most likely break it";
@@ -196,9 +258,8 @@ void report_take_notes(report *r, const ct_outcome *outcome)
 
 void report_restate(report *r, const case_report *added, case_status status)
 {
-    r->counts[added->status]--;
     ((case_report *)added)->status = status;
-    r->counts[status]++;
+    count_cases(r);
 }
 
 void report_excuse(report *r, const case_report *added, const char *cause)
@@ -210,12 +271,34 @@ void report_excuse(report *r, const case_report *added, const char *cause)
     g_clear_pointer(&c->again, g_free);
 }
 
+/* What any of several deviations would explain is put down to one that the store surely has. */
+static void settle_doubtful_deviations(report *r)
+{
+    ct_deviations sure = 0;
+    EACH_OUTCOME (r, c) {
+        const ct_blame *blame = &c->outcome.failure.blame;
+        sure |= blame->alternatives ? 0 : CT_JUST(blame->deviation);
+    }
+    for (guint i = 0; i < r->outcomes->len; i++) {
+        case_report *c = r->outcomes->pdata[i];
+        ct_blame *blame = &c->outcome.failure.blame;
+        ct_deviations better = blame->alternatives & sure;
+        if (!c->found || !better || sure & CT_JUST(blame->deviation))
+            continue;
+        blame->deviation = (ct_deviation)__builtin_ctz(better);
+        c->found->cause.deviation = c->found->failure.blame.deviation = blame->deviation;
+        if (c->status != KNOWN_FAILURE)
+            report_restate(r, c, r->store->allowed & CT_JUST(blame->deviation) ? ALLOWED : FAILED);
+    }
+}
+
 bool report_sort_findings(report *r, session *s, triage_effort effort, const char *folder)
 {
-    g_autofree casualty *casualties = g_new0(casualty, r->cases->len);
-    case_report **reports = g_new0(case_report *, r->cases->len);
+    settle_doubtful_deviations(r);
+    g_autofree casualty *casualties = g_new0(casualty, r->outcomes->len);
+    case_report **reports = g_new0(case_report *, r->outcomes->len);
     size_t count = 0;
-    EACH_CASE (r, c) {
+    EACH_OUTCOME (r, c) {
         if (!c->found)
             continue;
         reports[count] = (case_report *)c;
@@ -255,14 +338,25 @@ case_report finding_view(const case_report *leader)
 
 const char *case_status_name(case_status status)
 {
-    static const char *const names[] = {
-        "pass", "fail", "skip", "undecided", "known-failure", "unexpected-pass", "unexpected-skip"};
+    static const char *const names[] = {"pass",
+                                        "fail",
+                                        "skip",
+                                        "undecided",
+                                        "known-failure",
+                                        "unexpected-pass",
+                                        "unexpected-skip",
+                                        "allowed"};
     return names[status];
 }
 
 bool case_broke(const case_report *c)
 {
-    return c->status == FAILED || c->status == KNOWN_FAILURE;
+    return c->status == FAILED || c->status == KNOWN_FAILURE || c->status == ALLOWED;
+}
+
+bool case_was_stopped(const case_report *c)
+{
+    return case_broke(c) && !c->outcome.failure.blame.deviation;
 }
 
 bool case_fails_the_run(const case_report *c)
@@ -278,8 +372,8 @@ const char *case_hint(const case_report *c)
 case_status report_promise(const report *r, const char *promise,
                            size_t counts[static CASE_STATUS_COUNT])
 {
-    static const case_status by_weight[] = {FAILED,          KNOWN_FAILURE,   UNDECIDED,
-                                            UNEXPECTED_SKIP, UNEXPECTED_PASS, PASSED};
+    static const case_status by_weight[] = {
+        FAILED, KNOWN_FAILURE, UNDECIDED, UNEXPECTED_SKIP, UNEXPECTED_PASS, ALLOWED, PASSED};
     memset(counts, 0, CASE_STATUS_COUNT * sizeof *counts);
     EACH_CASE (r, c)
         counts[c->status] += c->promise == promise;
@@ -297,11 +391,11 @@ size_t report_failures(const report *r)
 
 int report_exit_status(const report *r)
 {
-    if (report_failures(r))
+    if (r->required ? report_is_unfit(r) : report_failures(r) > 0)
         return EXIT_BROKEN;
-    if (r->counts[UNDECIDED])
+    if (r->counts[UNDECIDED] || report_lacks_proof(r))
         return EXIT_UNDECIDED;
-    return r->counts[PASSED] || r->counts[KNOWN_FAILURE] ? EXIT_KEPT : EXIT_NOT_JUDGED;
+    return r->cases->len > r->counts[SKIPPED] ? EXIT_KEPT : EXIT_NOT_JUDGED;
 }
 
 const char *report_verdict(const report *r)
@@ -318,7 +412,8 @@ char *report_counts_text(const size_t counts[static CASE_STATUS_COUNT])
                                         "undecided",
                                         "known to fail",
                                         "passed unexpectedly",
-                                        "skipped unexpectedly"};
+                                        "skipped unexpectedly",
+                                        "allowed"};
     GString *text = g_string_new(NULL);
     for (case_status status = 0; status < CASE_STATUS_COUNT; status++) {
         if (counts[status])
@@ -368,7 +463,7 @@ char *report_coverage(const report *r)
         const ct_coverage *programs = &c->outcome.programs;
         planned += programs->planned;
         ran += programs->ran;
-        stopped |= case_broke(c) && programs->ran < programs->planned;
+        stopped |= case_was_stopped(c) && programs->ran < programs->planned;
         if (programs->cut_short && cut_short++ == 0)
             first_cut = c->def->id;
     }

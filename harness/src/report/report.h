@@ -15,6 +15,7 @@ typedef enum case_status {
     KNOWN_FAILURE,
     UNEXPECTED_PASS,
     UNEXPECTED_SKIP,
+    ALLOWED, /* it showed nothing but deviations that the user accepts */
     CASE_STATUS_COUNT
 } case_status;
 
@@ -38,12 +39,14 @@ typedef struct case_report {
 typedef struct report {
     const subject *store;
     store_facts facts;
-    GPtrArray *cases;    /* of case_report, in the catalogue's order */
+    GPtrArray *outcomes; /* of case_report, by place; a case has one more for each deviation */
+    GPtrArray *cases;    /* the gravest outcome of each */
     GPtrArray *findings; /* of the cases that lead those with the same cause, the worst first */
     size_t counts[CASE_STATUS_COUNT];
     char notes[CT_HABIT_COUNT][sizeof((ct_outcome *)NULL)->notes[0]];
-    uint64_t calls; /* 0 if they were not counted */
-    bool whole;     /* no case was left out */
+    uint64_t calls;    /* 0 if they were not counted */
+    bool whole;        /* no case was left out */
+    unsigned required; /* the uses that decide the exit status, each a bit; or 0 */
     double seconds;
 } report;
 
@@ -52,6 +55,7 @@ typedef struct report {
          (void **)each##_at < (array)->pdata + (array)->len && ((each) = *each##_at); each##_at++)
 
 #define EACH_CASE(r, each) EACH_CASE_IN((r)->cases, each)
+#define EACH_OUTCOME(r, each) EACH_CASE_IN((r)->outcomes, each)
 #define EACH_FINDING(r, each) EACH_CASE_IN((r)->findings, each)
 
 /* What stands for a promise in the case of a replay file that has not failed. */
@@ -68,6 +72,7 @@ void report_init(report *r, const subject *store, const store_facts *facts);
 void report_clear(report *r);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(report, report_clear)
 
+/* A case that has deviated is added again, once it has been run past that. */
 const case_report *report_add(report *r, const job_result *result, expectation expected);
 
 /*
@@ -91,8 +96,11 @@ bool report_sort_findings(report *r, session *s, triage_effort effort, const cha
 /* As the JSON report spells it: "pass", "known-failure" and so on. */
 const char *case_status_name(case_status status);
 
-/* Whether the store broke the case's promise, known to or not. */
+/* Whether the store broke the case's promise, known to, allowed to or not. */
 bool case_broke(const case_report *c);
+
+/* Whether a failure ended its search. A deviation does not. */
+bool case_was_stopped(const case_report *c);
 
 /* Whether the case makes the exit status 1. */
 bool case_fails_the_run(const case_report *c);

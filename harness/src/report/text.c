@@ -6,7 +6,8 @@
 
 enum {
     LISTED_FAILURES = 8, /* of one finding */
-    LISTED_SKIPS = 3,    /* of one promise, for one reason */
+    LISTED_DEVIANTS = 2,
+    LISTED_SKIPS = 3, /* of one promise, for one reason */
     PAGE_WIDTH = 100
 };
 
@@ -17,8 +18,8 @@ typedef struct text_report {
 
 static void print_label(const text_report *text, case_status status, int width, const char *label)
 {
-    static const char *const colours[CASE_STATUS_COUNT] = {"32", "1;31", "2",   "33",
-                                                           "33", "1;31", "1;31"};
+    static const char *const colours[CASE_STATUS_COUNT] = {"32", "1;31", "2",    "33",
+                                                           "33", "1;31", "1;31", "33"};
     if (text->colour)
         fprintf(text->out, "\033[%sm%-*s\033[0m", colours[status], width, label);
     else
@@ -27,7 +28,8 @@ static void print_label(const text_report *text, case_status status, int width, 
 
 static void print_promises(const text_report *text, const report *r)
 {
-    static const char *const labels[] = {"kept", "BROKEN", "-", "undecided", "broken", "kept", "-"};
+    static const char *const labels[] = {"kept",   "BROKEN", "-", "undecided",
+                                         "broken", "kept",   "-", "deviates"};
     for (const ct_promise *promise = ct_promises; promise->id; promise++) {
         size_t counts[CASE_STATUS_COUNT];
         case_status status = report_promise(r, promise->id, counts);
@@ -61,15 +63,16 @@ static void print_cases_like(FILE *out, const report *r, const case_report *show
 {
     list items = {out, (int)strlen("  Also broke: "), 0};
     size_t others = 0;
-    EACH_CASE (r, c) {
-        if (c->leader != shown->leader || c->status != FAILED || c == shown ||
-            ++others > LISTED_FAILURES)
+    size_t most = shown->found->cause.deviation ? LISTED_DEVIANTS : LISTED_FAILURES;
+    EACH_OUTCOME (r, c) {
+        if (c->leader != shown->leader || c->status != shown->status || c == shown ||
+            ++others > most)
             continue;
         fputs(items.column ? "" : "  Also broke: ", out);
         add_item(&items, c->def->id);
     }
-    g_autofree char *rest = g_strdup_printf("and %zu more", others - LISTED_FAILURES);
-    if (others > LISTED_FAILURES)
+    g_autofree char *rest = g_strdup_printf("and %zu more", others - most);
+    if (others > most)
         add_item(&items, rest);
     fputs(others ? "\n" : "", out);
 }
@@ -77,11 +80,11 @@ static void print_cases_like(FILE *out, const report *r, const case_report *show
 /* A known failure is no news, so the first of its kind that fails the run speaks for itself. */
 static const case_report *case_to_show(const report *r, const case_report *leader)
 {
-    EACH_CASE (r, c) {
+    EACH_OUTCOME (r, c) {
         if (c->leader == leader && c->status == FAILED)
             return leader->status == FAILED ? leader : c;
     }
-    return NULL;
+    return leader->status == ALLOWED ? leader : NULL;
 }
 
 static void print_name(FILE *out, const report *r, const case_report *leader)
@@ -97,7 +100,7 @@ static void print_findings(const text_report *text, const report *r)
         const case_report *c = case_to_show(r, leader);
         if (!c)
             continue;
-        print_label(text, FAILED, 0, "FAIL");
+        print_label(text, c->status, 0, c->status == ALLOWED ? "ALLOWED" : "FAIL");
         fprintf(text->out, " %s   promise \"%s\": %s\n", c->def->id, c->promise, c->def->claim);
         if (c == leader) {
             print_finding(text->out, r, c, text->colour);
@@ -106,7 +109,8 @@ static void print_findings(const text_report *text, const report *r)
             fprintf(text->out, "  It looks like the known failure %s.\n", leader->def->id);
         }
         print_cases_like(text->out, r, c);
-        print_name(text->out, r, leader);
+        if (!leader->found->cause.deviation) /* whose name has been said */
+            print_name(text->out, r, leader);
         fputc('\n', text->out);
     }
     g_autofree char *common = report_in_common(r, NULL);
@@ -187,17 +191,38 @@ static void print_techniques(FILE *out, const report *r)
     }
 }
 
+static bool leave_the_same_unchecked(const fitness *a, const fitness *b)
+{
+    return a->unchecked_count == b->unchecked_count &&
+           memcmp(a->unchecked, b->unchecked, sizeof a->unchecked) == 0;
+}
+
 static void print_fitness(const text_report *text, const report *r)
 {
+    fitness told = {0};
     fputs("\nFit for\n", text->out);
     for (size_t use = 0; use < USE_COUNT; use++) {
         fitness fit = report_fitness(r, use);
+        bool is_open = !fit.reason[0] || (r->required >> use & 1 && !g_str_equal(fit.answer, "no"));
+        bool is_told = is_open && fit.unchecked_count && leave_the_same_unchecked(&fit, &told);
         fprintf(text->out, "  %-23s ", fit.use);
         print_label(text, fit.reason[0] ? SKIPPED : PASSED, 0, fit.answer);
-        fprintf(text->out, "%s%s\n", fit.reason[0] ? ": " : "", fit.reason);
-        for (size_t i = 0; !fit.reason[0] && i < fit.unchecked_count; i++)
+        fprintf(text->out, "%s%s%s%s\n", fit.reason[0] ? ": " : "", fit.reason,
+                is_told ? ", with the same unchecked" : "",
+                r->required >> use & 1 ? " (required)" : "");
+        for (size_t i = 0; is_open && !is_told && i < fit.unchecked_count; i++)
             fprintf(text->out, "    unchecked: %s\n", fit.unchecked[i]);
+        told = is_open ? fit : told;
     }
+}
+
+/* Its findings and what it is fit for then say all that its author needs, on one screen. */
+static bool only_deviates(const report *r)
+{
+    bool only = r->whole && r->findings->len;
+    EACH_FINDING (r, leader)
+        only &= leader->found->cause.deviation && case_to_show(r, leader);
+    return only;
 }
 
 static bool is_about_what_it_lacks(const report *r, const case_report *c)
@@ -242,14 +267,18 @@ void report_text(FILE *out, const report *whole)
 
     print_findings(text, r);
     print_other_troubles(text, r);
-    print_promises(text, r);
-    print_skips(text->out, r);
-    fprintf(text->out, "\nClaims:   %s\n", claims);
-    print_techniques(text->out, r);
+    if (!only_deviates(r)) {
+        print_promises(text, r);
+        print_skips(text->out, r);
+        fputc('\n', text->out);
+    }
+    fprintf(text->out, "Claims:   %s\n", claims);
+    if (!only_deviates(r))
+        print_techniques(text->out, r);
     fprintf(text->out, "Depth:    %s\n", depth_names[r->store->depth]);
     fprintf(text->out, "Programs: %s\n", coverage);
     print_notes(text->out, r, "Note:     ");
-    if (r->whole)
+    if (r->whole || r->required)
         print_fitness(text, r);
     fputc('\n', text->out);
     print_label(text,

@@ -63,6 +63,11 @@ static slot *best_slot(session *s, bool faked)
     return empty ? empty : any;
 }
 
+void session_tolerate(session *s, ct_deviations tolerated)
+{
+    s->settings.tolerance = (ct_tolerance){tolerated, s->store->allowed};
+}
+
 const ct_shared *session_start(session *s, const ct_case_def *def, const void *payload, size_t size,
                                void *tag)
 {
@@ -80,6 +85,7 @@ const ct_shared *session_start(session *s, const ct_case_def *def, const void *p
     }
     w->shared->narrates = s->store->verbose && !s->hurries;
     w->shared->keeps = keeps_files_of(s, def);
+    w->shared->settings.tolerance = s->settings.tolerance;
     worker_assign(w, def->id, payload, size);
     return w->shared;
 }

@@ -43,6 +43,7 @@ static void clean_outcome(const session *s, ct_outcome *outcome)
     for (ct_habit habit = 0; habit < CT_HABIT_COUNT; habit++)
         CLEAN(s, outcome->notes[habit]);
     outcome->failure.violation %= CT_VIOLATION_COUNT;
+    outcome->failure.blame.deviation %= CT_DEVIATION_COUNT;
     outcome->failure.op %= CT_OPERATION_COUNT;
 }
 

@@ -55,6 +55,9 @@ const job_result *session_run(session *s, const ct_case_def *def, const void *pa
 const job_result *session_run_until(session *s, const ct_case_def *def, const void *payload,
                                     size_t size, int64_t deadline_us);
 
+/* The jobs that start from now on go past these deviations, and fail at any other. */
+void session_tolerate(session *s, ct_deviations tolerated);
+
 /* For trying many programs that may hang. A short wait then passes for one, to be confirmed. */
 void session_hurry(session *s, bool hurries);
 

@@ -19,6 +19,8 @@ char *subject_words(const subject *store)
         add_word(words, " --target ", store->target);
     if (store->partial)
         g_string_append(words, " --partial");
+    EACH_DEVIATION (each, store->allowed)
+        g_string_append_printf(words, " --allow %s", ct_deviation_name(each));
     if (store->valgrind)
         g_string_append(words, " --valgrind");
     if (store->hang_s)

@@ -16,6 +16,7 @@ typedef struct subject {
     ct_depth depth;
     uint32_t shard, shards; /* as in ct_settings */
     gboolean partial;
+    ct_deviations allowed;
     gboolean valgrind;
     gboolean verbose;
     gboolean keep;
