@@ -109,7 +109,9 @@ static void add_call(const ct_step *step, char answer)
         call->seen = ct_digest_of(&delivered);
 }
 
-/* The calls of an overlap all begin before any of them ends. */
+static bool take_turns;
+
+/* The calls of an overlap all begin before any of them ends, unless they take turns. */
 static ct_violation judge_next(ct_oracle *oracle, const ct_step *steps, size_t count,
                                const char *answers)
 {
@@ -118,6 +120,7 @@ static ct_violation judge_next(ct_oracle *oracle, const ct_step *steps, size_t c
         add_call(&steps[i], answers[i]);
         calls[i].start = history.sequence + 1;
         calls[i].end = history.sequence + 2;
+        history.sequence += take_turns ? 2 : 0;
     }
     history.sequence += 2;
     ct_verdict verdict = ct_oracle_judge(oracle, calls, count);
@@ -253,6 +256,18 @@ TEST(overlapping_calls_need_some_order_from_the_row_that_was_there)
     expect(&unbounded, rewrite, "YEa", CT_NEEDLESS_ERROR);
 }
 
+TEST(a_clear_that_ends_before_the_rest_of_its_overlap_has_taken_the_row)
+{
+    const char *race = SET(k1, a) "\nclear\n& get k1";
+    expect(&unbounded, race, "YYa", CT_NO_VIOLATION);
+    take_turns = true;
+    expect(&unbounded, race, "YYN", CT_NO_VIOLATION);
+    expect(&unbounded, race, "YYa", CT_PHANTOM_ROW);
+    expect(&unbounded, SET(k2, a) "eio\nclear\n" SET(k1, a) "\nget k1\n& get k1", "YYYaa",
+           CT_NO_VIOLATION);
+    take_turns = false;
+}
+
 TEST(a_race_at_capacity_has_the_same_leeway_as_a_sequence)
 {
     const char *last_place = SET(k1, a) "\n" SET(k2, b) "\n&" SET(k3, c) "\nget k1";
@@ -384,6 +399,7 @@ int main(void)
         cmocka_unit_test(a_clean_refusal_leaves_the_old_row),
         cmocka_unit_test(a_failed_or_killed_write_lands_once_or_never),
         cmocka_unit_test(overlapping_calls_need_some_order_from_the_row_that_was_there),
+        cmocka_unit_test(a_clear_that_ends_before_the_rest_of_its_overlap_has_taken_the_row),
         cmocka_unit_test(a_race_at_capacity_has_the_same_leeway_as_a_sequence),
         cmocka_unit_test(a_row_may_die_a_second_early_or_late_and_no_more),
         cmocka_unit_test(what_was_proved_gone_may_have_died_early_or_late),

@@ -153,7 +153,6 @@ TEST(a_mistake_is_named_with_its_line)
         {HEADING "increment k1 by 4503599627370497 forever times 2", "line 2: a key's increments"},
         {HEADING "delete_if k1 \"a\" flip 1", "line 2: the byte to flip is past"},
         {HEADING "& get k1", "line 2: & joins one call"},
-        {HEADING "get k1\n& get k1 at T+1s", "line 3: calls that run at once are made at one"},
         {HEADING "prune\n& prune\n& prune\n& prune\n& prune", "line 6: at most 4 calls"},
         {HEADING "get k1 times 1000000\nget k1", "line 3: a program makes at most a million"},
         {HEADING "set k1 \"\" noise 40000000 until T keys 2", "line 2: a program's values come to"},

@@ -210,13 +210,23 @@ static ct_verdict judge_alone(ct_oracle *o, ct_call *call, ct_entry *entry)
     return (ct_verdict){0};
 }
 
-static void defer_key(ct_oracle *o, const ct_call *call, bool alone)
+static int64_t first_start(const ct_call *calls, size_t count)
+{
+    int64_t first = INT64_MAX;
+    for (const ct_call *call = calls; call < calls + count; call++)
+        first = was_made(call) ? CT_MIN(first, call->start) : first;
+    return first;
+}
+
+static void defer_key(ct_oracle *o, const ct_call *call, int64_t began, bool alone)
 {
     ct_space *space = space_of(o, call);
     ct_entry *entry = ct_oracle_entry(o, &call->step);
     ct_op op = ct_oracle_op(o, call);
-    if (!entry->deferred)
+    if (!entry->deferred) {
+        entry->deferred_at = began;
         entry->live_until = entry->row.dead_by;
+    }
     entry->deferred = true;
     if (!ct_is(op.method, CT_CHANGES) || op.result == CACHE_NO || op.result == CACHE_FULL)
         return;
@@ -243,10 +253,11 @@ static ct_verdict defer(ct_oracle *o, ct_call *calls, size_t count)
     const ct_entry *sole = count == 1 ? entry_of(o, calls) : NULL;
     bool is_known = sole && !sole->deferred;
     cache_time earliest_now = INT64_MAX;
+    int64_t began = first_start(calls, count);
     ct_note_occasions(o, calls, count);
     for (ct_call *call = calls; call < end; call++) {
         if (was_made(call) && ct_is(call->step.op, CT_TAKES_KEY))
-            defer_key(o, call, count == 1);
+            defer_key(o, call, began, count == 1);
         if (was_made(call) && ct_is(call->step.op, CT_TAKES_NOW))
             earliest_now = CT_MIN(earliest_now, call->now);
     }

@@ -19,6 +19,7 @@ typedef struct ct_entry {
 
     /* Calls on it have overlapped or failed, so they go to the checker, which starts from row. */
     bool deferred;
+    int64_t deferred_at;   /* the sequence number at which that overlap began */
     cache_time live_until; /* meanwhile, the longest that it may take a place */
 } ct_entry;
 

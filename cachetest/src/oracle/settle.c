@@ -14,21 +14,44 @@ static void add_event(ct_refutation *r, ct_event event, uint32_t source)
     r->events[r->count++] = event;
 }
 
-/* A failed write may land at any time, but once its value has been read it has landed. */
-static int64_t grace_of_failed_write(const ct_oracle *o, const ct_call *write)
+/* The next call with the write's value, if that is a get. */
+static const ct_call *reader_of(const ct_oracle *o, const ct_call *write)
 {
-    bool can_be_read = ct_is(write->step.op, CT_STORES) && ct_is_on_a_value(write->step.op);
-    for (const ct_call *call = write + 1; can_be_read && call < end_of(o->history); call++) {
-        if (call->seen.id != write->seen.id || !ct_same_row(call, write))
-            continue;
-        if (!ct_is(call->step.op, CT_DELIVERS) || call->start < write->start)
-            break;
-        return o->traits->clock_grain_ms + call->clock + call->drift - write->clock;
+    for (const ct_call *call = write + 1; call < end_of(o->history); call++) {
+        if (call->seen.id == write->seen.id && ct_same_row(call, write))
+            return ct_is(call->step.op, CT_DELIVERS) ? call : NULL;
     }
-    return CT_LAST_TIME;
+    return NULL;
 }
 
-static ct_event event_of(const ct_oracle *o, const ct_call *call, ct_deviations granted)
+/* The next increment, if it found a counter that only this one can have started. */
+static const ct_call *successor_of(ct_oracle *o, const ct_call *first)
+{
+    const ct_call *next = NULL;
+    for (const ct_call *call = o->first_deferred; call < end_of(o->history); call++) {
+        if (call == first || !ct_is(call->step.op, CT_COUNTS) || !ct_same_row(call, first))
+            continue;
+        if (call < first || (next && call->start < next->end))
+            return NULL;
+        next = next ? next : call;
+    }
+    bool found_one =
+        next && ct_call_ended(next) && next->result == CACHE_OK && next->total != next->step.by;
+    return found_one && !ct_oracle_entry(o, &first->step)->row.value ? next : NULL;
+}
+
+/* A failed write may land at any time, but once its row has been seen it has landed. */
+static int64_t grace_of_failed_write(ct_oracle *o, const ct_call *write)
+{
+    const ct_call *seer = ct_is(write->step.op, CT_COUNTS)   ? successor_of(o, write)
+                          : ct_is(write->step.op, CT_STORES) ? reader_of(o, write)
+                                                             : NULL;
+    if (!seer || seer->start < write->start)
+        return CT_LAST_TIME;
+    return o->traits->clock_grain_ms + seer->clock + seer->drift - write->clock;
+}
+
+static ct_event event_of(ct_oracle *o, const ct_call *call, ct_deviations granted)
 {
     const ct_space *space = &o->spaces[ct_space_of(call->step.handle)];
     ct_event event = {ct_deviant_op(call, o->traits, granted), 0, call->start,
@@ -59,25 +82,12 @@ static void add_call(ct_oracle *o, ct_refutation *r, ct_keys *keys, const ct_cal
         ct_row row = ct_row_under(entry, r->granted);
         ct_op write = {CT_SET, CACHE_OK, row.value, row.expires,
                        .grace = row.dead_by - row.expires};
+        /* It was there before any call of that overlap began, a clear included. */
+        int64_t before = entry->deferred_at - 1;
         if (keys->count > known && row.value)
-            add_event(r, (ct_event){write, event.key}, CT_NO_CALL);
+            add_event(r, (ct_event){write, event.key, before, before}, CT_NO_CALL);
     }
     add_event(r, event, (uint32_t)(call - o->history->calls));
-}
-
-/* A key's starting row was there before the first of its calls began, whichever that was. */
-static void place_starting_rows(ct_refutation *r, size_t key_count)
-{
-    int64_t *first_starts = ct_alloc(key_count, sizeof *first_starts);
-    for (size_t i = r->count; i-- > 0;) {
-        ct_event *event = &r->events[i];
-        int64_t *first = &first_starts[event->key];
-        if (r->sources[i] == CT_NO_CALL)
-            event->start = event->end = *first - 1;
-        else if (ct_is(event->op.method, CT_TAKES_KEY) && (!*first || event->start < *first))
-            *first = event->start;
-    }
-    free(first_starts);
 }
 
 static ct_ruling check_space(ct_oracle *o, unsigned space, ct_refutation *r, ct_witness *witness)
@@ -88,7 +98,6 @@ static ct_ruling check_space(ct_oracle *o, unsigned space, ct_refutation *r, ct_
         if (call->progress != CT_PLANNED && ct_space_of(call->step.handle) == space)
             add_call(o, r, &keys, call);
     }
-    place_starting_rows(r, keys.count);
     ct_keys_free(&keys);
     return ct_check_history(r->events, r->count, 0, witness);
 }

@@ -73,8 +73,6 @@ static const char *flaw_in_overlap(overlap *so_far, const ct_step *step)
     bool goes_on = step->joins && step->client == step[-1].client;
     if (!ct_is(step->op, CT_WATCHABLE) || step->client == 0)
         return "only a call by a thread or a process can be joined with &, paused or failed";
-    if (step->joins && step->at != step[-1].at)
-        return "calls that run at once are made at one time";
     if (goes_on ? step->handle != step[-1].handle : so_far->clients & client)
         return "in an overlap, a client's calls stand together and go through one handle";
     if (goes_on && (step->op == CT_OPEN || step[-1].op == CT_CLOSE))

@@ -69,12 +69,32 @@ static bool has_room_for(const ct_case *t, const ct_setup *setup, size_t keys)
     return large ? rows == 1 || ct_capacity(t) == UINT64_MAX : rows <= ct_capacity(t);
 }
 
+bool ct_sketch_counts(const ct_sketch *sketch)
+{
+    bool any = false;
+    for (size_t i = 0; i < sketch->count; i++)
+        any |= ct_is(sketch->moves[i].op, CT_COUNTS);
+    return any;
+}
+
+void ct_step_become_counting(ct_step *step, ct_operation op)
+{
+    step->by = op == CT_GET ? 0 : step->value.head[0] - 'a' + 1;
+    ct_step_become(step, op == CT_GET || ct_is(op, CT_STORES) ? CT_INCREMENT : op);
+}
+
 bool ct_sketch_fits(const ct_case *t, const ct_sketch *sketch)
 {
-    for (size_t i = 0; i < sketch->count; i++) {
-        if (!ct_has(t, sketch->moves[i].op))
+    bool counts = ct_sketch_counts(sketch);
+    for (const ct_move *move = sketch->moves; move < sketch->moves + sketch->count; move++) {
+        if (!ct_has(t, move->op) || (move->late && own_clock(t)) ||
+            (move->endless && !ct_claims(t, CACHE_FOREVER)) ||
+            (counts && ct_is_on_a_value(move->op)))
             return false;
     }
+    /* A counter cannot be started with an expiry that has passed. */
+    if (counts && sketch->setup.start == CT_EXPIRED && ct_short_life(t) < 0)
+        return false;
     size_t keys = keys_of(sketch) + aims_at(sketch, CT_NEIGHBOUR) -
                   (aims_at(sketch, CT_OTHER_SPACE) || sketch->setup.spares);
     return is_worn(sketch) || has_room_for(t, &sketch->setup, keys);
@@ -148,7 +168,10 @@ static ct_step *add(draft *d, ct_step by, ct_operation op, size_t key, ct_value 
     by.expires = expires;
     if (d->two_spaces && key == 1 && ct_is(op, CT_TAKES_KEY))
         by.handle = CT_OTHER_SPACE_HANDLE;
-    ct_step_become(&by, op);
+    bool is_a_counter = key < NEIGHBOUR && ct_sketch_counts(d->sketch);
+    if (is_a_counter) /* apart from the keys of sketches before it in the space */
+        by.key.bytes[CACHE_KEY_SIZE - 1] = by.key.bytes[CACHE_KEY_SIZE - 1] == 'c' ? 'd' : 'c';
+    (is_a_counter ? ct_step_become_counting : ct_step_become)(&by, op);
     return ct_program_add(d->program, by);
 }
 
@@ -171,6 +194,8 @@ static void set_up(draft *d, ct_step writer)
 {
     const ct_case *t = d->t;
     const ct_setup *setup = &d->sketch->setup;
+    if (setup->cleared)
+        add_plain(d, writer, CT_CLEAR, 0, 'n');
     if (setup->rows) {
         ct_step *step = add(d, writer, CT_SET, 0, ct_sketch_value(t, setup->sizing, 'r'), CT_DAY);
         step->key = ct_plain_key(1);
@@ -228,9 +253,10 @@ static ct_step *add_move(draft *d, const ct_move *move, size_t nth, ct_step by)
         letter = 'n';
     bool is_sequel = nth >= d->sketch->count;
     ct_value value = ct_sketch_value(d->t, is_sequel ? CT_SMALL : d->sketch->setup.sizing, letter);
-    int64_t expires = move->past  ? d->now + long_ago(d->t)
-                      : is_sequel ? CT_DAY
-                                  : nth_expiry(d, nth + 1);
+    int64_t expires = move->past      ? d->now + long_ago(d->t)
+                      : move->endless ? CACHE_NEVER
+                      : is_sequel     ? CT_DAY
+                                      : nth_expiry(d, nth + 1);
 
     ct_step *first = &d->program->steps[d->program->count];
     if (move->opens)
@@ -269,8 +295,10 @@ static void add_overlap(draft *d)
                      !has_effect(sketch, CT_FAILS_IT);
         by.restless = d->t->program % 3 == 0 && i > 0;
         by.joins = true;
+        d->now = sketch->moves[i].late ? nth_expiry(d, 0) : d->began;
         add_move(d, &sketch->moves[i], i, by);
     }
+    d->now = d->began;
     first->joins = false;
     CT_FORMAT(first->schedule, "%s", sketch->schedule ? sketch->schedule : "");
 }

@@ -32,6 +32,7 @@ typedef struct ct_setup {
     bool alone;      /* the first move's client writes it all, and no other handle stands by */
     uint32_t rows;   /* so many live rows are written first, */
     uint32_t spares; /* and so many on the other keys, which expire, in place of start */
+    bool cleared;    /* before anything is written */
     bool reopened;   /* by that client if it is alone, or else by the last move's */
     ct_wear wear;    /* in place of the rows that the others call for */
 } ct_setup;
@@ -59,6 +60,8 @@ typedef struct ct_move {
     uint16_t crowd; /* it is made on so many new keys, in place of its target */
     bool hasty;
     bool past;        /* its expiry has passed */
+    bool endless;     /* its expiry is CACHE_NEVER */
+    bool late;        /* it is made when the old row expires, so it needs an injected clock */
     bool opens;       /* its handle, first */
     bool closes;      /* its handle, afterwards */
     ct_action action; /* on its first call, at a point that a sweep will choose */
@@ -84,6 +87,18 @@ typedef struct ct_sketch {
 
 /* Whether the store has the methods and the room. */
 bool ct_sketch_fits(const ct_case *t, const ct_sketch *sketch);
+
+/* Whether it has an increment. Its keys are then counters', which it sets and gets by counting. */
+bool ct_sketch_counts(const ct_sketch *sketch);
+
+/* As ct_step_become, for a counter's key. A set adds its value's letter, and a get adds 0. */
+void ct_step_become_counting(ct_step *step, ct_operation op);
+
+/* Whether the store's clock is fine enough for a sketch to be brief. */
+static inline bool ct_can_be_brief(const ct_case *t)
+{
+    return !ct_claims(t, CACHE_OWN_CLOCK) || ct_clearance(t) + ct_may_die_early(t) < 100;
+}
 
 /* The case's one working program, emptied. */
 ct_program *ct_blank_program(ct_case *t);

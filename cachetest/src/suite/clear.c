@@ -10,6 +10,16 @@ static void expect_to_clear(ct_case *t, ct_operation write, cache_key key, ct_va
     expect_miss(t, key);
 }
 
+/* An older file, to which a large row or many have pushed it, may still hold the row. */
+static void expect_not_to_return(ct_case *t, cache_key key)
+{
+    if (!ct_claims(t, CACHE_DURABLE))
+        return;
+    ct_close_all(t);
+    ct_open(t);
+    expect_miss(t, key);
+}
+
 static void every_kind_of_row_goes(ct_case *t)
 {
     /* Bytes that a listing, a pattern or a range of keys may pass over. */
@@ -19,6 +29,7 @@ static void every_kind_of_row_goes(ct_case *t)
     expect_to_clear(t, CT_SET, KEY, ct_text(""), later(t));
     expect_to_clear(t, CT_SET, KEY, ct_with_noise(ct_text("big"), CT_MIN(300000, ct_max_value(t))),
                     later(t));
+    expect_not_to_return(t, KEY);
     expect_to_clear(t, CT_SET, KEY, ct_text("far"), CT_LAST_TIME);
     if (ct_claims(t, CACHE_FOREVER))
         expect_to_clear(t, CT_SET, KEY, ct_text("endless"), CACHE_NEVER);
@@ -63,6 +74,7 @@ static void many_rows_go(ct_case *t)
     expect_clear(t);
     for (size_t i = 0; i < rows; i++)
         expect_miss(t, ct_hashed_key(i));
+    expect_not_to_return(t, ct_hashed_key(0));
 }
 
 static void other_spaces_are_untouched(ct_case *t)

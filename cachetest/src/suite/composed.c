@@ -51,11 +51,16 @@ static void a_handle_that_came_back_has_the_same_lock(ct_case *t)
         {{CT_LIVE, .reopened = true}, 2, {{CT_DELETE_IF, CT_OLD_VALUE}, {CT_SET}}},
         {{CT_LIVE, .reopened = true}, 2, {{CT_SET}, {CT_SET, .target = CT_OTHER_KEY}}},
     };
+    /* A clear may empty the folder, lock file and all. */
+    static const ct_sketch after_a_clear = {
+        {CT_ABSENT, .cleared = true, .reopened = true}, 2, {{CT_ADD}, {CT_ADD}}};
     ct_need_pauses(t);
-    EACH_PROGRAM (t, i, ct_races(t, 1, CT_COUNT(sketches), CT_COUNT(sketches))) {
+    size_t count = ct_races(t, 1, CT_COUNT(sketches), CT_COUNT(sketches));
+    EACH_PROGRAM (t, i, count + ct_has(t, CT_CLEAR)) {
+        const ct_sketch *sketch = i < count ? &sketches[i] : &after_a_clear;
         ct_watch watch = ct_is_in_memory(t) ? CT_WATCH_INSTRUCTIONS : CT_WATCH_SYSCALLS;
-        if (ct_sketch_fits(t, &sketches[i]))
-            ct_race(t, &sketches[i], watch, ct_points_to_try(t, watch));
+        if (ct_sketch_fits(t, sketch))
+            ct_race(t, sketch, watch, ct_points_to_try(t, watch));
     }
 }
 

@@ -76,16 +76,21 @@ static void the_lock_has_one_holder(ct_case *t)
         {"ABAB", CT_WATCH_INSTRUCTIONS, false}, {"ABACB", CT_WATCH_INSTRUCTIONS, true},
     };
     enum {
+        TO_A_WAITER = 1,
         AT_POINTS = 2 * 4 /* with waits that wake for no reason, and without */
     };
     ct_need_pauses(t);
     const ct_move write = {a_write(t)};
-    EACH_PROGRAM (t, i, ct_races(t, 2, AT_POINTS, CT_COUNT(shapes) + AT_POINTS / 2)) {
-        size_t shape = i < AT_POINTS ? i / 2 : i - AT_POINTS / 2;
+    size_t count = ct_races(t, 2, AT_POINTS, CT_COUNT(shapes) + AT_POINTS / 2);
+    /* A clear may remove the lock file with the rows. */
+    bool tries_a_clear = ct_has(t, CT_CLEAR) && arrangement_of(t) == CT_IN_PROCESSES;
+    EACH_PROGRAM (t, i, count + tries_a_clear) {
+        size_t shape = i == count ? TO_A_WAITER : i < AT_POINTS ? i / 2 : i - AT_POINTS / 2;
+        const ct_move holder = {i == count ? CT_CLEAR : CT_DELETE};
         ct_watch watch = shapes[shape].watch;
         ct_sketch sketch = {{CT_ABSENT}, 2, {write, write, write}, shapes[shape].schedule};
         if (strchr(sketch.schedule, 'C'))
-            sketch = (ct_sketch){{CT_ABSENT}, 3, {{CT_DELETE}, write, write}, sketch.schedule};
+            sketch = (ct_sketch){{CT_ABSENT}, 3, {holder, write, write}, sketch.schedule};
         size_t enough = sketch.count == 2 ? SIZE_MAX : watch == CT_WATCH_POINTS ? 2 : 1;
         edges found = find_edges(t, CT_ABSENT, sketch.moves[0], write, watch, enough);
 
@@ -186,38 +191,62 @@ static void make_them_wait(ct_case *t, ct_sketch sketch, uint16_t hold_ms)
     ct_try(t, program);
 }
 
+/* Leaves out those that are there for extras, if the store has none of theirs. */
+static size_t list_for_its_extras(const ct_case *t, ct_sketch *sketches, size_t count)
+{
+    size_t kept = 0;
+    for (const ct_sketch *sketch = sketches; sketch < sketches + count; sketch++) {
+        bool needs_one = false, has_one = false;
+        for (const ct_move *move = sketch->moves; move < sketch->moves + sketch->count; move++) {
+            needs_one |= ct_is(move->op, CT_EXTRA);
+            has_one |= ct_is(move->op, CT_EXTRA) && ct_has(t, move->op);
+        }
+        if (has_one || !needs_one)
+            sketches[kept++] = *sketch;
+    }
+    return kept;
+}
+
 static void a_long_wait_is_waited_out(ct_case *t)
 {
     static const uint16_t holds_ms[] = {
         [CT_QUICK] = 2, [CT_STANDARD] = 150, [CT_DEEP] = CT_LONGEST_HOLD_MS};
     /* In each, no order of the others explains the answer of a waiter that gave up. */
-    static const ct_sketch sketches[] = {
+    ct_sketch sketches[] = {
         {{CT_LIVE}, 4, {{CT_SET}, {CT_GET}, {CT_SET}, {CT_ADD}}},
         {{CT_ABSENT}, 3, {{CT_DELETE}, {CT_ADD}, {CT_DELETE}}},
         {{CT_LIVE}, 3, {{CT_SET, CT_OLD_VALUE}, {CT_DELETE_IF, CT_OLD_VALUE}, {CT_PRUNE}}},
         {{CT_LIVE}, 2, {{CT_DELETE_IF}, {CT_SET}}},
+        {{CT_LIVE}, 3, {{CT_SET, CT_OLD_VALUE}, {CT_EXTEND, CT_OLD_VALUE}, {CT_TOUCH}}},
+        {{CT_LIVE}, 3, {{CT_SET}, {CT_INCREMENT}, {CT_CLEAR}}},
     };
     ct_need_pauses(t);
-    EACH_PROGRAM (t, i, ct_depth_of(t) == CT_QUICK ? 1 : CT_COUNT(sketches)) {
-        ct_sketch sketch = sketches[i];
-        sketch.moves[0].action = CT_PAUSE;
-        make_them_wait(t, sketch, holds_ms[ct_depth_of(t)]);
+    size_t count = list_for_its_extras(t, sketches, CT_COUNT(sketches));
+    EACH_PROGRAM (t, i, ct_depth_of(t) == CT_QUICK ? 1 : count) {
+        sketches[i].moves[0].action = CT_PAUSE;
+        make_them_wait(t, sketches[i], holds_ms[ct_depth_of(t)]);
     }
 }
 
 /* More give up than a pool has places. Each method may have its own way out. */
 static void calls_that_time_out_keep_nothing(ct_case *t)
 {
-    static const ct_operation methods[][3] = {
-        {CT_SET, CT_SET, CT_GET}, {CT_GET, CT_SET, CT_ADD}, {CT_SET, CT_DELETE_IF, CT_DELETE}};
+    ct_sketch sketches[] = {
+        {{CT_LIVE}, 3, {{CT_SET}, {CT_SET}, {CT_GET}}},
+        {{CT_LIVE}, 3, {{CT_GET}, {CT_SET}, {CT_ADD}}},
+        {{CT_LIVE}, 3, {{CT_SET}, {CT_DELETE_IF}, {CT_DELETE}}},
+        {{CT_LIVE}, 3, {{CT_SET}, {CT_EXTEND}, {CT_TOUCH}}},
+        {{CT_LIVE}, 3, {{CT_SET}, {CT_INCREMENT}, {CT_CLEAR}}},
+    };
     ct_need_pauses(t);
-    EACH_PROGRAM (t, i, CT_COUNT(methods)) {
-        ct_sketch sketch = {{CT_LIVE}, 3, {{methods[i][0], .action = CT_PAUSE}}};
-        for (size_t nth = 1; nth < sketch.count; nth++)
-            sketch.moves[nth] =
-                (ct_move){methods[i][nth], .target = CT_OTHER_KEY, .again = 19, .hasty = true};
+    EACH_PROGRAM (t, i, list_for_its_extras(t, sketches, CT_COUNT(sketches))) {
+        ct_move *moves = sketches[i].moves;
+        moves[0].action = CT_PAUSE;
+        for (size_t nth = 1; nth < sketches[i].count; nth++)
+            moves[nth] =
+                (ct_move){moves[nth].op, .target = CT_OTHER_KEY, .again = 19, .hasty = true};
         if (ct_capacity(t) > 1)
-            make_them_wait(t, sketch, ct_depth_of(t) == CT_QUICK ? 8 : 60);
+            make_them_wait(t, sketches[i], ct_depth_of(t) == CT_QUICK ? 8 : 60);
     }
 }
 

@@ -1,6 +1,7 @@
 /* Each system call of each method fails in turn, in each way that it can. */
 #include "search/housekeeping.h"
 #include "suite/leaks.h"
+#include "suite/pairings.h"
 #include "suite/races.h"
 
 enum {
@@ -21,8 +22,8 @@ typedef struct work_list {
     ct_arrangement arrangement;
     ct_aim aim; /* for those that are added next */
     size_t count;
-    ct_sketch sketches[CT_PLAIN_MOVES + CT_TRIGGER_LIMIT];
-    ct_aim aims[CT_PLAIN_MOVES + CT_TRIGGER_LIMIT];
+    ct_sketch sketches[CT_METHOD_COUNT + CT_TRIGGER_LIMIT];
+    ct_aim aims[CT_METHOD_COUNT + CT_TRIGGER_LIMIT];
 } work_list;
 
 /* In a process where there can be one: the store's threads, or its command, are then seen too. */
@@ -52,9 +53,9 @@ static void add(work_list *list, ct_sketch sketch)
 /* Each method, from the start at which it has work to do. */
 static void add_each_method(work_list *list, ct_sketch sketch)
 {
-    for (size_t i = 0; i < CT_PLAIN_MOVES; i++) {
-        sketch.setup.start = ct_moves[i].op == CT_ADD ? CT_ABSENT : CT_LIVE;
-        sketch.moves[0] = ct_moves[i];
+    for (size_t i = 0; i < CT_METHOD_COUNT; i++) {
+        sketch.moves[0] = i < CT_PLAIN_MOVES ? ct_moves[i] : ct_move_of((ct_operation)i);
+        sketch.setup.start = sketch.moves[0].op == CT_ADD ? CT_ABSENT : CT_LIVE;
         add(list, sketch);
     }
 }
@@ -103,8 +104,7 @@ static void a_failure_is_never_an_answer(ct_case *t)
     ct_need_method(t, method);
     work_list list = new_list(t, false, PLAIN_FAULTS, 48);
     for (ct_start start = CT_START_COUNT; start-- > 0;)
-        add(&list, (ct_sketch){{start, .alone = true},
-                               .moves = {{method, method == CT_DELETE_IF ? CT_OLD_VALUE : 0}}});
+        add(&list, (ct_sketch){{start, .alone = true}, .moves = {ct_move_of(method)}});
     work_through(&list, NO_IO);
 }
 
@@ -120,9 +120,9 @@ static void nor_with_a_large_value(ct_case *t)
 static void a_failed_add_leaves_no_endless_lock(ct_case *t)
 {
     ct_need_claim(t, CACHE_OWN_CLOCK);
-    work_list list =
-        new_list(t, false, OUTRIGHT_ERRORS, ct_clearance(t) + ct_may_die_early(t) < 100 ? 12 : 3);
+    work_list list = new_list(t, false, OUTRIGHT_ERRORS, ct_can_be_brief(t) ? 12 : 3);
     add(&list, (ct_sketch){{.alone = true}, .moves = {{CT_ADD}}, .brief = true});
+    add(&list, (ct_sketch){{.alone = true}, .moves = {{CT_INCREMENT}}, .brief = true});
     work_through(&list, NO_IO);
 }
 
@@ -239,6 +239,11 @@ static void a_failure_leaks_nothing(ct_case *t)
             "when I/O fails, " name " is right or an error, and the handle recovers", hint, \
             method)
 
+#define EXTRA_RIGHT_OR_ERROR(name, method, hint)                                             \
+    ARRANGED("honest/failing-" name, a_failure_is_never_an_answer,                           \
+             "when I/O fails, " name " is right or an error, and the handle recovers", hint, \
+             CT_IN_PROCESSES, method, CT_BUSY_WORK | CT_WITH(method))
+
 const ct_case_def ct_failures_cases[] = {
     /* The longest goes first, so that the others run beside it. */
     FAILING("tidy/failing-calls-memory", a_failure_leaks_nothing,
@@ -255,11 +260,17 @@ const ct_case_def ct_failures_cases[] = {
                    "an error is taken for an answer, or the call is sent twice"),
     RIGHT_OR_ERROR("delete", CT_DELETE, "the result of the delete goes unchecked"),
     RIGHT_OR_ERROR("prune", CT_PRUNE, "an error is passed over, or an unreadable row is removed"),
+    EXTRA_RIGHT_OR_ERROR("extend", CT_EXTEND, "an error is taken for an answer"),
+    EXTRA_RIGHT_OR_ERROR("touch", CT_TOUCH, "an error is taken for an answer"),
+    EXTRA_RIGHT_OR_ERROR("increment", CT_INCREMENT,
+                         "the call is sent twice, or an unreadable counter is taken for none"),
+    EXTRA_RIGHT_OR_ERROR("clear", CT_CLEAR,
+                         "a row that cannot be listed or removed is passed over"),
     FAILING("honest/failing-large-value", nor_with_a_large_value,
             "when I/O fails, a large value is whole or an error",
             "a read or write that moves fewer bytes than asked is not carried on", 0),
     FAILING("honest/failing-lock-expires", a_failed_add_leaves_no_endless_lock,
-            "a lock whose add failed is absent, or expires",
+            "a lock or a counter whose making failed is absent, or expires",
             "the row and its expiry are two commands", 0),
     FAILING("honest/stalled-call", a_stalled_call_returns,
             "a call that gets no reply returns in time, and the late reply answers no other",

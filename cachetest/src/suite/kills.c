@@ -35,8 +35,8 @@ static ct_program *draft_kill(ct_case *t, ct_sketch sketch)
     sketch.moves[0].action = kills_later ? sketch.moves[0].action : CT_KILL;
     sketch.setup.new_space = true;
     sketch.setup.alone = !has_survivor(t);
-    sketch.brief = sketch.moves[0].op == CT_ADD && sketch.setup.start == CT_ABSENT &&
-                   ct_clearance(t) + ct_may_die_early(t) < 100;
+    sketch.brief = ct_expires_ahead(sketch.moves[0].op) && sketch.setup.start == CT_ABSENT &&
+                   ct_can_be_brief(t);
     return ct_draft(t, &sketch, CT_IN_PROCESSES);
 }
 
@@ -89,9 +89,23 @@ static void a_killed_write_is_whole_or_absent(ct_case *t)
         {{CT_ABSENT, CT_UNEVEN}, 1, {{CT_SET}}},
         {{CT_EXPIRED}, 1, {{CT_GET}}},
     };
+    static const ct_sketch of_extras[] = {
+        {{CT_ABSENT}, 1, {{CT_INCREMENT}}}, {{CT_LIVE}, 1, {{CT_EXTEND, CT_OLD_VALUE}}},
+        {{CT_LIVE}, 1, {{CT_TOUCH}}},       {{CT_LIVE}, 1, {{CT_CLEAR}}},
+        {{CT_LIVE}, 1, {{CT_INCREMENT}}},   {{CT_LIVE}, 1, {{CT_SET, .endless = true}}},
+    };
     prepare(t);
-    EACH_PROGRAM (t, i, ct_kills(t, ct_depth_of(t) == CT_QUICK ? 1 : 2, 7, CT_COUNT(sketches))) {
-        if (ct_sketch_fits(t, &sketches[i]))
+    const ct_sketch *extras[CT_COUNT(of_extras)];
+    size_t extra_count = 0;
+    for (size_t i = 0; i < CT_COUNT(of_extras); i++) {
+        if (ct_sketch_fits(t, &of_extras[i]))
+            extras[extra_count++] = &of_extras[i];
+    }
+    size_t count = ct_kills(t, ct_depth_of(t) == CT_QUICK ? 1 : 2, 7, CT_COUNT(sketches));
+    EACH_PROGRAM (t, i, count + ct_kills(t, 0, 16, extra_count)) {
+        if (i >= count)
+            kill_throughout(t, *extras[i - count], 8, 12);
+        else if (ct_sketch_fits(t, &sketches[i]))
             kill_throughout(t, sketches[i], i < 2 ? 24 : 4, i == 0 ? 160 : 12);
     }
 }

@@ -1,8 +1,10 @@
 /* One call is paused at each of its points in turn, while others run from start to end. */
 #include "search/housekeeping.h"
+#include "suite/pairings.h"
 #include "suite/races.h"
 
 enum {
+    BRIEF_POINTS = 8,
     MOST_SKETCHES = 8 + CT_START_COUNT * CT_PLAIN_MOVES * CT_PLAIN_MOVES * CT_PLAIN_MOVES
 };
 
@@ -70,8 +72,11 @@ static void race_each(const work_list *list, size_t usual)
         stepped = 0;
     EACH_PROGRAM (t, i, at_points + stepped) {
         ct_watch watch = i < at_points ? CT_WATCH_POINTS : CT_WATCH_INSTRUCTIONS;
-        ct_race(t, &list->sketches[i < at_points ? i : i - at_points], watch,
-                ct_points_to_try(t, watch));
+        const ct_sketch *sketch = &list->sketches[i < at_points ? i : i - at_points];
+        /* Each execution of a brief one waits for its rows to expire. */
+        bool waits = sketch->brief && ct_claims(t, CACHE_OWN_CLOCK);
+        ct_race(t, sketch, watch,
+                CT_MIN(ct_points_to_try(t, watch), waits ? BRIEF_POINTS : SIZE_MAX));
     }
 }
 
@@ -95,6 +100,30 @@ static void any_call_overtakes(ct_case *t)
         }
     }
     race_each(&list, method == CT_PRUNE ? 10 : 24);
+}
+
+/* On either side, so that the other methods' cases spend nothing on it. */
+static void any_call_races_an_extra(ct_case *t)
+{
+    const ct_move extra = ct_move_of((ct_operation)detail_of(t));
+    ct_sketch pairings[CT_PAIRING_LIMIT];
+    work_list list = list_of(t, pairings, ct_list_pairings(t, extra.op, pairings));
+    add_from_each_start(&list, (ct_sketch){{0}, 2, {extra, extra}});
+    for (size_t i = 0; i < CT_MOVE_COUNT; i++) {
+        add_from_each_start(&list, (ct_sketch){{0}, 2, {extra, ct_moves[i]}});
+        add_from_each_start(&list, (ct_sketch){{0}, 2, {ct_moves[i], extra}});
+    }
+    /* What a second handle would show, a second process shows too. */
+    if (arrangement_of(t) == CT_ON_OWN_HANDLES)
+        list.essential = CT_MIN(list.essential, 3);
+    race_each(&list, 6);
+}
+
+static void endless_writes_are_overtaken(ct_case *t)
+{
+    ct_sketch pairings[CT_PAIRING_LIMIT];
+    const work_list list = list_of(t, pairings, ct_list_pairings(t, CT_ENDLESS_ROWS, pairings));
+    race_each(&list, list.count);
 }
 
 #define ELSEWHERE(method)              \
@@ -259,11 +288,13 @@ static void a_rare_write_is_overtaken(ct_case *t)
     }
 }
 
-#define OVERTAKE(name, method)                                                     \
-    EACH_WAY("overtake-" name, any_call_overtakes,                                 \
-             name " takes effect in one step, whatever runs meanwhile",            \
-             "it looks and then acts, and lets go of its lock in between", method, \
-             CT_BUSY_WORK | CT_ANY_METHOD)
+#define OVERTAKE(name, method) OVERTAKE_BY(any_call_overtakes, name, method, 0)
+#define OVERTAKE_EXTRA(name, method) \
+    OVERTAKE_BY(any_call_races_an_extra, name, method, CT_WITH(method))
+#define OVERTAKE_BY(run, name, method, needs)                                                  \
+    EACH_WAY("overtake-" name, run, name " takes effect in one step, whatever runs meanwhile", \
+             "it looks and then acts, and lets go of its lock in between", method,             \
+             CT_BUSY_WORK | CT_ANY_METHOD | (needs))
 
 const ct_case_def ct_lock_overtake_cases[] = {
     OVERTAKE("add", CT_ADD),
@@ -276,6 +307,15 @@ const ct_case_def ct_overtake_cases[] = {
     OVERTAKE("set", CT_SET),
     OVERTAKE("delete", CT_DELETE),
     OVERTAKE("prune", CT_PRUNE),
+    OVERTAKE_EXTRA("extend", CT_EXTEND),
+    OVERTAKE_EXTRA("touch", CT_TOUCH),
+    OVERTAKE_EXTRA("increment", CT_INCREMENT),
+    OVERTAKE_EXTRA("clear", CT_CLEAR),
+    ARRANGED("atomic/overtake-forever", endless_writes_are_overtaken,
+             "a write with CACHE_NEVER takes effect in one step, whatever runs meanwhile",
+             "such a write has a path of its own, which looks first, or takes the expiry off "
+             "afterwards",
+             CT_ON_ONE_HANDLE, 0, CT_BUSY_WORK | CT_ANY_METHOD | CT_WITH_FOREVER),
     EACH_WAY("other-key", a_call_on_another_key_overtakes, "calls on other keys do not interfere",
              "calls share a buffer, a cursor or a table outside a lock", 0, CT_BUSY_WORK),
     EACH_WAY("large-values", values_of_other_sizes_race, "a value is written and read whole",

@@ -1,5 +1,7 @@
 #include "suite/races.h"
 
+#include "suite/pairings.h"
+
 const ct_move ct_moves[CT_MOVE_COUNT] = {
     {CT_ADD},
     {CT_SET},
@@ -31,8 +33,29 @@ bool ct_moves_are_telling(const ct_sketch *sketch)
     return telling;
 }
 
+/* Now and then, one of an extra's pairings. A store with no extras draws nothing. */
+static bool draw_a_pairing(ct_case *t, size_t count, ct_sketch *sketch)
+{
+    ct_sketch pairings[CT_PAIRING_LIMIT];
+    for (ct_operation extra = CT_EXTEND; extra < CT_METHOD_COUNT; extra++) {
+        size_t listed = ct_has(t, extra) ? ct_list_pairings(t, extra, pairings) : 0;
+        if (!listed || ct_pick(t, 12))
+            continue;
+        *sketch = pairings[ct_pick(t, listed)];
+        if (sketch->count < count)
+            sketch->moves[sketch->count] = (ct_move){CT_DELETE};
+        sketch->count = count;
+        sketch->brief = false;
+        return true;
+    }
+    return false;
+}
+
 ct_sketch ct_random_sketch(ct_case *t, size_t count)
 {
+    ct_sketch pairing;
+    if (draw_a_pairing(t, count, &pairing))
+        return pairing;
     ct_sketch sketch = {{(ct_start)ct_pick(t, CT_START_COUNT)}, count};
     for (size_t i = 0; i < count; i++) {
         do

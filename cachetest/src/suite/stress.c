@@ -1,4 +1,5 @@
 /* Calls that run freely at once. This reaches what cannot be paused: a server, another runtime. */
+#include "suite/pairings.h"
 #include "suite/races.h"
 
 enum {
@@ -15,7 +16,9 @@ typedef struct crowd {
     size_t rounds;
     size_t keys;
     int64_t now;
-    ct_step *first; /* of the overlap */
+    ct_step *first;        /* of the overlap */
+    bool counts;           /* its keys are counters' */
+    int64_t look_again_at; /* or 0 */
 } crowd;
 
 /* Stress is all that races a store inside its process, if its bridge cannot be paused. */
@@ -51,8 +54,8 @@ static ct_step *add(crowd *c, ct_step step, ct_operation op, size_t key, ct_valu
     step.key = ct_plain_key(key);
     step.value = value;
     step.at = c->now;
-    step.expires = c->now + lifetime;
-    ct_step_become(&step, ct_has(c->t, op) ? op : CT_GET);
+    step.expires = lifetime == CACHE_NEVER ? lifetime : c->now + lifetime;
+    (c->counts ? ct_step_become_counting : ct_step_become)(&step, ct_has(c->t, op) ? op : CT_GET);
     return ct_program_add(c->program, step);
 }
 
@@ -76,7 +79,11 @@ static void run(crowd *c, bool lockstep, bool shaken)
     if (!c->first)
         return;
     c->first->unscheduled = CT_FREELY | (lockstep ? CT_IN_LOCKSTEP : 0) | (shaken ? CT_SHAKEN : 0);
-    add_for_each_key(c, CT_GET, 0);
+    add_for_each_key(c, CT_GET, CT_HOUR);
+    if (c->look_again_at) {
+        c->now = c->look_again_at;
+        add_for_each_key(c, CT_GET, CT_HOUR);
+    }
     add_for_each_key(c, CT_DELETE, 0);
     ct_try(c->t, c->program);
 }
@@ -85,16 +92,26 @@ static void run(crowd *c, bool lockstep, bool shaken)
 static void race_in_lockstep(crowd *c, const ct_sketch *sketch, bool shaken)
 {
     c->keys = c->rounds = ct_rows_up_to(c->t, c->rounds);
+    c->counts = ct_sketch_counts(sketch);
     int64_t life = sketch->setup.start == CT_EXPIRED ? ct_shortest_life(c->t) : CT_HOUR + 1;
     if (sketch->setup.start != CT_ABSENT)
         add_for_each_key(c, CT_SET, life);
     if (sketch->setup.start == CT_EXPIRED)
         c->now = life + ct_clearance(c->t);
+    const int64_t began = c->now;
+    /* One move's expiry must not be left on another's row, nor taken off it. */
+    size_t shortest = sketch->moves[0].endless;
+    if (sketch->brief)
+        c->look_again_at = began + ct_time_to_outlive(c->t, ct_moment(c->t));
     for (size_t client = 0; client < c->clients; client++) {
         ct_move move = sketch->moves[client % sketch->count];
+        int64_t lifetime = move.endless                          ? CACHE_NEVER
+                           : sketch->brief && client == shortest ? ct_moment(c->t)
+                                                                 : 2 * CT_HOUR;
+        c->now = move.late ? life : began;
         char letter = (char)(move.value ? move.value : 'a' + (int)client);
         for (size_t round = 0; round < c->rounds; round++)
-            plan(c, client, move.op, round, ct_sketch_value(c->t, CT_SMALL, letter), CT_HOUR);
+            plan(c, client, move.op, round, ct_sketch_value(c->t, CT_SMALL, letter), lifetime);
     }
     run(c, true, shaken);
 }
@@ -141,7 +158,11 @@ static void plan_random_calls(crowd *c, size_t client)
     bool injected = !ct_claims(t, CACHE_OWN_CLOCK);
     for (size_t round = 0; round < c->rounds; round++) {
         ct_operation op = ct_moves[ct_pick(t, CT_PLAIN_MOVES - (ct_pick(t, 8) > 0))].op;
-        size_t owner = op == CT_DELETE_IF ? round - ct_pick(t, CT_MIN(round + 1, 4)) : round;
+        if (ct_extras_of(t->def) && (ct_pick(t, 4) == 0 || (c->counts && op == CT_DELETE_IF)))
+            op = (ct_operation)detail_of(t);
+        size_t owner = ct_is(op, CT_FINDS) && ct_is(op, CT_TAKES_VALUE)
+                           ? round - ct_pick(t, CT_MIN(round + 1, 4))
+                           : round;
         size_t key = ct_pick(t, c->keys);
         c->now = injected ? (int64_t)round * ROUND_MS : 0;
         plan(c, client, op, key, own_value(t, client, owner),
@@ -158,6 +179,28 @@ static void random_calls_have_an_order(ct_case *t)
         for (size_t client = 0; client < c.clients; client++)
             plan_random_calls(&c, client);
         run(&c, n % 5 == 0, n % 2 == 0);
+    }
+}
+
+/* Its pairings in lockstep, and between them a mix of calls. */
+static void an_extra_collides(ct_case *t)
+{
+    ct_sketch pairings[CT_PAIRING_LIMIT];
+    size_t count = ct_list_pairings(t, detail_of(t), pairings);
+    EACH_PROGRAM (t, n, programs_of(t, 6)) {
+        const ct_sketch *sketch = &pairings[(n - n / 3) % count];
+        bool mixes = n % 3 == 2 || (is_coarse(t) && sketch->setup.start == CT_EXPIRED);
+        crowd c = gather(t, mixes ? 2 + n / 3 % 3 : sketch->count, 24);
+        c.rounds = CT_MIN(CT_MAX(c.rounds, 16), t->shared->settings.out_of_process ? 16 : 64);
+        if (!mixes) {
+            race_in_lockstep(&c, sketch, n % 7 == 6);
+            continue;
+        }
+        c.keys = ct_rows_up_to(t, 1 + ct_pick(t, 2));
+        c.counts = detail_of(t) == CT_INCREMENT;
+        for (size_t client = 0; client < c.clients; client++)
+            plan_random_calls(&c, client);
+        run(&c, false, n % 2 == 0);
     }
 }
 
@@ -198,6 +241,15 @@ static void a_crowd_opens_at_once(ct_case *t)
              "within one process",                                                                \
              arrangement, 0, CT_ALONE)
 
+#define COLLIDES(prefix, arrangement, name, method)                              \
+    ARRANGED(prefix name "-stress", an_extra_collides,                           \
+             name " takes effect in one step when calls collide",                \
+             "it is made in two steps, or two round trips", arrangement, method, \
+             CT_ALONE | CT_ANY_METHOD | CT_WITH(method))
+#define EXTRA_STRESS(name, method)                       \
+    COLLIDES("atomic/", CT_ON_ONE_HANDLE, name, method), \
+        COLLIDES("shared/processes-", CT_IN_PROCESSES, name, method)
+
 const ct_case_def ct_stress_cases[] = {
     EACH_WAY("one-winner", one_add_wins, "of many adds on a free key, one wins",
              "add looks and then writes, in two steps", CT_ABSENT, CT_ALONE),
@@ -206,6 +258,14 @@ const ct_case_def ct_stress_cases[] = {
              CT_ALONE),
     EACH_WAY("stress", any_two_calls_collide, "calls that collide take effect one at a time",
              "a call is made in two steps, or two round trips", 0, CT_ALONE | CT_ANY_METHOD),
+    EXTRA_STRESS("extend", CT_EXTEND),
+    EXTRA_STRESS("touch", CT_TOUCH),
+    EXTRA_STRESS("increment", CT_INCREMENT),
+    EXTRA_STRESS("clear", CT_CLEAR),
+    ARRANGED("atomic/forever-stress", an_extra_collides,
+             "writes with CACHE_NEVER take effect in one step when calls collide",
+             "such a write is made in two steps, or two round trips", CT_ON_ONE_HANDLE,
+             CT_ENDLESS_ROWS, CT_ALONE | CT_ANY_METHOD | CT_WITH_FOREVER),
     EACH_WAY("workload", random_calls_have_an_order, "some order explains any mix of calls",
              "a call is made in two steps, or contention is reported as an answer", 0,
              CT_BUSY_WORK | CT_ANY_METHOD),

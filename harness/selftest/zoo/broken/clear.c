@@ -116,3 +116,74 @@ static CLEAR(keep_the_count)
 }
 BREAKS("gives-no-room-back", "capacity", "sequence", .base = &bounded_store,
        .clear = keep_the_count);
+
+/* An increment or a touch that has read a row then writes it back. */
+static CLEAR(clear_without_the_lock)
+{
+    return self.sweep(store, call, CACHE_NEVER);
+}
+BROKEN("clear/takes-no-lock", "atomic,shared", "race", EXTRAS, .base = &file_store,
+       .clear = clear_without_the_lock);
+
+static CLEAR(clear_as_far_as_it_can)
+{
+    plain_clear(store, call);
+    return CACHE_OK;
+}
+BREAKS("failure-is-done", "honest", "io", .base = &file_store, .clear = clear_as_far_as_it_can);
+
+static CLEAR(empty_the_folder)
+{
+    LOCKED(WRITING);
+    unlink(path_in(store, "lock").text);
+    return self.sweep(store, call, CACHE_NEVER);
+}
+BREAKS("removes-the-lock-file", "shared", "processes", .base = &file_store,
+       .clear = empty_the_folder);
+
+/* Each handle keeps its lock file open, and a mutex covers its threads. */
+static START(open_the_lock_once)
+{
+    int *fd = state_of(store);
+    *fd = open_file(path_in(store, "lock").text, O_RDWR | O_CREAT);
+    return *fd < 0 ? fail_errno(call, "lock") : CACHE_OK;
+}
+
+static void close_the_lock(void *store)
+{
+    close(*(int *)state_of(store));
+}
+
+static ENTER(lock_the_open_file)
+{
+    mutex_enter(store, call, intent);
+    if (TEMP_FAILURE_RETRY(flock(*(int *)state_of(store), LOCK_EX)) == 0)
+        return true;
+    mutex_leave(store);
+    return fail_errno(call, "flock") == CACHE_OK;
+}
+
+static void unlock_the_open_file(void *store)
+{
+    flock(*(int *)state_of(store), LOCK_UN);
+    mutex_leave(store);
+}
+BREAKS("removes-the-open-lock-file", "shared", "processes", .base = &file_store,
+       .state_size = sizeof(int), .start = open_the_lock_once, .stop = close_the_lock,
+       .lock = &(const lock_kind){lock_the_open_file, unlock_the_open_file},
+       .clear = empty_the_folder);
+
+/* It cuts off the newest segment of its log, and forgets that there may be older ones. */
+static CLEAR(cut_off_the_last_segment)
+{
+    const off_t segment = 32 * 1024;
+    LOCKED(WRITING);
+    journal *log = journal_of(store);
+    off_t kept = log->end > segment ? log->end : 0;
+    if (ftruncate(log->fd, kept) != 0)
+        return fail_errno(call, "truncate");
+    *log = (journal){.fd = log->fd, .end = kept, .live = kept};
+    return memory_sweep(store, call, CACHE_NEVER);
+}
+BREAKS("older-segments-come-back", "clear", "sequence", .base = &journal_store,
+       .clear = cut_off_the_last_segment);

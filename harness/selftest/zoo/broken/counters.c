@@ -135,3 +135,86 @@ static INCREMENT(need_room_each_time)
 }
 BREAKS("full-though-it-has-a-row", "capacity", "sequence", .base = &bounded_store,
        .increment = need_room_each_time);
+
+static INCREMENT(read_then_write)
+{
+    *total = by;
+    {
+        LOCKED(READING);
+        RECORD(found);
+        cache_result live = load_live(store, call, key, now, &found);
+        if (live == CACHE_ERROR)
+            return live;
+        *total += live == CACHE_OK ? total_of(found.value) : 0;
+        expires = live == CACHE_OK ? found.expires : expires;
+    }
+    return put_total(store, call, key, total, expires);
+}
+BREAKS("read-then-write", "atomic,shared", "race", .base = &file_store,
+       .increment = read_then_write);
+
+static INCREMENT(add_then_read_back)
+{
+    plain_increment(store, call, key, by, expires, now, total);
+    return plain_increment(store, call, key, 0, expires, now, total);
+}
+BREAKS("total-read-afterwards", "atomic", "race", .increment = add_then_read_back);
+
+/* INCR, and then EXPIRE if that made the counter. */
+static INCREMENT(count_then_expire)
+{
+    LOCKED(WRITING);
+    RECORD(found);
+    cache_result live = load_live(store, call, key, now, &found);
+    if (live == CACHE_ERROR)
+        return live;
+    *total = by + (live == CACHE_OK ? total_of(found.value) : 0);
+    cache_result result = file_save(store, call, key, value_of(total),
+                                    live == CACHE_OK ? found.expires : CACHE_NEVER);
+    return result == CACHE_OK && live == CACHE_NO
+               ? file_save(store, call, key, value_of(total), expires)
+               : result;
+}
+BREAKS("killed-before-its-expiry", "durable", "kill", .base = &file_store,
+       .increment = count_then_expire);
+BREAKS("failed-before-its-expiry-on-its-own-clock", "honest", "io", .base = &file_store,
+       .traits.flags = CACHE_SHARED | CACHE_DURABLE | CACHE_OWN_CLOCK, .now = machine_time,
+       .increment = count_then_expire);
+
+static AROUND(retry_an_increment)
+{
+    int64_t deadline = deadline_of(r->call);
+    cache_result result = converse(r);
+    return result == CACHE_ERROR && r->method == DO_INCREMENT && time_left(deadline) ? converse(r)
+                                                                                     : result;
+}
+BREAKS("retried-and-counted-twice", "honest", "io", CLIENT(.converse = retry_an_increment));
+
+/* A counter that is there is added to in one step, but a new one is written in a second. */
+static INCREMENT(add_or_else_set)
+{
+    {
+        LOCKED(WRITING);
+        row *live = find_live(store, key, now);
+        *total = by + (live ? total_of(live->value) : 0);
+        if (live)
+            return memory_save(store, call, key, value_of(total), live->expires);
+    }
+    return put_total(store, call, key, total, expires);
+}
+BREAKS("first-is-a-set", "atomic", "race", .increment = add_or_else_set);
+
+static INCREMENT(try_a_few_times)
+{
+    for (int tries = 0; tries < 20; tries++, usleep(100)) {
+        if (pthread_mutex_trylock(&guard_of(store)->mutex) != 0)
+            continue;
+        const row *live = find_live(store, key, now);
+        *total = by + (live ? total_of(live->value) : 0);
+        memory_save(store, call, key, value_of(total), live ? live->expires : expires);
+        mutex_leave(store);
+        return CACHE_OK;
+    }
+    return fail(call, "too much contention");
+}
+BREAKS("gives-up-when-busy", "atomic", "race", .increment = try_a_few_times);

@@ -86,3 +86,39 @@ static SET(save_reclaiming_zero)
 }
 BREAKS("zero-is-reclaimed-for-room", "capacity", .base = &bounded_store,
        .save = save_reclaiming_zero, .load = load_zero_as_never, .sweep = sweep_sparing_zero);
+
+/* As Laravel adds with no lifetime. */
+static ADD(look_then_set_forever)
+{
+    if (expires != CACHE_NEVER)
+        return plain_add(store, call, key, value, expires, now);
+    {
+        LOCKED(READING);
+        if (find_live(store, key, now))
+            return CACHE_NO;
+    }
+    return plain_set(store, call, key, value, expires);
+}
+BROKEN("forever/add-looks-then-sets", "atomic", "race", .offers = OFFERS_FOREVER,
+       .add = look_then_set_forever);
+
+/* SET, and then PERSIST. */
+static SET(set_then_persist)
+{
+    if (expires != CACHE_NEVER)
+        return plain_set(store, call, key, value, expires);
+    cache_result result = plain_set(store, call, key, value, CACHE_NEVER - 1);
+    plain_touch(store, call, key, CACHE_NEVER, 0);
+    return result;
+}
+BROKEN("forever/set-then-persist", "atomic", "race", .offers = OFFERS_FOREVER,
+       .set = set_then_persist);
+
+static SET(move_among_the_endless)
+{
+    if (expires == CACHE_NEVER && file_erase(store, call, key) == CACHE_ERROR)
+        return CACHE_ERROR;
+    return file_save(store, call, key, value, expires);
+}
+BROKEN("forever/killed-between-two-folders", "durable", "kill", .offers = OFFERS_FOREVER,
+       .base = &file_store, .save = move_among_the_endless);

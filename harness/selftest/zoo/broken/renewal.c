@@ -1,4 +1,5 @@
 /* Renewal: extend and touch. Most faults are made twice, once in each. */
+#include "bases/background.h"
 #include "bases/clocks.h"
 #include "bases/extras.h"
 #include "bases/journal.h"
@@ -81,6 +82,30 @@ static PRUNE(sweep_by_the_first_deadline)
     return CACHE_OK;
 }
 BOTH("index-not-kept-up", .around = keep_the_first_deadline, .sweep = sweep_by_the_first_deadline);
+
+static void fire_the_first_timers(void *store)
+{
+    mutex_enter(store, NULL, WRITING);
+    sweep_by_the_first_deadline(store, NULL, handle_of(store)->horizon);
+    mutex_leave(store);
+}
+
+static AROUND(keep_the_first_timer)
+{
+    void *store = r->store;
+    if (!renews(r))
+        return proceed(r);
+    mutex_enter(store, NULL, WRITING);
+    row *live = find_live(store, &r->key, r->now);
+    if (live) {
+        live->mark = live->mark ? live->mark : live->expires;
+        live->expires = r->expires;
+    }
+    mutex_leave(store);
+    return live ? CACHE_OK : CACHE_NO;
+}
+OF_TOUCH("timer-not-reset", "touch", "sequence", .observe = observe_horizon,
+         .around = keep_the_first_timer, IN_BACKGROUND(fire_the_first_timers, 50));
 
 static AROUND(cap_at_30_days)
 {
@@ -174,3 +199,59 @@ static SET(save_reclaiming_by_the_first_deadline)
 }
 BOTH_BREAK("room-made-by-the-old-expiry", "capacity", "sequence", .base = &bounded_store,
            .around = keep_the_first_deadline, .save = save_reclaiming_by_the_first_deadline);
+
+/* The value is read under one hold of the lock, and written back under another. */
+static AROUND(read_then_write_back)
+{
+    void *store = r->store;
+    cache_call *call = r->call;
+    RECORD(found);
+    if (!renews(r))
+        return proceed(r);
+    {
+        LOCKED(READING);
+        cache_result live = load_live(store, call, &r->key, r->now, &found);
+        if (live != CACHE_OK)
+            return live;
+        if (!found.buffer)
+            found.value.data = found.buffer = duplicate(found.value);
+    }
+    if (r->method == DO_EXTEND && !same_value(found.value, r->value))
+        return CACHE_NO;
+    return plain_set(store, call, &r->key, found.value, r->expires);
+}
+BOTH_BREAK("read-then-write-back", "atomic,shared", "race", .base = &file_store,
+           .around = read_then_write_back);
+
+/* GET and then PEXPIRE: the value is never wrong, but a successor gets the holder's expiry. */
+static EXTEND(compare_then_touch)
+{
+    {
+        LOCKED(READING);
+        cache_result owned = holds(store, call, key, value);
+        if (owned != CACHE_OK)
+            return owned;
+    }
+    return plain_touch(store, call, key, expires, now);
+}
+OF_EXTEND("compare-then-touch", "atomic", "race", .extend = compare_then_touch);
+OF_EXTEND("compare-then-touch-on-its-own-clock", "atomic", "race", OWN_CLOCK(0),
+          .extend = compare_then_touch);
+
+static AROUND(refuse_when_failing)
+{
+    cache_result result = proceed(r);
+    return result == CACHE_ERROR && renews(r) ? CACHE_NO : result;
+}
+BOTH_BREAK("failure-is-a-no", "honest", "io", .base = &file_store, .around = refuse_when_failing);
+
+static TOUCH(delete_then_save)
+{
+    LOCKED(WRITING);
+    RECORD(found);
+    cache_result result = load_live(store, call, key, now, &found);
+    result = result == CACHE_OK ? file_erase(store, call, key) : result;
+    return result == CACHE_OK ? file_save(store, call, key, found.value, expires) : result;
+}
+OF_TOUCH("killed-between-delete-and-insert", "durable", "kill", .base = &file_store,
+         .touch = delete_then_save);
