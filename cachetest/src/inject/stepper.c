@@ -17,6 +17,12 @@ void ct_stepper_end(void)
 {
 }
 
+void ct_stepper_follow(const void *return_address, bool (*visit)(void))
+{
+    (void)return_address;
+    (void)visit;
+}
+
 #else
 
 #include "inject/watch.h"
@@ -55,6 +61,12 @@ static _Thread_local struct {
     uint32_t anchor_step;
     bool set_breakpoint;
 } walk;
+
+/* What a thread that is making no call is stepped for. */
+static _Thread_local struct {
+    bool (*visit)(void);
+    uint32_t steps_left;
+} followed;
 
 static bool seen[SEEN_SIZE]; /* in a dry run, by address */
 
@@ -154,6 +166,21 @@ static bool step(ct_mailbox *mailbox, const greg_t *registers)
     return walk.target || note_step(mailbox, next);
 }
 
+static bool is_the_stores(const void *address)
+{
+    return (uintptr_t)address - (uintptr_t)code.start < code.size;
+}
+
+/* Returns whether to go on stepping. */
+static bool follow(const greg_t *registers)
+{
+    const uint8_t *next = (const uint8_t *)registers[REG_RIP]; /* NOLINT(*-no-int-to-ptr) */
+    bool is_visited = is_the_stores(next) && ct_x86_is_atomic(next);
+    bool goes_on = !ct_x86_is_syscall(next) && (!is_visited || followed.visit());
+    followed.steps_left = goes_on ? followed.steps_left - 1 : 0;
+    return followed.steps_left;
+}
+
 static void on_trap(int number, siginfo_t *info, void *context)
 {
     greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
@@ -168,7 +195,7 @@ static void on_trap(int number, siginfo_t *info, void *context)
         signal(number, SIG_DFL);
         raise(number);
     }
-    if (stepped && step(stepped, registers))
+    if (stepped ? step(stepped, registers) : followed.steps_left && follow(registers))
         registers[REG_EFL] |= CT_X86_TRAP_FLAG;
     else
         registers[REG_EFL] &= ~CT_X86_TRAP_FLAG;
@@ -192,6 +219,14 @@ static int find_code(struct dl_phdr_info *object, size_t size, void *function)
     return 0;
 }
 
+static void unblock_traps(void)
+{
+    sigset_t trap;
+    sigemptyset(&trap);
+    sigaddset(&trap, SIGTRAP);
+    pthread_sigmask(SIG_UNBLOCK, &trap, NULL);
+}
+
 /* The handler runs on a stack of its own, since a store's runtime may keep small ones. */
 void ct_stepper_catch_traps(void)
 {
@@ -204,10 +239,7 @@ void ct_stepper_catch_traps(void)
             sigaltstack(&stack, NULL);
     }
 
-    sigset_t trap;
-    sigemptyset(&trap);
-    sigaddset(&trap, SIGTRAP);
-    pthread_sigmask(SIG_UNBLOCK, &trap, NULL);
+    unblock_traps();
     sigaction(SIGTRAP,
               &(struct sigaction){.sa_sigaction = on_trap, .sa_flags = SA_SIGINFO | SA_ONSTACK},
               NULL);
@@ -260,6 +292,16 @@ void ct_stepper_end(void)
 {
     stepped = NULL;
     give_breakpoint_back();
+}
+
+void ct_stepper_follow(const void *return_address, bool (*visit)(void))
+{
+    if (!is_the_stores(return_address) || followed.steps_left)
+        return;
+    unblock_traps();
+    followed.visit = visit;
+    followed.steps_left = THOROUGH_STEPS;
+    set_trap_flag();
 }
 
 #endif

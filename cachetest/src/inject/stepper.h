@@ -31,4 +31,10 @@ void ct_stepper_catch_traps(void);
 void ct_stepper_begin(ct_mailbox *mailbox);
 void ct_stepper_end(void);
 
+/*
+ * Steps the calling thread up to its next system call, if it is on its way back to the store's
+ * code. Before each of the store's atomic instructions it calls visit, which says whether to go on.
+ */
+void ct_stepper_follow(const void *return_address, bool (*visit)(void));
+
 #endif

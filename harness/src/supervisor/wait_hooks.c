@@ -3,8 +3,11 @@
  * and shifts some that are on a monotonic clock, so that a wait of a millisecond takes years.
  * Timed locks are in lock_hooks.c. pthread_cond_timedwait is left to libfaketime, which knows the
  * clock of each condition.
+ *
+ * The waits that Rust makes also say when they end, so that a store's own thread can be stepped.
  */
 #include "base/base.h"
+#include "inject/background.h"
 #include "supervisor/real_functions.h"
 
 #include <linux/futex.h>
@@ -105,8 +108,17 @@ EXPORTED ssize_t mq_timedreceive(mqd_t queue, char *message, size_t size, unsign
 
 EXPORTED int clock_nanosleep(clockid_t clock, int flags, deadline until, struct timespec *left)
 {
-    return REAL(clock_nanosleep)(clock, flags,
-                                 flags & TIMER_ABSTIME ? TRUE_DEADLINE(clock, until) : until, left);
+    int result = REAL(clock_nanosleep)(
+        clock, flags, flags & TIMER_ABSTIME ? TRUE_DEADLINE(clock, until) : until, left);
+    ct_hook_waking(__builtin_return_address(0));
+    return result;
+}
+
+EXPORTED int nanosleep(const struct timespec *length, struct timespec *left)
+{
+    int result = REAL(nanosleep)(length, left);
+    ct_hook_waking(__builtin_return_address(0));
+    return result;
 }
 
 /* A timer does not tell its clock. Steady ones count from boot, so the nearer clock is meant. */
@@ -153,7 +165,9 @@ EXPORTED long syscall(long number, ...)
     if (number == SYS_futex && ((int)(intptr_t)args[1] & ~FUTEX_PRIVATE_FLAG) ==
                                    (FUTEX_WAIT_BITSET | FUTEX_CLOCK_REALTIME))
         fourth = true_deadline(CLOCK_REALTIME, fourth, &room);
-    return REAL(syscall)(number, args[0], args[1], args[2], fourth, args[4], args[5]);
+    long result = REAL(syscall)(number, args[0], args[1], args[2], fourth, args[4], args[5]);
+    ct_hook_waking(__builtin_return_address(0));
+    return result;
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 

@@ -23,6 +23,13 @@ TEST(a_call_is_paused_between_two_holds_of_a_mutex)
     assert_contains(run(1, "races", "--only atomic/overtake-add --no-shrink"), "paused ");
 }
 
+TEST(so_is_a_thread_of_the_stores_own)
+{
+    assert_contains(run(0, "sweeps", "--only atomic/own-thread"), "1 passed");
+    assert_contains(run(1, "sweeps-blindly", "--only atomic/own-thread --no-shrink"),
+                    "paused at an atomic step");
+}
+
 TEST(a_panic_is_a_crash_with_its_message)
 {
     const char *report = run(1, "panics", "--only value/empty --no-shrink");
@@ -44,6 +51,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         SHELL_TEST(a_lawful_store_passes_with_every_method),
         SHELL_TEST(a_call_is_paused_between_two_holds_of_a_mutex),
+        SHELL_TEST(so_is_a_thread_of_the_stores_own),
         SHELL_TEST(a_panic_is_a_crash_with_its_message),
         SHELL_TEST(errors_and_the_timeout_cross),
     };

@@ -2,13 +2,46 @@
 
 use cachetest::{Call, Error, Key, Method, Result, Space, Store, Time, Traits};
 use std::collections::HashMap;
-use std::sync::Mutex;
+use std::sync::atomic::{AtomicI64, Ordering::SeqCst};
+use std::sync::mpsc::{channel, Receiver, RecvTimeoutError, Sender};
+use std::sync::{Arc, Mutex};
+use std::thread::{spawn, JoinHandle};
+use std::time::Duration;
 
 type Rows = HashMap<Key, (Vec<u8>, Time)>;
 
 struct Table {
     flaw: String,
-    rows: Mutex<Rows>,
+    rows: Arc<Mutex<Rows>>,
+    latest_now: Arc<AtomicI64>,
+    sweeper: Option<(Mutex<Sender<()>>, JoinHandle<()>)>,
+}
+
+fn sweep(rows: &Mutex<Rows>, latest_now: &AtomicI64, stop: Receiver<()>, looks_again: bool) {
+    while stop.recv_timeout(Duration::from_millis(2)) == Err(RecvTimeoutError::Timeout) {
+        let now = latest_now.load(SeqCst);
+        let held = rows.lock().unwrap();
+        let expired = held
+            .iter()
+            .find(|(_, row)| row.1 <= now)
+            .map(|(key, _)| *key);
+        drop(held);
+        if let Some(key) = expired {
+            let mut held = rows.lock().unwrap();
+            if !looks_again || live(&mut held, &key, now).is_none() {
+                held.remove(&key);
+            }
+        }
+    }
+}
+
+impl Drop for Table {
+    fn drop(&mut self) {
+        if let Some((stop, thread)) = self.sweeper.take() {
+            drop(stop);
+            thread.join().unwrap();
+        }
+    }
 }
 
 fn live<'a>(rows: &'a mut Rows, key: &Key, now: Time) -> Option<&'a mut (Vec<u8>, Time)> {
@@ -26,8 +59,21 @@ impl Store for Table {
 
     fn open(_: Call, space: Space) -> Result<Self> {
         let flaw = space.target.unwrap_or_default().to_string();
-        let rows = Mutex::default();
-        Ok(Table { flaw, rows })
+        let (rows, latest_now) = (Arc::<Mutex<Rows>>::default(), Arc::<AtomicI64>::default());
+        let sweeper = flaw.starts_with("sweeps").then(|| {
+            let (stop, stopping) = channel();
+            let (rows, now, looks_again) = (rows.clone(), latest_now.clone(), flaw == "sweeps");
+            (
+                Mutex::new(stop),
+                spawn(move || sweep(&rows, &now, stopping, looks_again)),
+            )
+        });
+        Ok(Table {
+            flaw,
+            rows,
+            latest_now,
+            sweeper,
+        })
     }
 
     fn traits(&self) -> Traits {
@@ -40,6 +86,7 @@ impl Store for Table {
 
     fn get(&self, _: Call, key: &Key, now: Time) -> Result<Option<Vec<u8>>> {
         assert!(self.flaw != "panics", "lost my marbles");
+        self.latest_now.fetch_max(now, SeqCst);
         Ok(live(&mut *self.rows.lock()?, key, now).map(|row| row.0.clone()))
     }
 
