@@ -19,9 +19,9 @@
 // A slice that Get returns must never change.
 // Importing the package sends standard output to standard error.
 //
-// Build the program like this, and racing calls overtake each other at every lock and unlock:
+// Build the program with the one in the folder build, and the kit can pause it at any statement:
 //
-//	go build -gcflags='sync=-l -d=maymorestack=runtime.mayMoreStackPreempt'
+//	go run ./cachetest/build -o store
 package cachetest
 
 import (
@@ -36,6 +36,7 @@ import (
 	"log"
 	"os"
 	"reflect"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -121,6 +122,9 @@ type request struct {
 	Now       int64  `json:"now"`
 	Seed      int64  `json:"seed"`
 	Racing    bool   `json:"racing"`
+	Trace     bool   `json:"trace"`
+	Pause     int    `json:"pause"`
+	Point     string `json:"point"`
 }
 
 func (call *request) key() []byte {
@@ -139,17 +143,31 @@ func (call *request) expires() time.Time {
 }
 
 type reply struct {
-	ID         int64    `json:"id"`
-	Result     string   `json:"result"`
-	Error      string   `json:"error,omitempty"`
-	Value      *[]byte  `json:"value,omitempty"`
-	Total      *int64   `json:"total,omitempty"`
-	Traits     *Traits  `json:"traits,omitempty"`
-	Protocol   int      `json:"protocol,omitempty"`
-	Name       string   `json:"name,omitempty"`
-	Methods    []string `json:"methods,omitempty"`
-	Concurrent bool     `json:"concurrent,omitempty"`
+	ID          int64    `json:"id"`
+	Result      string   `json:"result"`
+	Error       string   `json:"error,omitempty"`
+	Value       *[]byte  `json:"value,omitempty"`
+	Total       *int64   `json:"total,omitempty"`
+	Traits      *Traits  `json:"traits,omitempty"`
+	Protocol    int      `json:"protocol,omitempty"`
+	Name        string   `json:"name,omitempty"`
+	Methods     []string `json:"methods,omitempty"`
+	Concurrent  bool     `json:"concurrent,omitempty"`
+	Pauses      any      `json:"pauses,omitempty"`
+	CountsTasks bool     `json:"counts_tasks,omitempty"`
+	Points      []string `json:"points,omitempty"`
 }
+
+// What the other files of this package add, in a program that was built to be paused.
+var (
+	pauses interface {
+		watch(call *request) (finish func() (points []string))
+		trap(call *request)
+		resume(id int64)
+		timers() int64
+	}
+	fatalFault = func() string { return "" }
+)
 
 type bridge struct {
 	Options
@@ -206,9 +224,14 @@ func (b *bridge) read(lines *bufio.Reader) {
 		if err := json.Unmarshal(line, &call); err != nil {
 			log.Fatal("cachetest: this program is for cachetest run --exec: ", err)
 		}
-		if call.Racing {
+		switch {
+		case call.Op == "resume":
+			pauses.resume(call.ID)
+		case call.Op == "trap":
+			pauses.trap(&call)
+		case call.Racing:
 			go b.serve(&call)
-		} else {
+		default:
 			b.serve(&call)
 		}
 	}
@@ -243,7 +266,15 @@ func (b *bridge) serve(call *request) {
 	}
 
 	answer := reply{ID: call.ID, Result: "ok"}
-	switch yes, err := b.perform(ctx, call, &answer); {
+	finish := func() []string { return nil }
+	if call.Trace || call.Pause > 0 {
+		finish = pauses.watch(call)
+	}
+	yes, err := b.perform(ctx, call, &answer)
+	answer.Points = finish()
+	switch fault := fatalFault(); {
+	case fault != "":
+		answer.Result, answer.Error = "fatal", fault
 	case errors.Is(err, ErrFull):
 		answer.Result = "full"
 	case err != nil:
@@ -262,6 +293,14 @@ func (b *bridge) perform(ctx context.Context, call *request, answer *reply) (boo
 	case "hello":
 		atomic.StoreInt64(&draws, call.Seed)
 		answer.Protocol, answer.Name, answer.Methods, answer.Concurrent = 1, b.Name, b.methods, true
+		answer.Pauses, answer.CountsTasks = true, true
+		if pauses == nil {
+			answer.Pauses = "it was not built by go run ./cachetest/build"
+		}
+		return true, nil
+	case "tasks":
+		total := countTasks()
+		answer.Total = &total
 		return true, nil
 	case "open":
 		store, err := b.open(ctx, call.Space)
@@ -290,7 +329,7 @@ func (b *bridge) callStore(ctx context.Context, call *request, answer *reply) (b
 	key, expires, now := call.key(), call.expires(), time.UnixMilli(call.Now)
 	defer takeBack(key)
 	defer takeBack(call.Value)
-	if call.Racing {
+	if call.Racing && pauses == nil {
 		meetRival()
 	}
 	switch call.Op {
@@ -331,6 +370,22 @@ func (b *bridge) callStore(ctx context.Context, call *request, answer *reply) (b
 	return false, fmt.Errorf("the bridge has no op %q", call.Op)
 }
 
+// countTasks collects garbage first, since a finalizer may be what stops a store's goroutine.
+func countTasks() int64 {
+	count := func() int64 {
+		total := int64(runtime.NumGoroutine()) - 2 // Serve and read
+		if pauses != nil {
+			total += pauses.timers()
+		}
+		return total
+	}
+	if count() > 0 {
+		runtime.GC()
+		runtime.Gosched()
+	}
+	return count()
+}
+
 // takeBack overwrites lent bytes, so that a store that kept them is found out.
 func takeBack(lent []byte) {
 	for done := copy(lent, "<only lent>"); done < len(lent); {
@@ -347,8 +402,8 @@ func below(bound int) int {
 
 var rendezvous = make(chan *int32)
 
-// meetRival lets racing calls go in pairs, nanoseconds apart. The pipe alone parts them by
-// microseconds, which is longer than most windows stay open.
+// meetRival is for a program that cannot be paused. It lets racing calls go in pairs, nanoseconds
+// apart. The pipe alone parts them by microseconds, which is longer than most windows stay open.
 func meetRival() {
 	skew := below(1 << below(12))
 	running := new(int32)

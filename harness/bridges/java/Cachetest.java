@@ -31,6 +31,7 @@ public final class Cachetest {
   public static final long NEVER = Long.MAX_VALUE;
 
   private static final ThreadLocal<Long> TIMEOUT_MS = new ThreadLocal<>();
+  private static final OutputStream REPLIES = new FileOutputStream(FileDescriptor.out);
 
   private Cachetest() {}
 
@@ -145,7 +146,6 @@ public final class Cachetest {
 
   /** Reads calls, and writes replies. A lambda here would slow every start, so there is none. */
   private static final class Bridge {
-    private static final int THREADS = 16;
     private static final byte[] TAKEN_BACK = "<only lent>".getBytes(UTF_8);
     private static final Map<String, Object> OK = Map.of();
     private static final Map<String, Object> NO = Map.of("result", "no");
@@ -153,8 +153,7 @@ public final class Cachetest {
     private final Constructor<? extends Store> constructor;
     private final Options options;
     private final Map<Long, Store> stores = new ConcurrentHashMap<>();
-    private final OutputStream replies = new FileOutputStream(FileDescriptor.out);
-    private final ExecutorService racers = Executors.newFixedThreadPool(THREADS);
+    private final ExecutorService racers = Executors.newCachedThreadPool();
     private final Exchanger<Void> rendezvous = new Exchanger<>();
     private final Random chance = new Random();
 
@@ -172,29 +171,36 @@ public final class Cachetest {
       BufferedReader lines = new BufferedReader(new InputStreamReader(System.in, UTF_8), 64 << 10);
       for (String line; (line = lines.readLine()) != null && line.endsWith("}");) {
         Call call = new Call(line);
-        if (!call.isRacing()) {
+        if (call.text("op").equals("resume")) {
+          Pauses.resume(call.number("id"));
+        } else if (call.text("op").equals("trap")) {
+          Pauses.setTrap(call.watch());
+        } else if (!call.isRacing()) {
           replyTo(call);
-          continue;
+        } else {
+          racers.execute(new Runnable() {
+            @Override
+            public void run() {
+              replyTo(call);
+            }
+          });
         }
-        racers.execute(new Runnable() {
-          @Override
-          public void run() {
-            replyTo(call);
-          }
-        });
       }
     }
 
     private void replyTo(Call call) {
       try {
+        Pauses.Watch watch = call.watch();
+        Pauses.begin(watch);
         Map<String, Object> reply = new HashMap<>(answer(call));
+        List<String> points = Pauses.end(watch);
+        if (points != null) {
+          reply.put("points", points);
+        }
         reply.put("id", call.number("id"));
         reply.putIfAbsent("result", "ok");
-        byte[] line = write(new StringBuilder(), reply).append('\n').toString().getBytes(UTF_8);
-        synchronized (replies) {
-          replies.write(line);
-        }
-      } catch (IOException | Error fatal) {
+        send(reply);
+      } catch (Error fatal) {
         // An Error would end one thread, and leave its call hanging.
         fatal.printStackTrace();
         Runtime.getRuntime().halt(1);
@@ -251,15 +257,17 @@ public final class Cachetest {
       if (options.drop != null) {
         methods.add("drop");
       }
+      Object pauses = !options.concurrent ? "Options.concurrent is false"
+          : Pauses.isEnabled() ? true : "java was not given the bridge's agent";
       return Map.of("protocol", 1, "name", options.name != null ? options.name : kind.getName(),
-          "methods", methods, "concurrent", options.concurrent);
+          "methods", methods, "concurrent", options.concurrent, "pauses", pauses);
     }
 
     private Map<String, Object> callStore(Call call, byte[] key, byte[] value) throws Exception {
       Store store = stores.get(call.number("handle"));
       long expires = call.text("expires") == null ? NEVER : call.number("expires");
       long now = call.number("now");
-      if (call.isRacing()) {
+      if (call.isRacing() && !Pauses.isEnabled()) {
         meetRival();
       }
       switch (call.text("op")) {
@@ -300,7 +308,7 @@ public final class Cachetest {
       }
     }
 
-    /** Lets racing calls go in pairs. The pipe alone parts them by longer than most calls take. */
+    /** With no agent, lets racing calls go in pairs. The pipe alone parts them too far. */
     private void meetRival() throws InterruptedException {
       try {
         rendezvous.exchange(null, 300, TimeUnit.MICROSECONDS);
@@ -367,6 +375,11 @@ public final class Cachetest {
       return "true".equals(text("racing"));
     }
 
+    Pauses.Watch watch() {
+      return new Pauses.Watch(
+          number("id"), "true".equals(text("trace")), text("point"), number("pause"));
+    }
+
     Space space() {
       return new Space(text("space"), text("dir"), text("target"));
     }
@@ -378,6 +391,17 @@ public final class Cachetest {
 
     byte[] value() {
       return Base64.getDecoder().decode(fields.getOrDefault("value", ""));
+    }
+  }
+
+  static void send(Map<String, Object> message) {
+    byte[] line = write(new StringBuilder(), message).append('\n').toString().getBytes(UTF_8);
+    try {
+      synchronized (REPLIES) {
+        REPLIES.write(line);
+      }
+    } catch (IOException kitHasGone) {
+      Runtime.getRuntime().halt(1);
     }
   }
 

@@ -22,20 +22,22 @@ Import this module first: from then on, standard output goes to standard error.
 from __future__ import annotations
 
 import base64
-import collections
 import contextvars
 import dataclasses
+import dis
+import functools
 import inspect
 import json
 import os
 import queue
-import random
+import re
 import sys
 import threading
 import traceback
+import types
 import typing
-from types import FrameType
-from typing import Any, Awaitable, Callable, Dict, Sequence
+from types import CodeType, FrameType
+from typing import Any, Awaitable, Callable, Dict, Generator, Iterable, Iterator, Sequence
 
 __all__ = ["Full", "Space", "Traits", "serve", "timeout"]
 
@@ -54,11 +56,16 @@ _PARAMETERS = {
     "prune": ("now",),
 }
 _FIVE = ("get", "set", "add", "delete", "delete_if")
-_THREADS = 16
-_PAUSE_SECONDS = 0.001
+_MOST_POINTS = 1024
+_MOST_LIBRARY_POINTS = 512
+_ENTERS_A_WITH = ("SETUP_WITH", "BEFORE_WITH", "LOAD_SPECIAL")
+_TOUCHES_SHARED_STATE = re.compile(
+    "CALL(?!_INTRINSIC)|CONTAINS_OP|FOR_ITER|.*_(ATTR|SUBSCR)$|STORE_(GLOBAL|DEREF)"
+)
 
 _timeout_ms = contextvars.ContextVar("timeout_ms", default=0)
 _replies = os.fdopen(os.dup(1), "wb")
+_writing = threading.Lock()
 os.dup2(2, 1)
 sys.stdout = sys.stderr
 
@@ -125,6 +132,8 @@ def serve(
         "name": name or (kind.__name__ if kind else os.path.basename(sys.argv[0])),
         "methods": [*methods, "drop"] if drop else list(methods),
         "concurrent": concurrent,
+        "pauses": concurrent or "serve was given concurrent=False",
+        "counts_tasks": True,
     }
     _Bridge(open_space, drop, traits, greeting).listen()
     # A thread that the store left running would keep the process alive.
@@ -187,6 +196,16 @@ def _describe(error: BaseException) -> str:
     return text.encode(errors="replace").decode()
 
 
+def _send(message: _Message) -> None:
+    line = json.dumps(message).encode() + b"\n"
+    try:
+        with _writing:
+            _replies.write(line)
+            _replies.flush()
+    except OSError:
+        os._exit(1)
+
+
 class _Bridge:
     def __init__(
         self,
@@ -200,10 +219,7 @@ class _Bridge:
         self.traits = traits
         self.greeting = greeting
         self.stores: dict[int, Any] = {}
-        self.writing = threading.Lock()
-        self.chance = random.Random()
-        self.racetrack = _Racetrack(self.chance)
-        self.loop = _Loop(self.chance)
+        self.loop = _Loop()
 
     def listen(self) -> None:
         """Runs here the calls that race no other.
@@ -211,64 +227,62 @@ class _Bridge:
         A store that keeps a connection for each thread then repeats its system calls exactly,
         which lets the kit come back to one of them.
         """
-        racing: queue.SimpleQueue[_Message] = queue.SimpleQueue()
-
-        def race() -> None:
-            while True:
-                self.reply_to(racing.get())
-
-        racers = 0
+        racers = _Racers(self.answer)
         for line in os.fdopen(os.dup(0), "rb"):
             if not line.endswith(b"\n"):
                 break
             call = json.loads(line)
-            if not call.get("racing"):
-                self.reply_to(call)
-                continue
-            if racers < _THREADS:
-                racers += 1
-                threading.Thread(target=race, daemon=True).start()
-            racing.put(call)
+            if call["op"] == "resume":
+                _resume(call["id"])
+            elif call["op"] == "trap":
+                _set_trap(_Watch(call))
+            elif call.get("racing"):
+                racers.take(call)
+            else:
+                _send(self.answer(call))
 
-    def reply_to(self, call: _Message) -> None:
+    def answer(self, call: _Message) -> _Message:
+        watch = _Watch(call)
+        _watch.set(watch)
+        _timeout_ms.set(call.get("timeout_ms", 0))
         try:
-            reply = json.dumps(self.answer(call)).encode() + b"\n"
-            with self.writing:
-                _replies.write(reply)
-                _replies.flush()
+            fields = self.perform(call)
+        except Full:
+            fields = {"result": "full"}
+        except _Misfit as misfit:
+            fields = {"result": "error", "error": str(misfit)}
+        except Exception as error:
+            fields = {"result": "error", "error": _describe(error)}
         except BaseException:
             # Such as sys.exit in a store, which would end one thread and leave its call hanging.
             traceback.print_exc()
             os._exit(1)
+        watch.end()
+        if watch.points:
+            fields["points"] = watch.points[:_MOST_POINTS]
+        return {"id": call["id"], "result": "ok", **fields}
 
-    def answer(self, call: _Message) -> _Message:
-        _timeout_ms.set(call.get("timeout_ms", 0))
-        try:
-            return {"id": call["id"], "result": "ok", **self.perform(call)}
-        except Full:
-            return {"id": call["id"], "result": "full"}
-        except _Misfit as misfit:
-            return {"id": call["id"], "result": "error", "error": str(misfit)}
-        except Exception as error:
-            return {"id": call["id"], "result": "error", "error": _describe(error)}
+    def run(self, function: Callable[..., object], *arguments: object) -> object:
+        return self.loop.settle(_pausing_at_opcodes(function, arguments))
 
     def perform(self, call: _Message) -> _Message:
         op = call["op"]
         if op in _PARAMETERS:
             return self.call_store(op, call)
         if op == "hello":
-            self.chance.seed(call.get("seed"))
             return self.greeting
+        if op == "tasks":
+            return {"total": len(_threads_of_the_store()) + self.loop.count_tasks()}
         if op == "close":
             store = self.stores.pop(call["handle"])
             if hasattr(store, "close"):
-                self.loop.settle(store.close())
+                self.run(store.close)
             return {}
         space = Space(call["space"], call["dir"], call["target"])
         if op == "drop" and self.drop:
-            self.loop.settle(self.drop(space))
+            self.run(self.drop, space)
             return {}
-        store = self.loop.settle(self.open_space(space))
+        store = self.run(self.open_space, space)
         for method in self.greeting["methods"]:
             if method != "drop" and not hasattr(store, method):
                 raise _Misfit(f"the store has no {method}; give serve the methods that it has")
@@ -280,76 +294,286 @@ class _Bridge:
         call["value"] = base64.b64decode(call.get("value", ""))
         method = getattr(self.stores[call["handle"]], op)
         arguments = [call.get(name) for name in _PARAMETERS[op]]
-        if call.get("racing"):
-            outcome = self.loop.settle(self.racetrack.run(op, method, arguments), racing=True)
+        return _fields_for(op, self.run(method, *arguments))
+
+
+class _Racers:
+    """Threads for the calls that overlap. The latest to have finished is used first."""
+
+    def __init__(self, answer: Callable[[_Message], _Message]) -> None:
+        self.answer = answer
+        self.idle: list[queue.SimpleQueue[_Message]] = []
+
+    def take(self, call: _Message) -> None:
+        if self.idle:
+            inbox = self.idle.pop()
         else:
-            outcome = self.loop.settle(method(*arguments))
-        return _fields_for(op, outcome)
+            inbox = queue.SimpleQueue()
+            _OwnThread(lambda: self.serve(inbox)).start()
+        inbox.put(call)
+
+    def serve(self, inbox: queue.SimpleQueue[_Message]) -> None:
+        while True:
+            reply = self.answer(inbox.get())
+            self.idle.append(inbox)
+            _send(reply)
 
 
-class _Racetrack:
-    """Pauses a racing call at a random line, until a rival has finished.
+class _OwnThread(threading.Thread):
+    """One that is the bridge's, and not the store's."""
 
-    Left alone, the interpreter would run most calls whole, and hide the races between them.
-    """
+    def __init__(self, work: Callable[[], None]) -> None:
+        super().__init__(daemon=True)
+        self.work = work
 
-    def __init__(self, chance: random.Random) -> None:
-        self.chance = chance
-        self.finished = threading.Condition()
-        self.lengths: dict[str, int] = collections.defaultdict(int)  # in lines, lately, by op
+    def run(self) -> None:
+        sys.settrace(None)
+        self.work()
 
-    def run(self, op: str, method: Callable[..., object], arguments: Sequence[object]) -> object:
-        pause_at = self.chance.randint(1, self.lengths[op] + 1)
-        lines = 0
 
-        def trace(frame: FrameType, event: str, argument: object) -> Any:
-            nonlocal lines
-            if event == "line":
-                lines += 1
-                if lines == pause_at:
-                    with self.finished:
-                        self.finished.wait(_PAUSE_SECONDS)
-            return trace
-
-        debugger = sys.gettrace()
-        sys.settrace(trace)
-        try:
-            return method(*arguments)
-        finally:
-            sys.settrace(debugger)
-            self.lengths[op] = max(lines, self.lengths[op] * 7 // 8)
-            with self.finished:
-                self.finished.notify_all()
+def _threads_of_the_store() -> list[threading.Thread]:
+    others = set(threading.enumerate()) - {threading.current_thread(), threading.main_thread()}
+    return [thread for thread in others if not isinstance(thread, _OwnThread)]
 
 
 class _Loop:
     """One event loop for an async store, started when it is first needed."""
 
-    def __init__(self, chance: random.Random) -> None:
-        self.chance = chance
+    def __init__(self) -> None:
         self.starting = threading.Lock()
         self.loop: Any = None
-        self.racers = 0
 
-    def settle(self, outcome: object, racing: bool = False) -> object:
+    def settle(self, outcome: object) -> object:
         if not inspect.isawaitable(outcome):
             return outcome
         import asyncio  # slow to load, and most stores do without it
 
+        def make_task(loop: Any, coroutine: Any, **options: Any) -> Any:
+            return asyncio.Task(_pausing_at_awaits(coroutine, loop), loop=loop, **options)
+
         with self.starting:
             if not self.loop:
                 self.loop = asyncio.new_event_loop()
-                threading.Thread(target=self.loop.run_forever, daemon=True).start()
+                self.loop.set_task_factory(make_task)
+                _OwnThread(self.loop.run_forever).start()
 
         async def wait(awaitable: Awaitable[object]) -> object:
-            if racing:  # go with a rival, a few awaits apart
-                self.racers += 1
-                deadline = self.loop.time() + _PAUSE_SECONDS
-                while self.racers < 2 and self.loop.time() < deadline:
-                    await asyncio.sleep(0)
-                for _ in range(self.chance.randint(1, 4)):
-                    await asyncio.sleep(0)
-                self.racers -= 1
-            return await awaitable
+            try:
+                return await awaitable
+            finally:
+                _watch.get().end()  # before any task that the call has left behind runs
 
         return asyncio.run_coroutine_threadsafe(wait(outcome), self.loop).result()
+
+    def count_tasks(self) -> int:
+        if not self.loop:
+            return 0
+        timers = [timer for timer in list(self.loop._scheduled) if not timer.cancelled()]
+        return len(sys.modules["asyncio"].all_tasks(self.loop)) + len(timers)
+
+
+# Pausing. A point is an opcode that can touch what other threads see, or the end of an await.
+
+
+class _Watch:
+    """Follows one call, or the trap, from point to point, and stops where the kit has asked."""
+
+    trap: _Watch | None = None  # for whatever runs outside a call
+    by_id: dict[int, _Watch] = {}  # those that the kit is going to resume
+
+    def __init__(self, call: _Message) -> None:
+        self.id = call["id"]
+        self.points: list[str] | None = [] if call.get("trace") else None
+        self.wanted = call.get("point")
+        self.to_go = call.get("pause", 0)
+        self.library_points = 0
+        self.is_over = False
+        self.is_paused = False
+        self.sleepers: list[Callable[[], object]] = []
+        self.lock = threading.RLock()
+
+    def is_looking(self) -> bool:
+        return self.to_go > 0 or self.is_paused or self.points is not None
+
+    def stops_at(self, point: str, frames: Iterable[FrameType]) -> bool:
+        with self.lock:
+            if self.points is not None:
+                self.library_points += point == "library"
+                if point != "library" or self.library_points <= _MOST_LIBRARY_POINTS:
+                    self.points.append(point)
+            if self.to_go and not self.is_over and (not self.wanted or self.wanted == point):
+                self.to_go -= 1
+                if not self.to_go:
+                    self.is_paused = True
+                    _Watch.by_id[self.id] = self
+                    place = _place_of(frames)
+                    _send({"id": self.id, "result": "paused", "point": point, "place": place})
+            return self.is_paused
+
+    def when_resumed(self, wake: Callable[[], object]) -> None:
+        with self.lock:
+            if self.is_paused:
+                self.sleepers.append(wake)
+            else:
+                wake()
+
+    def end(self) -> None:
+        with self.lock:
+            self.is_over = True
+
+    def resume(self) -> None:
+        with self.lock:
+            _Watch.by_id.pop(self.id, None)
+            self.to_go = 0
+            self.is_paused = False
+            while self.sleepers:
+                self.sleepers.pop()()
+
+
+_outside_any_call = _Watch({"id": 0})
+_outside_any_call.end()
+_watch = contextvars.ContextVar("watch", default=_outside_any_call)
+
+
+def _current_watch() -> _Watch | None:
+    watch = _watch.get()
+    return _Watch.trap if watch.is_over else watch if watch.is_looking() else None
+
+
+def _set_trap(trap: _Watch | None) -> None:
+    former, _Watch.trap = _Watch.trap, trap
+    running = sys._current_frames()
+    for thread in _threads_of_the_store() if trap else ():
+        for frame in _callers(running.get(thread.ident or 0)):
+            _trace_opcodes(frame)
+    if former:
+        former.resume()
+
+
+def _resume(call_id: int) -> None:
+    if _Watch.trap and _Watch.trap.id == call_id:
+        _set_trap(None)
+    elif call_id in _Watch.by_id:
+        _Watch.by_id[call_id].resume()
+
+
+def _is_library(code: CodeType) -> bool:
+    file = code.co_filename
+    return file.startswith(("<", os.path.dirname(os.__file__))) or "-packages/" in file
+
+
+def _callers(frame: FrameType | None) -> Iterator[FrameType]:
+    while frame:
+        yield frame
+        frame = frame.f_back
+
+
+def _awaiters(coroutine: object) -> Iterator[FrameType]:
+    frame = getattr(coroutine, "cr_frame", None)
+    if frame:
+        yield from _awaiters(getattr(coroutine, "cr_await"))
+        yield frame
+
+
+def _place_of(frames: Iterable[FrameType]) -> str:
+    """The innermost line of the store's own, and the line of a library that it has come to."""
+
+    def line(frame: FrameType) -> str:
+        code = frame.f_code
+        return f"{os.path.basename(code.co_filename)}:{frame.f_lineno} in {code.co_name}"
+
+    inward = [frame for frame in frames if frame.f_code.co_filename != __file__]
+    own = next((frame for frame in inward if not _is_library(frame.f_code)), None)
+    if own and own is not inward[0]:
+        return f"{line(own)}, inside {line(inward[0])}"
+    return line(inward[0]) if inward else ""
+
+
+@functools.lru_cache(maxsize=None)
+def _points_in(code: CodeType) -> dict[int, str]:
+    """Their names, by offset."""
+    plain = "library" if _is_library(code) else "opcode"
+    points = {}
+    for step in dis.get_instructions(code) if code.co_filename != __file__ else ():
+        if step.opname in _ENTERS_A_WITH or step.argval == "acquire":
+            points[step.offset] = "lock"
+        elif _TOUCHES_SHARED_STATE.match(step.opname) and "NULL" not in step.argrepr:
+            points[step.offset] = plain
+    return points
+
+
+def _trace_opcodes(frame: FrameType) -> None:
+    frame.f_trace = _on_opcode
+    frame.f_trace_lines = False
+    frame.f_trace_opcodes = True
+
+
+def _on_call(frame: FrameType, event: str, argument: object) -> Any:
+    if not _current_watch():
+        return None
+    _trace_opcodes(frame)
+    return _on_opcode
+
+
+def _on_opcode(frame: FrameType, event: str, argument: object) -> Any:
+    watch = _current_watch()
+    point = watch and event == "opcode" and _points_in(frame.f_code).get(frame.f_lasti)
+    # A sweeper's few points of its own would be lost among those of its wait.
+    if watch is _Watch.trap and point == "library":
+        return _on_opcode
+    while point and watch and watch.stops_at(point, _callers(frame)):
+        resumed = threading.Event()
+        watch.when_resumed(resumed.set)
+        resumed.wait()
+        watch = _current_watch()
+    return _on_opcode
+
+
+def _pausing_at_opcodes(method: Callable[..., object], arguments: Sequence[object]) -> object:
+    if not _current_watch():
+        return method(*arguments)
+    sys.settrace(_on_call)
+    try:
+        return method(*arguments)
+    finally:
+        sys.settrace(None)
+
+
+async def _pausing_at_awaits(coroutine: Any, loop: Any) -> object:
+    """Runs the coroutine as its task would, but may let others go first when it is due to go on."""
+
+    def pause() -> Iterator[object]:
+        while (watch := _current_watch()) and watch.stops_at("await", _awaiters(coroutine)):
+            resumed = loop.create_future()
+            wake = functools.partial(loop.call_soon_threadsafe, _fulfil, resumed)
+            watch.when_resumed(wake)
+            yield from resumed
+
+    @types.coroutine
+    def drive() -> Generator[object, object, object]:
+        advance, argument = coroutine.send, None
+        while True:
+            try:
+                yield from pause()
+            except BaseException as cancellation:
+                advance, argument = coroutine.throw, cancellation
+            try:
+                awaited = advance(argument)
+            except StopIteration as end:
+                return end.value
+            try:
+                advance, argument = coroutine.send, (yield awaited)
+            except BaseException as error:
+                advance, argument = coroutine.throw, error
+
+    return await drive()
+
+
+def _fulfil(future: Any) -> None:
+    if not future.cancelled():
+        future.set_result(None)
+
+
+if os.environ.get("CACHETEST_PAUSES"):
+    sys._getframe().f_trace_opcodes = True  # Python 3.12 reports none until some frame has asked
+    threading.settrace(_on_call)

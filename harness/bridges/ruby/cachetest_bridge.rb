@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require 'json'
+require 'rbconfig'
 
 # Lets `cachetest run --exec` test a store written in Ruby.
 #
@@ -58,7 +59,8 @@ module Cachetest
                  concurrent: true, &open)
     methods = methods&.map(&:to_s) || PARAMETERS.keys.select { |op| offers?(kind, op) }
     greeting = { protocol: 1, name: name || File.basename($PROGRAM_NAME),
-                 methods: drop ? [*methods, 'drop'] : methods, concurrent: concurrent }
+                 methods: drop ? [*methods, 'drop'] : methods, concurrent: concurrent,
+                 pauses: concurrent || 'serve was given concurrent: false' }
     Bridge.new(open || kind.method(:new), drop, traits, greeting).listen
   end
 
@@ -74,12 +76,16 @@ module Cachetest
     'clear' => [],
     'prune' => %w[now]
   }.freeze
-  THREADS = 16
-  PAUSE_SECONDS = 0.001
+  MOST_POINTS = 1024
 
   REPLIES = $stdout.dup.binmode
   REPLIES.sync = true
   $stdout.reopen($stderr).sync = true
+  WRITING = Mutex.new
+  SEND = lambda do |message|
+    line = JSON.generate(message) << "\n"
+    WRITING.synchronize { REPLIES.write(line) }
+  end
 
   # Every object has an extend, from Kernel.
   def self.offers?(kind, method)
@@ -98,33 +104,42 @@ module Cachetest
       @traits = traits
       @greeting = greeting
       @stores = {}
-      @writing = Mutex.new
+      @pauses = Pauses.new
+      @idle_racers = []
     end
 
     # Runs here the calls that race no other. A store that keeps a connection for each thread then
     # repeats its system calls exactly, which lets the kit come back to one of them.
     def listen
-      racing = Queue.new
-      racers = []
       $stdin.dup.binmode.each_line do |line|
         break unless line.end_with?("\n")
 
         call = JSON.parse(line)
-        next reply_to(call) unless call['racing']
-
-        racers << Thread.new { loop { reply_to(racing.pop) } } if racers.size < THREADS
-        racing << call
+        case call['op']
+        when 'resume' then @pauses.resume(call['id'])
+        when 'trap' then @pauses.trap(call)
+        else call['racing'] ? (@idle_racers.pop || start_racer) << call : reply_to(call)
+        end
       end
     end
 
     private
 
+    # Returns the queue on which a new thread takes calls.
+    def start_racer
+      inbox = Queue.new
+      Thread.new { loop { reply_to(inbox.pop) { @idle_racers << inbox } } }
+      inbox
+    end
+
+    # Yields when the call has ended, before the kit can know that.
     def reply_to(call)
-      reply = JSON.generate({ id: call['id'], result: 'ok' }.merge(answer(call))) << "\n"
-      @writing.synchronize { REPLIES.write(reply) }
+      fields = @pauses.follow(call) { answer(call) }
+      yield if block_given?
+      SEND.call({ id: call['id'], result: 'ok' }.merge(fields))
     rescue Exception => e # rubocop:disable Lint/RescueException
       # Such as exit in a store, which would end one thread and leave its call hanging.
-      warn e.full_message(highlight: false)
+      warn e.full_message(highlight: false).lines.grep_v(/#{Regexp.escape(__FILE__)}/).join
       exit!(1)
     end
 
@@ -147,7 +162,6 @@ module Cachetest
     def perform(call)
       case call['op']
       when 'hello'
-        @racetrack = Racetrack.new(Random.new(call['seed'].to_i))
         @greeting
       when 'open'
         @stores[call['handle']] = @open.call(space_of(call))
@@ -171,11 +185,7 @@ module Cachetest
     def call_store(method, call)
       call['key'] = call['name'] || [call['key']].pack('H*')
       call['value'] &&= call['value'].unpack1('m0')
-      store = @stores[call['handle']]
-      arguments = call.values_at(*PARAMETERS[method])
-      return store.public_send(method, *arguments) unless call['racing']
-
-      @racetrack.run(method) { store.public_send(method, *arguments) }
+      @stores[call['handle']].public_send(method, *call.values_at(*PARAMETERS[method]))
     end
 
     def fields_for(method, outcome)
@@ -200,28 +210,122 @@ module Cachetest
     end
   end
 
-  # Pauses a racing call at a random line, until a rival has finished. Left alone, the interpreter
-  # would run most calls whole, and hide the races between them.
-  class Racetrack
-    def initialize(chance)
-      @chance = chance
-      @lock = Mutex.new
-      @finished = ConditionVariable.new
-      @lengths = Hash.new(0) # in lines, lately, by method
+  # Follows one call, or the trap, from point to point, and stops where the kit has asked.
+  class Watch
+    attr_reader :id, :points
+
+    def initialize(call)
+      @id, @wanted = call.values_at('id', 'point')
+      @to_go = call['pause'].to_i
+      @points = [] if call['trace']
+      @paused = false
     end
 
-    def run(method, &call)
-      pause_at = @chance.rand(1..@lengths[method] + 1)
-      lines = 0
-      trace = TracePoint.new(:line) do
-        @lock.synchronize { @finished.wait(@lock, PAUSE_SECONDS) } if (lines += 1) == pause_at
+    def looking?
+      @to_go.positive? || @paused || !@points.nil?
+    end
+
+    # The block gives the point's place.
+    def stops_at?(point)
+      @points << point if @points && @points.size < MOST_POINTS
+      if @to_go.positive? && (@wanted.nil? || @wanted == point) && (@to_go -= 1).zero?
+        @paused = true
+        SEND.call(id: @id, result: 'paused', point: point, place: yield)
       end
-      trace.enable(target_thread: Thread.current, &call)
-    ensure
-      @lengths[method] = [lines, @lengths[method] * 7 / 8].max
-      @finished.broadcast
+      @paused
+    end
+
+    def resume
+      @to_go = 0
+      @paused = false
     end
   end
 
-  private_constant :PARAMETERS, :THREADS, :PAUSE_SECONDS, :REPLIES, :Misfit, :Bridge, :Racetrack
+  # Traces the store while any watch is looking. A point is the start of a line, or either end of a
+  # call into C on something that other threads may share.
+  class Pauses
+    LOCKS = %i[synchronize mon_synchronize lock try_lock enter mon_enter].freeze
+    LIBRARY = Regexp.union(/\A</, %r{/gems/}, RbConfig::CONFIG['rubylibprefix'])
+
+    def initialize
+      @lock = Mutex.new
+      @resumed = ConditionVariable.new
+      @looking = {}
+      @trap = nil # for whatever runs outside a call
+      @trace = TracePoint.new(:line, :c_call, :c_return) { |event| reach(event) }
+    end
+
+    # Returns what the block does, with the call's points if the kit has asked for them.
+    def follow(call)
+      watch = Watch.new(call)
+      Thread.current.thread_variable_set(:cachetest_watch, watch)
+      return yield unless watch.looking?
+
+      look(watch)
+      fields = yield
+      resume(watch.id)
+      fields.merge(points: watch.points)
+    end
+
+    def trap(call)
+      former = @trap
+      look(@trap = Watch.new(call))
+      resume(former.id) if former
+    end
+
+    def resume(id)
+      @lock.synchronize do
+        @looking.delete(id)&.resume
+        @trace.disable if @looking.empty?
+        @resumed.broadcast
+      end
+    end
+
+    private
+
+    def look(watch)
+      @lock.synchronize do
+        @trace.enable if @looking.empty?
+        @looking[watch.id] = watch
+      end
+    end
+
+    def current_watch
+      Thread.current.thread_variable_get(:cachetest_watch) || @trap
+    end
+
+    def reach(event)
+      return if event.path == __FILE__ || !current_watch&.looking? || @lock.owned?
+
+      point = point_at(event)
+      # A sweeper's few points of its own would be lost among those of its wait.
+      return if point.nil? || (point == 'library' && current_watch == @trap)
+
+      @lock.synchronize { @resumed.wait(@lock) while current_watch.stops_at?(point) { place } }
+    end
+
+    def point_at(event)
+      return 'lock' if event.event == :c_call && LOCKS.include?(event.method_id)
+      return (event.event == :line ? 'library' : nil) if LIBRARY.match?(event.path)
+      return 'line' if event.event == :line
+
+      case event.self
+      when String, Numeric, Symbol, Module, Struct then nil
+      else 'call'
+      end
+    end
+
+    # The innermost line of the store's own, and the line of a library that it has come to.
+    def place
+      frames = caller_locations.reject { |frame| frame.path == __FILE__ }
+      own = frames.find { |frame| !LIBRARY.match?(frame.path) }
+      lines = [own, frames.first].compact.uniq.map do |frame|
+        "#{File.basename(frame.path)}:#{frame.lineno} in #{frame.base_label}"
+      end
+      lines.join(', inside ').scrub
+    end
+  end
+
+  private_constant :PARAMETERS, :MOST_POINTS, :REPLIES, :WRITING, :SEND, :Misfit, :Bridge, :Watch,
+                   :Pauses
 end

@@ -1,8 +1,8 @@
 # make check ARGS='--depth quick' passes ARGS to cachetest run.
 
-# With these flags a goroutine yields at every call into package sync.
+# This is go build, with the race detector and with points at which the kit can pause the store.
 build:
-	@go build -buildvcs=false -gcflags='sync=-l -d=maymorestack=runtime.mayMoreStackPreempt' -o store
+	@go run ./cachetest/build -buildvcs=false -o store
 
 check: build
 	@cachetest run --exec ./store $(ARGS)

@@ -8,8 +8,14 @@ JAVAC ?= javac -J-XX:TieredStopAtLevel=1 -XDstringConcat=inline
 classes/Store.class: $(filter-out %Test.java,$(wildcard *.java cachetest/*.java))
 	@$(JAVAC) -g -d classes $^
 
-check: classes/Store.class
-	@cachetest run --exec '$(JAVA) -cp classes Store' $(ARGS)
+# The agent lets the kit pause the store. It uses the JDK's own copy of ASM.
+classes/agent.jar: $(wildcard cachetest/agent/*.java) | classes/Store.class
+	@$(JAVAC) --add-exports java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED \
+		-cp classes -d classes $^
+	@jar --create --file $@ --manifest cachetest/agent/manifest.txt
+
+check: classes/Store.class classes/agent.jar
+	@cachetest run --exec '$(JAVA) -javaagent:classes/agent.jar -cp classes Store' $(ARGS)
 
 test:
 	$(JAVAC) -cp $(JUNIT) -d classes StoreTest.java

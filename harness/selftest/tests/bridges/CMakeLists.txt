@@ -9,13 +9,14 @@ target_link_libraries(template_store PRIVATE cachetest::store)
 set(stores ${CMAKE_CURRENT_SOURCE_DIR}/stores)
 set(built ${CMAKE_CURRENT_BINARY_DIR})
 add_test(NAME bridge.go.build COMMAND go build -buildvcs=false -o ${built}/
-         "-gcflags=sync=-l -d=maymorestack=runtime.mayMoreStackPreempt" ./...
+         "-gcflags=sync=-l -d=maymorestack=runtime.mayMoreStackPreempt" ./files ./memory
          WORKING_DIRECTORY ${stores})
 set_tests_properties(bridge.go.build PROPERTIES FIXTURES_SETUP go_stores)
+file(GLOB_RECURSE java_bridge CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/harness/bridges/java/*.java)
 add_test(NAME bridge.java.build
          COMMAND javac -J-XX:TieredStopAtLevel=1 -XDstringConcat=inline -Xlint:all,-try -Werror
-                 -d ${built}/classes ${PROJECT_SOURCE_DIR}/harness/bridges/java/Cachetest.java
-                 Folder.java Memory.java
+                 --add-exports java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED
+                 -d ${built}/classes ${java_bridge} Folder.java Memory.java Races.java
          WORKING_DIRECTORY ${stores})
 set_tests_properties(bridge.java.build PROPERTIES FIXTURES_SETUP java_stores)
 set(java "java -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData -cp '${built}/classes'")
@@ -35,7 +36,26 @@ add_test(NAME bridge.php
 add_test(NAME bridge.java COMMAND test_bridge java "${java} Memory" "${java} Folder")
 set_tests_properties(bridge.java PROPERTIES FIXTURES_REQUIRED java_stores)
 set_tests_properties(bridge.go PROPERTIES FIXTURES_REQUIRED go_stores)
-set_tests_properties(bridge.python PROPERTIES
+
+add_test(NAME races.go.build COMMAND go run cachetest/build -buildvcs=false -o ${built}/ ./races
+         WORKING_DIRECTORY ${stores})
+add_test(NAME races.java.build
+         COMMAND jar --create --file ${built}/agent.jar
+                 --manifest ${PROJECT_SOURCE_DIR}/harness/bridges/java/agent/manifest.txt)
+add_executable(test_races races_test.c)
+target_link_libraries(test_races PRIVATE harness_testing)
+add_test(NAME races.go COMMAND test_races go "'${built}/races'")
+add_test(NAME races.node COMMAND test_races node "node '${stores}/races.cjs'")
+add_test(NAME races.python COMMAND test_races python "python3 -B '${stores}/races.py'")
+add_test(NAME races.asyncio COMMAND test_races asyncio "python3 -B '${stores}/races_async.py'")
+add_test(NAME races.ruby COMMAND test_races ruby "ruby --disable-gems '${stores}/races.rb'")
+add_test(NAME races.java COMMAND test_races java "${java} '-javaagent:${built}/agent.jar' Races")
+set_tests_properties(races.go.build PROPERTIES FIXTURES_SETUP go_races)
+set_tests_properties(races.go PROPERTIES FIXTURES_REQUIRED go_races)
+set_tests_properties(races.java.build PROPERTIES FIXTURES_SETUP java_agent)
+set_tests_properties(races.java PROPERTIES FIXTURES_REQUIRED "java_stores;java_agent")
+
+set_tests_properties(bridge.python races.python races.asyncio PROPERTIES
                      ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/${CACHETEST_DATA_DIR}/bridges/python)
 
 # Debian's Rust is the oldest that the crate supports, so it comes before any on PATH.
