@@ -78,6 +78,8 @@ static const char *settle(ct_guest *guest, ct_settings *settings)
     const cachetest_options *options = &guest->options;
     if ((size_t)options->depth >= CT_COUNT(depths))
         return ".depth is not a cachetest_depth";
+    if (ct_has_locks_alone(guest->host.site.store.driver) && !options->partial)
+        return "the store has no get, set or delete; if it is only meant for locks, set .partial";
     if (options->target && strlen(options->target) >= sizeof settings->target)
         return ".target is too long";
     if (!check_globs(guest, "only", options->only) || !check_globs(guest, "skip", options->skip))

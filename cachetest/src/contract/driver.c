@@ -23,9 +23,11 @@ const char *ct_driver_flaw(const cache_driver *driver, char *text, size_t capaci
         return text;
     }
     for (ct_operation op = 0; op < CT_OPERATION_COUNT; op++) {
-        if (ct_is(op, CT_REQUIRED) && !ct_driver_has(driver, op)) {
-            ct_format(text, capacity, "its driver has no %s, which every store needs",
-                      op == CT_DELETE ? "delete_key" : ct_operation_name(op));
+        bool is_excused = ct_is(op, CT_METHOD) && ct_has_locks_alone(driver);
+        if (ct_is(op, CT_REQUIRED) && !ct_driver_has(driver, op) && !is_excused) {
+            ct_format(text, capacity, "its driver has no %s, which every store needs%s",
+                      op == CT_DELETE ? "delete_key" : ct_operation_name(op),
+                      ct_is(op, CT_METHOD) ? ", unless it has only add and delete_if" : "");
             return text;
         }
     }

@@ -6,6 +6,16 @@
 
 bool ct_driver_has(const cache_driver *driver, ct_operation operation);
 
+enum {
+    CT_OWNER_LIMIT = 64 /* bytes, for a store of locks alone, which is given no empty one */
+};
+
+/* Whether it has add and delete_if, and none of get, set and delete. */
+static inline bool ct_has_locks_alone(const cache_driver *driver)
+{
+    return !driver->get && !driver->set && !driver->delete_key && driver->add && driver->delete_if;
+}
+
 /* Returns NULL if the kit can use the driver, and otherwise why not, written into text. */
 const char *ct_driver_flaw(const cache_driver *driver, char *text, size_t capacity);
 

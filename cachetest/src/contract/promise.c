@@ -4,16 +4,20 @@
 
 const ct_promise ct_promises[] = {
     {"key", "Keys that differ in any bit are different keys. Any 32 bytes are a key."},
-    {"value", "A value comes back byte for byte, at any size from 0 to max_value_size. The store "
-              "keeps no pointer that it was lent. A larger value is kept whole, or refused with an "
-              "error that leaves the row as it was."},
+    {"value",
+     "A value comes back byte for byte, at any size from 0 to max_value_size. The store "
+     "keeps no pointer that it was lent. A larger value is kept whole, or refused with an "
+     "error that leaves the row as it was.",
+     true},
     {"expiry", "get hits exactly while the row is live at the now it is given, to the "
                "millisecond. No read, and no refused write, changes a row's expiry."},
-    {"set", "set replaces value and expiry, also with an earlier expiry or one already past. "
-            "Nothing of the old row acts on the new one."},
+    {"set",
+     "set replaces value and expiry, also with an earlier expiry or one already past. "
+     "Nothing of the old row acts on the new one.",
+     true},
     {"add", "add keeps its value and expiry only if no row is live at now. Otherwise it answers "
             "no and changes nothing, even when the live row holds the same value."},
-    {"delete", "delete_key removes that row alone. A missing row is no error."},
+    {"delete", "delete_key removes that row alone. A missing row is no error.", true},
     {"owner", "delete_if removes the row only if it holds exactly that value, and says whether it "
               "did."},
     {"atomic", "Each call takes effect at one instant between its start and its return, from any "

@@ -2,9 +2,12 @@
 #ifndef CT_PROMISE_H
 #define CT_PROMISE_H
 
+#include <stdbool.h>
+
 typedef struct ct_promise {
     const char *id;
     const char *text;
+    bool is_about_values; /* so it asks nothing of a store of locks alone */
 } ct_promise;
 
 /* In the contract's order, and ended by a NULL id. */

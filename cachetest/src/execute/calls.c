@@ -132,6 +132,9 @@ void ct_need_its_row(ct_case *t, const ct_step *step)
 void ct_need_its_method(ct_case *t, const ct_step *step)
 {
     ct_need_method(t, step->op);
+    if (ct_has_locks_alone(t->host->site.store.driver) && ct_is(step->op, CT_TAKES_VALUE))
+        ct_need(t, step->value.size > 0 && step->value.size <= CT_OWNER_LIMIT,
+                "the owner of a lock has 1 to 64 bytes");
     if (step->expires == CACHE_NEVER)
         ct_need_claim(t, CACHE_FOREVER);
 }

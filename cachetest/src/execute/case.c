@@ -1,4 +1,5 @@
 #include "execute/case.h"
+#include "contract/promise.h"
 
 #include "client/shortage.h"
 #include "contract/name.h"
@@ -112,6 +113,9 @@ static void run_body(ct_case *t, void *unused)
     (void)unused;
     if (!t->shared->settings.traits_known)
         ct_learn_traits(t);
+    const ct_promise *promise = t->def->claim ? ct_promise_of(t->def->id) : NULL;
+    if (promise && promise->is_about_values)
+        ct_need_method(t, CT_GET);
     if (ct_extras_of(t->def))
         ct_need_method(t, (ct_operation)__builtin_ctz(ct_extras_of(t->def)));
     if (t->def->needs & CT_WITH_FOREVER)
@@ -225,7 +229,7 @@ void ct_scene(ct_case *t)
 
 void ct_need_method(ct_case *t, ct_operation method)
 {
-    if (!ct_has(t, method))
+    if (!ct_driver_has(t->host->site.store.driver, method))
         ct_skip(t, "the store has no %s", ct_operation_name(method));
 }
 

@@ -89,8 +89,9 @@ struct ct_case {
     ct_folders folders;
     ct_handle handles[CT_HANDLES];
     ct_pace pace;
-    cache_time now;  /* the injected clock */
-    bool has_killed; /* in these spaces */
+    ct_call stand_in; /* the answer of the latest step that had them */
+    cache_time now;   /* the injected clock */
+    bool has_killed;  /* in these spaces */
 
     uint64_t program;   /* the index of the one under way */
     unsigned warmed_up; /* the operations that a search has made at least once, each a bit */
@@ -155,9 +156,10 @@ void ct_technique_used(ct_case *t, ct_technique technique);
 void ct_technique_barred(ct_case *t, ct_technique technique, const char *obstacle);
 void ct_technique_forbidden(ct_case *t, ct_technique technique, const char *obstacle);
 
+/* Whether a search may plan such a step. One that a store of locks alone lacks has stand-ins. */
 static inline bool ct_has(const ct_case *t, ct_operation op)
 {
-    return ct_driver_has(t->host->site.store.driver, op);
+    return ct_is(op, CT_REQUIRED) || ct_driver_has(t->host->site.store.driver, op);
 }
 
 static inline bool ct_claims(const ct_case *t, uint32_t flag)

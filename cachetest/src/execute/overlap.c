@@ -2,6 +2,7 @@
 #include "execute/calls.h"
 #include "execute/runner.h"
 #include "execute/spaces.h"
+#include "execute/stand_ins.h"
 #include "inject/faults.h"
 
 #include <malloc.h>
@@ -244,6 +245,12 @@ static ct_overlap_end run(ct_case *t, const ct_overlap *overlap, const outlook *
 ct_overlap_end ct_run_together(ct_case *t, const ct_step *steps, size_t count,
                                const ct_step *dry_step, ct_watch watch)
 {
+    if (ct_uses_stand_ins(t)) {
+        for (size_t i = 0; i < count; i++)
+            t->host->overlap[i] = ct_nearest_lock_call(t, &steps[i]);
+        dry_step = dry_step ? &t->host->overlap[dry_step - steps] : NULL;
+        steps = t->host->overlap;
+    }
     const outlook o = look_ahead(steps, count);
     prepare(t, steps, count, &o);
     ct_make_room(t, o.calls + CT_PROCESS_COUNT);

@@ -196,6 +196,8 @@ void ct_learn_traits(ct_case *t)
         call_for(t, CT_DESCRIBE, 0, true);
         settings->traits = t->shared->clients[0].described;
     }
+    if (ct_has_locks_alone(t->host->site.store.driver))
+        settings->traits.max_value_size = CT_MIN(ct_max_value(t), CT_OWNER_LIMIT);
     settings->traits_known = true;
     ct_start_afresh(t, 0);
 }

@@ -3,6 +3,7 @@
 #include "execute/plan.h"
 #include "execute/runner.h"
 #include "execute/spaces.h"
+#include "execute/stand_ins.h"
 #include "inject/faketime.h"
 
 #include <unistd.h>
@@ -103,7 +104,8 @@ static void drop_second_space(ct_case *t)
 const ct_call *ct_run_step(ct_case *t, const ct_step *step)
 {
     if (ct_is(step->op, CT_METHOD))
-        return call_method(t, step);
+        return ct_uses_stand_ins(t) ? ct_run_by_stand_ins(t, step, call_method)
+                                    : call_method(t, step);
     ct_make_room(t, 1);
     switch (step->op) {
     case CT_OPEN:

@@ -1,6 +1,7 @@
 #include "search/sketch.h"
 
 #include "execute/clock.h"
+#include "execute/stand_ins.h"
 
 enum {
     NEIGHBOUR = CT_NEIGHBOUR_KEY,
@@ -382,7 +383,9 @@ static void read_back(draft *d)
             add_for_each_key(d, ct_step_by(d->arrangement, i), CT_GET, 'a');
     }
     add_for_each_key(d, reader, CT_GET, 'a');
-    read_at_each_expiry(d, reader);
+    /* A lock shows its owner only as it is let go, so by turns that is seen, or its expiry. */
+    if (!ct_uses_stand_ins(d->t) || d->t->program % 3 != 2)
+        read_at_each_expiry(d, reader);
 
     if (killed || failed)
         write_again(d, killed ? reader : mover, sketch->moves[0].op,

@@ -5,6 +5,7 @@
 #ifndef CT_SKETCH_H
 #define CT_SKETCH_H
 
+#include "execute/clock.h"
 #include "search/wear.h"
 
 enum {

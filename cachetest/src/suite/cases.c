@@ -1,5 +1,7 @@
 #include "suite/cases.h"
 
+#include "execute/stand_ins.h"
+
 #include <stdarg.h>
 
 const ct_value ct_awkward_values[] = {
@@ -90,7 +92,7 @@ void ct_expect(ct_case *t, ct_operation method, const cache_key *key, const ct_v
                cache_time expires, cache_result expected)
 {
     const ct_step step = step_of(t, method, key, value, expires);
-    bool audits = t->shared->settings.audit;
+    bool audits = t->shared->settings.audit && !ct_uses_stand_ins(t);
     const ct_row before = audits ? ct_oracle_entry(&t->oracle, &step)->row : (ct_row){0};
     const ct_call *call = ct_run_step(t, &step);
     if (!audits)

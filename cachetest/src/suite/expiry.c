@@ -208,13 +208,9 @@ static void now_decides(ct_case *t)
 }
 
 /* It runs before all others, since a store that fails it fails them too, for no clear reason. */
-const ct_case_def ct_first_cases[] = {
+const ct_case_def ct_expiry_cases[] = {
     {"expiry/by-now", now_decides, "the now that is passed in decides what is live",
      CT_SECRET_CLOCK, CT_GET},
-    {0},
-};
-
-const ct_case_def ct_expiry_cases[] = {
     {"expiry/at-last", rows_expire_at_last, "locks and rows expire, however coarse the clock",
      "add ignores the expiry, or a call that should not has moved it", .needs = CT_WAITS_LONG},
     {"expiry/add-by-now", now_decides, "the now that is passed in decides whether a lock is free",

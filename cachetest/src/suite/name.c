@@ -268,7 +268,7 @@ static void expire_one_by_one(ct_case *t, const cache_key *keys, size_t count)
         ct_scene(t);
         look_up(t, keys[i]);
         outlive(t, first + (int64_t)i * gap);
-        offer(t, ct_has(t, CT_GET) ? CT_GET : CT_ADD, keys[i], ct_text("a"));
+        offer(t, CT_GET, keys[i], ct_text("a"));
     }
 }
 

@@ -296,13 +296,9 @@ static void a_rare_write_is_overtaken(ct_case *t)
              "it looks and then acts, and lets go of its lock in between", method,             \
              CT_BUSY_WORK | CT_ANY_METHOD | (needs))
 
-const ct_case_def ct_lock_overtake_cases[] = {
+const ct_case_def ct_overtake_cases[] = {
     OVERTAKE("add", CT_ADD),
     OVERTAKE("delete-if", CT_DELETE_IF),
-    {0},
-};
-
-const ct_case_def ct_overtake_cases[] = {
     OVERTAKE("get", CT_GET),
     OVERTAKE("set", CT_SET),
     OVERTAKE("delete", CT_DELETE),

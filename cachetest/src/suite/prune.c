@@ -104,10 +104,6 @@ const ct_case_def ct_prune_cases[] = {
     {"prune/in-waves", prune_comes_back_for_the_rest,
      "a row that one prune spares is removed by a later one",
      "prune loses track of the rows that it spares, or of which expires next"},
-    {0},
-};
-
-const ct_case_def ct_bulk_prune_cases[] = {
     {"prune/many-rows", prune_sorts_many_rows, "prune removes every expired row, and no other",
      "prune stops after a batch or at the first live row, or skips the row after one it removed"},
     {0},

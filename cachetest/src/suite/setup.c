@@ -1,5 +1,6 @@
 #include "suite/setup.h"
 
+#include "execute/stand_ins.h"
 #include "suite/cases.h"
 
 #include <sys/stat.h>
@@ -10,7 +11,7 @@ static void meet_store(ct_case *t)
     store_facts *facts = (store_facts *)t->shared->payload;
     CT_FORMAT(facts->name, "%s", name && *name ? name : "unnamed");
     for (ct_operation op = 0; op < CT_OPERATION_COUNT; op++)
-        facts->has[op] = ct_has(t, op);
+        facts->has[op] = ct_driver_has(t->host->site.store.driver, op);
     t->shared->settings.traits_known = false;
     ct_open(t);
     facts->opens = true;
@@ -27,7 +28,8 @@ static void try_fake_clock(ct_case *t)
         TRIALS = 16,
         LONGEST_NAP_US = 5000
     };
-    t->oracle.tolerance.tolerated = CT_JUST(CT_EXPIRED_BLOCKS_ADD); /* that is no lagging clock */
+    if (!ct_uses_stand_ins(t)) /* then a get can tell that from a lagging clock */
+        t->oracle.tolerance.tolerated = CT_JUST(CT_EXPIRED_BLOCKS_ADD);
     for (int trial = 0; trial < TRIALS; trial++) {
         cache_time expires = later(t);
         expect_set(t, KEY, "a", expires);

@@ -140,10 +140,6 @@ const ct_case_def ct_shared_cases[] = {
     BOTH_WAYS("last-to-close", the_last_to_close_loses_no_write,
               "a handle that closes last undoes no write of another's",
               "close saves the rows as it last saw them"),
-    {0},
-};
-
-const ct_case_def ct_bulk_shared_cases[] = {
     BOTH_WAYS("see-growth", growth_is_seen, "a handle sees rows that another adds in bulk",
               "a handle keeps an old size or mapping of the data"),
     BOTH_WAYS("take-turns", they_take_turns_at_random, "handles that take turns see one store",

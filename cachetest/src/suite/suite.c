@@ -1,11 +1,14 @@
 #include "suite/suite.h"
 
+#include <assert.h>
+#include <fnmatch.h>
+
 /* Each is a table that ends with a NULL id. Those that catch most for their cost go first. */
 /* clang-format off */
 #define EACH_GROUP(X) \
-    X(first) X(add) X(set) X(delete) X(owner) X(expiry) X(prune) X(space) X(shared) \
+    X(add) X(set) X(delete) X(owner) X(expiry) X(prune) X(space) X(shared) \
     X(stories) X(renewal) X(counter) X(clear) X(forever) \
-    X(lock_overtake) X(opening) X(bulk_prune) X(bulk_shared) X(capacity) X(overtake) X(value) \
+    X(opening) X(capacity) X(overtake) X(value) \
     X(key) X(name) X(honest) X(durable) X(own_clock) X(machine_clock) X(contention) X(sweeper) \
     X(retain) X(tidy) X(kills) X(failures) X(composed) X(scale) X(stress)
 /* clang-format on */
@@ -15,15 +18,54 @@
 EACH_GROUP(DECLARE)
 static const ct_case_def *const groups[] = {EACH_GROUP(LIST)};
 
+/* These go before the rest, so that --fail-fast soon meets the commonest faults. */
+static const char *const leaders[] = {
+    "expiry/by-now",
+    "add/*",
+    "owner/*",
+    "shared/*-see-writes",
+    "shared/*-one-lock",
+    "*/processes-overtake-add",
+    "atomic/overtake-add",
+    "*/processes-overtake-delete-if",
+    "atomic/overtake-delete-if",
+    "*",
+};
+
+enum {
+    CASE_LIMIT = 400
+};
+
+static const ct_case_def *ordered[CASE_LIMIT];
+
+static size_t rank_of(const ct_case_def *def)
+{
+    size_t rank = 0;
+    while (fnmatch(leaders[rank], def->id, 0) != 0)
+        rank++;
+    return rank;
+}
+
+static void put_in_order(void)
+{
+    size_t count = 0, ranks[CASE_LIMIT];
+    for (size_t group = 0; group < CT_COUNT(groups); group++) {
+        for (const ct_case_def *def = groups[group]; def->id; def++) {
+            assert(count < CASE_LIMIT);
+            size_t rank = rank_of(def), at = count++;
+            for (; at > 0 && ranks[at - 1] > rank; at--) {
+                ordered[at] = ordered[at - 1];
+                ranks[at] = ranks[at - 1];
+            }
+            ordered[at] = def;
+            ranks[at] = rank;
+        }
+    }
+}
+
 const ct_case_def *ct_suite_case(size_t index)
 {
-    static size_t sizes[CT_COUNT(groups)];
-    for (size_t group = 0; group < CT_COUNT(groups); group++) {
-        while (groups[group][sizes[group]].id)
-            sizes[group]++;
-        if (index < sizes[group])
-            return &groups[group][index];
-        index -= sizes[group];
-    }
-    return NULL;
+    if (!ordered[0])
+        put_in_order();
+    return index < CASE_LIMIT ? ordered[index] : NULL;
 }

@@ -1,4 +1,7 @@
-/* The plug-in's entry point: picks the specimen that CACHETEST_SPECIMEN names. */
+/*
+ * The plug-in's entry point: picks the specimen that CACHETEST_SPECIMEN names. After "locks:", it
+ * is left with add, delete_if and any extend.
+ */
 #include "bases/memory.h"
 
 specimen self;
@@ -70,15 +73,27 @@ static cache_result refuse_to_open(cache_call *call, const cache_config *config 
     return fail(call, "set CACHETEST_SPECIMEN to a name that zoo/list prints");
 }
 
+static void keep_locks_alone(void)
+{
+    driver = (cache_driver){driver.abi,           driver.name,
+                            driver.open,          driver.close,
+                            .add = driver.add,    .delete_if = driver.delete_if,
+                            .describe = describe, .extend = driver.extend};
+}
+
 static void choose(void)
 {
     static const specimen unknown = {.name = "zoo", .open = refuse_to_open};
     const specimen *chosen = &unknown;
     const char *name = getenv("CACHETEST_SPECIMEN");
+    bool has_locks_alone = name && strncmp(name, "locks:", strlen("locks:")) == 0;
+    name = has_locks_alone ? name + strlen("locks:") : name;
     for (const specimen *const *each = __start_specimens; name && each < __stop_specimens; each++)
         if (strcmp((*each)->name, name) == 0)
             chosen = *each;
     become(chosen);
+    if (has_locks_alone)
+        keep_locks_alone();
 }
 
 const cache_driver *cache_store_driver(void)

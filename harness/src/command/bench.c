@@ -40,7 +40,9 @@ static int take_scores(const subject *store, unsigned threads, int64_t seconds, 
     if (!s)
         return EXIT_NOT_JUDGED;
     taken->facts = *session_facts(s);
-    int status = EXIT_KEPT;
+    int status = taken->facts.has[CT_GET]
+                     ? EXIT_KEPT
+                     : cli_refuse("bench needs get and set, and the store has locks alone");
     for (size_t i = 0; i < ROW_COUNT && status == EXIT_KEPT; i++) {
         taken->rows[i] =
             (speed){(workload)(i / 2), i % 2 ? threads : 1, seconds * G_USEC_PER_SEC / ROW_COUNT};

@@ -83,7 +83,7 @@ bool subject_parse(subject *store, cli_usage usage, int *argc, char ***argv)
          "Passed to the store's open: a path, a URL, options", "TEXT"},
         {"seed", 0, 0, G_OPTION_ARG_STRING, &seed_text, "Repeat a run's random choices", "N"},
         {"partial", 0, 0, G_OPTION_ARG_NONE, &store->partial,
-         "Accept a store without add or delete_if", NULL},
+         "Accept a store without add or delete_if, or with only those", NULL},
         ALLOW_OPTION(&allowed),
         {"timeout", 0, 0, G_OPTION_ARG_STRING, &hang_text,
          "Take a call that lasts this long for a hang (15)", "SECONDS"},

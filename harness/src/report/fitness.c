@@ -29,6 +29,8 @@ static const struct use {
 static const char *what_it_lacks(const store_facts *facts, const struct use *use)
 {
     uint32_t missing = use->claims & ~facts->traits.flags;
+    if (!use->locks && !facts->has[CT_GET])
+        return "it has locks alone";
     if (use->locks && !facts->has[CT_ADD])
         return "it has no add";
     if (use->locks && !facts->has[CT_DELETE_IF])

@@ -115,6 +115,9 @@ static bool learn_facts(session *s)
         refuse_store(s->store, result);
         return false;
     }
+    if (!s->facts.has[CT_GET] && !s->store->partial)
+        return cli_reject("the store has no get, set or delete; if it is only meant for locks, "
+                          "use --partial");
     g_autofree char *name = g_strndup(s->facts.name, sizeof s->facts.name - 1);
     g_autofree char *printable = cli_printable(g_strdelimit(name, "\n", ' '));
     g_utf8_strncpy(s->facts.name, printable, (sizeof s->facts.name - 1) / 4);

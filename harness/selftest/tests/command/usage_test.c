@@ -44,7 +44,7 @@ TEST(a_store_that_will_not_load_is_not_judged)
     refuses("cachetest run empty.c", "build it first");
     refuses("cachetest run text.so", "cannot be loaded");
     refuses("cachetest run empty.so", "CACHE_STORE_EXPORT");
-    refuses(RUN_WITH("from-the-future"), "newer ABI 2");
+    refuses(RUN_WITH("from-the-future"), "newer ABI 3");
     refuses(RUN_WITH("has-no-get"), "no get");
     refuses(RUN_WITH("refuses-to-open") "--target there --format json", "no answer from there");
     refuses(RUN_WITH("crashes-in-open"), "open: crashed with SIGSEGV");
