@@ -105,7 +105,7 @@ void ct_expect(ct_case *t, ct_operation method, const cache_key *key, const ct_v
                 ct_operation_name(method));
 }
 
-void expect_total(ct_case *t, cache_key key, int64_t by, cache_time expires, int64_t total)
+void ct_expect_total(ct_case *t, cache_key key, int64_t by, cache_time expires, int64_t total)
 {
     ct_step step = step_of(t, CT_INCREMENT, &key, NULL, expires);
     step.by = by;

@@ -56,7 +56,7 @@ cache_result ct_judged_call(ct_case *t, ct_operation method, const cache_key *ke
 void ct_expect(ct_case *t, ct_operation method, const cache_key *key, const ct_value *value,
                cache_time expires, cache_result expected);
 
-void expect_total(ct_case *t, cache_key key, int64_t by, cache_time expires, int64_t total);
+void ct_expect_total(ct_case *t, cache_key key, int64_t by, cache_time expires, int64_t total);
 
 /* Makes an extend and a touch, of those that the store has. */
 void ct_expect_renewals(ct_case *t, cache_key key, ct_value value, cache_time expires,

@@ -40,9 +40,9 @@ static void every_kind_of_row_goes(ct_case *t)
     }
     if (ct_has(t, CT_INCREMENT)) {
         ct_scene(t);
-        expect_total(t, OTHER_KEY, 7, later(t), 7);
+        ct_expect_total(t, OTHER_KEY, 7, later(t), 7);
         expect_clear(t);
-        expect_total(t, OTHER_KEY, 1, later(t), 1);
+        ct_expect_total(t, OTHER_KEY, 1, later(t), 1);
     }
 }
 

@@ -4,46 +4,46 @@
 static void only_the_first_sets_the_expiry(ct_case *t)
 {
     cache_time expires = soon(t);
-    expect_total(t, KEY, 1, expires, 1);
-    expect_total(t, KEY, 1, later(t), 2);
-    expect_total(t, OTHER_KEY, 1, later(t), 1);
-    expect_total(t, OTHER_KEY, 1, expires, 2);
+    ct_expect_total(t, KEY, 1, expires, 1);
+    ct_expect_total(t, KEY, 1, later(t), 2);
+    ct_expect_total(t, OTHER_KEY, 1, later(t), 1);
+    ct_expect_total(t, OTHER_KEY, 1, expires, 2);
     outlive(t, expires);
-    expect_total(t, OTHER_KEY, 1, later(t), 3);
+    ct_expect_total(t, OTHER_KEY, 1, later(t), 3);
 
     /* One that takes an expired counter's place needs an expiry of its own. */
     expires = soon(t);
-    expect_total(t, KEY, 1, expires, 1);
+    ct_expect_total(t, KEY, 1, expires, 1);
     ct_approach(t, expires);
-    expect_total(t, KEY, 1, later(t), 2);
+    ct_expect_total(t, KEY, 1, later(t), 2);
     outlive(t, expires);
-    expect_total(t, KEY, 1, later(t), 1);
+    ct_expect_total(t, KEY, 1, later(t), 1);
 }
 
 /* A total of 0, of 1, or of what was just added, has each been taken for a new counter. */
 static void zero_is_a_total_like_any_other(ct_case *t)
 {
     cache_time expires = soon(t);
-    expect_total(t, KEY, 0, expires, 0);
-    expect_total(t, KEY, 1, later(t), 1);
-    expect_total(t, KEY, 0, later(t), 1);
-    expect_total(t, OTHER_KEY, -3, expires, -3);
-    expect_total(t, OTHER_KEY, 3, later(t), 0);
-    expect_total(t, OTHER_KEY, -1, later(t), -1);
+    ct_expect_total(t, KEY, 0, expires, 0);
+    ct_expect_total(t, KEY, 1, later(t), 1);
+    ct_expect_total(t, KEY, 0, later(t), 1);
+    ct_expect_total(t, OTHER_KEY, -3, expires, -3);
+    ct_expect_total(t, OTHER_KEY, 3, later(t), 0);
+    ct_expect_total(t, OTHER_KEY, -1, later(t), -1);
     outlive(t, expires);
-    expect_total(t, KEY, 0, later(t), 0);
-    expect_total(t, OTHER_KEY, 0, later(t), 0);
+    ct_expect_total(t, KEY, 0, later(t), 0);
+    ct_expect_total(t, OTHER_KEY, 0, later(t), 0);
 }
 
 static void expect_to_cross(ct_case *t, cache_key key, int64_t bound)
 {
     int64_t step = bound < 0 ? -1 : 1;
     ct_scene(t);
-    expect_total(t, key, step, later(t), step);
-    expect_total(t, key, bound - 2 * step, later(t), bound - step);
-    expect_total(t, key, step, later(t), bound);
-    expect_total(t, key, -step, later(t), bound - step);
-    expect_total(t, key, step - bound, later(t), 0);
+    ct_expect_total(t, key, step, later(t), step);
+    ct_expect_total(t, key, bound - 2 * step, later(t), bound - step);
+    ct_expect_total(t, key, step, later(t), bound);
+    ct_expect_total(t, key, -step, later(t), bound - step);
+    ct_expect_total(t, key, step - bound, later(t), 0);
     expect_delete(t, key);
 }
 
@@ -71,37 +71,37 @@ static void a_busy_counter_misses_none(ct_case *t)
     cache_time expires = later(t);
     int64_t total = 0;
     while (total < (int64_t)ct_calls(t, 110, 300, 5000) && ct_in_time(t))
-        expect_total(t, KEY, 1, expires, ++total);
+        ct_expect_total(t, KEY, 1, expires, ++total);
     ct_bustle(t);
-    expect_total(t, KEY, 0, expires, total);
+    ct_expect_total(t, KEY, 0, expires, total);
 }
 
 static void each_key_has_its_own(ct_case *t)
 {
     cache_key key = {0};
-    expect_total(t, key, 100, later(t), 100);
+    ct_expect_total(t, key, 100, later(t), 100);
     for (size_t at = 0; at < CACHE_KEY_SIZE; at++) {
         cache_key near = key;
         near.bytes[at] = (uint8_t)(1U << at % 8);
         ct_scene(t);
-        expect_total(t, near, 1, later(t), 1);
+        ct_expect_total(t, near, 1, later(t), 1);
         expect_delete(t, near);
     }
     ct_use(t, CT_OTHER_SPACE_HANDLE);
-    expect_total(t, key, 1, later(t), 1);
+    ct_expect_total(t, key, 1, later(t), 1);
     ct_use(t, 0);
-    expect_total(t, key, 0, later(t), 100);
+    ct_expect_total(t, key, 0, later(t), 100);
 }
 
 static void a_counter_is_a_row(ct_case *t)
 {
-    expect_total(t, KEY, 7, later(t), 7);
+    ct_expect_total(t, KEY, 7, later(t), 7);
     expect_delete(t, KEY);
     cache_time start = ct_now(t);
     cache_time expires = soon(t);
-    expect_total(t, KEY, 1, expires, 1);
+    ct_expect_total(t, KEY, 1, expires, 1);
     bool touches = ct_has(t, CT_TOUCH);
-    expect_total(t, OTHER_KEY, 5, touches ? expires : later(t), 5);
+    ct_expect_total(t, OTHER_KEY, 5, touches ? expires : later(t), 5);
     if (touches)
         expect(t, CT_TOUCH, OTHER_KEY, ct_text(""), later(t), CACHE_OK);
     outlive(t, expires);
@@ -109,20 +109,20 @@ static void a_counter_is_a_row(ct_case *t)
         expect_prune(t);
         ct_move_to(t, start);
     }
-    expect_total(t, KEY, 1, later(t), 1);
-    expect_total(t, OTHER_KEY, 1, later(t), 6);
+    ct_expect_total(t, KEY, 1, later(t), 1);
+    ct_expect_total(t, OTHER_KEY, 1, later(t), 6);
 }
 
 static void expect_lifetime(ct_case *t, int64_t lifetime)
 {
     cache_time expires = after(t, lifetime);
-    expect_total(t, KEY, 1, expires, 1);
-    expect_total(t, KEY, 1, later(t), 2);
+    ct_expect_total(t, KEY, 1, expires, 1);
+    ct_expect_total(t, KEY, 1, later(t), 2);
     if (ct_can_reach(t, ct_dead_by(t, expires))) {
         ct_approach(t, expires);
-        expect_total(t, KEY, 1, later(t), 3);
+        ct_expect_total(t, KEY, 1, later(t), 3);
         outlive(t, expires);
-        expect_total(t, KEY, 1, later(t), 1);
+        ct_expect_total(t, KEY, 1, later(t), 1);
     }
     expect_delete(t, KEY);
 }

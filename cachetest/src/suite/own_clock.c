@@ -16,7 +16,7 @@ static void it_ignores_now(ct_case *t)
         expect_add(t, KEY, "b", after(t, 2 * CT_DAY), CACHE_NO);
     ct_expect_renewals(t, KEY, ct_text("a"), after(t, 2 * CT_DAY), CACHE_OK);
     for (int64_t total = 1; total <= 2 && ct_has(t, CT_INCREMENT); total++)
-        expect_total(t, OTHER_KEY, 1, after(t, total == 1 ? CT_HOUR : 2 * CT_DAY), total);
+        ct_expect_total(t, OTHER_KEY, 1, after(t, total == 1 ? CT_HOUR : 2 * CT_DAY), total);
     if (ct_has(t, CT_PRUNE))
         expect_prune(t);
     expect_hit(t, KEY, "a");

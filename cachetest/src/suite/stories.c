@@ -29,18 +29,18 @@ static void renewals_move_expiries(ct_case *t, turn_taker *turn)
 static void a_counter_counts_until_it_expires(ct_case *t, turn_taker *turn)
 {
     cache_time expires = soon(t);
-    expect_total(t, KEY, 5, expires, 5);
+    ct_expect_total(t, KEY, 5, expires, 5);
     turn(t);
-    expect_total(t, KEY, 1, later(t), 6);
+    ct_expect_total(t, KEY, 1, later(t), 6);
     turn(t);
-    expect_total(t, KEY, -8, later(t), -2);
+    ct_expect_total(t, KEY, -8, later(t), -2);
     turn(t);
     ct_approach(t, expires);
-    expect_total(t, KEY, 1, later(t), -1);
+    ct_expect_total(t, KEY, 1, later(t), -1);
     outlive(t, expires);
-    expect_total(t, KEY, CT_TOTAL_LIMIT - 9, later(t), CT_TOTAL_LIMIT - 9);
+    ct_expect_total(t, KEY, CT_TOTAL_LIMIT - 9, later(t), CT_TOTAL_LIMIT - 9);
     turn(t);
-    expect_total(t, KEY, 2, later(t), CT_TOTAL_LIMIT - 7);
+    ct_expect_total(t, KEY, 2, later(t), CT_TOTAL_LIMIT - 7);
 }
 
 static void a_clear_leaves_an_empty_space(ct_case *t, turn_taker *turn)

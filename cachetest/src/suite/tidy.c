@@ -116,12 +116,12 @@ static void renew_every_way(ct_case *t)
 static void count_every_way(ct_case *t)
 {
     bool injected = !ct_claims(t, CACHE_OWN_CLOCK);
-    expect_total(t, KEY, 0, CT_LAST_TIME, 0);
-    expect_total(t, OTHER_KEY, 1, injected ? after(t, 1) : later(t), 1);
+    ct_expect_total(t, KEY, 0, CT_LAST_TIME, 0);
+    ct_expect_total(t, OTHER_KEY, 1, injected ? after(t, 1) : later(t), 1);
     if (injected)
         ct_move_to(t, after(t, 1));
-    expect_total(t, OTHER_KEY, 1, later(t), injected ? 1 : 2);
-    expect_total(t, OTHER_KEY, 1, later(t), injected ? 2 : 3);
+    ct_expect_total(t, OTHER_KEY, 1, later(t), injected ? 1 : 2);
+    ct_expect_total(t, OTHER_KEY, 1, later(t), injected ? 2 : 3);
     expect_delete(t, OTHER_KEY);
 }
 
