@@ -100,7 +100,7 @@ TEST(so_does_every_injection_on_every_kind_of_client)
             *(ct_is_process(step->client) ? &on_processes : &on_threads) |=
                 CT_ONLY(step->injection.action);
     }
-    assert_int_equal(on_processes, CT_ONLY(CT_ACTION_COUNT) - 1);
+    assert_int_equal(on_processes, CT_ONLY(CT_CUT) - 1);
     assert_int_equal(on_threads, on_processes & ~(CT_ONLY(CT_KILL) | CT_ONLY(CT_TEAR)));
 }
 

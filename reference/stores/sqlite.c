@@ -72,8 +72,9 @@ static cache_result sqlite_delete_if(void *store, cache_call *call, const cache_
 
 static void sqlite_describe(void *store, cache_traits *traits)
 {
-    (void)store;
-    traits->flags = CACHE_SHARED | CACHE_DURABLE | CACHE_FOREVER;
+    const database *db = store;
+    traits->flags =
+        CACHE_SHARED | CACHE_DURABLE | CACHE_FOREVER | (db->file.syncs ? CACHE_SYNCED : 0);
     traits->max_value_size = MAX_VALUE_SIZE;
 }
 

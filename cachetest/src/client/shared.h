@@ -46,6 +46,11 @@ typedef struct ct_settings {
     bool out_of_process; /* the driver only relays calls to a child process, which is the store */
     bool audit;          /* also fail a case that expects something other than the model demands */
 
+    uint32_t disruption_count;
+    char disruptions[CT_DISRUPTION_LIMIT][CT_VALUE_HEAD]; /* the commands, as reports show them */
+    int64_t recover_ms;
+    int64_t recover_by_us; /* from the latest disruption before this worker; or 0 */
+
     bool traits_known;
     cache_traits traits;
     ct_medium medium;

@@ -16,7 +16,8 @@ const ct_deviation_row ct_deviation_rows[CT_DEVIATION_COUNT] = {
                                CT_NO_LOCKS, true},
     [CT_PLAIN_EVICTION] = {"plain-eviction", "evicts a live row while an expired one holds a place",
                            .is_mimicked = true},
-    [CT_LOST_ROW] = {"lost-row", "loses a live row in a race, a kill, a fault or a refused write",
+    [CT_LOST_ROW] = {"lost-row",
+                     "loses a live row in a race, a kill, a fault, a disruption or a refused write",
                      CT_NO_LOCKS | CT_NO_SESSIONS},
 };
 

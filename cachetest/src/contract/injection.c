@@ -9,6 +9,7 @@ const ct_action_row ct_actions[CT_ACTION_COUNT] = {
     [CT_PAUSE] = {"pause", "paused", CT_DELAYS},
     [CT_KILL] = {"kill", "killed", CT_KILLS_IT},
     [CT_TEAR] = {"tear", "killed partway", CT_KILLS_IT, CT_ON(FILE_WRITE)},
+    [CT_CUT] = {"cut", "cut off", CT_KILLS_IT},
     [CT_FAULT_EIO] = {"eio", "given EIO", CT_FAILS_IT,
                       CT_ON(OPEN) | CT_ON(PATH) | CT_ON(FILE_READ) | CT_ON(FILE_WRITE) |
                           CT_ON(FILE_SYNC),

@@ -33,6 +33,9 @@ typedef enum ct_io_kind {
 #define CT_ON(io) (1U << CT_IO_##io)
 
 #define CT_SINK "sink"
+#define CT_RETURN                                                                   \
+    "return" /* which no call comes to, so it is killed or cut once it has returned \
+              */
 #define CT_INSTRUCTION "instruction"
 #define CT_IN_A_LIBRARY "library"
 
@@ -48,6 +51,7 @@ typedef struct ct_point {
     uint8_t io;
     uint8_t locks_held;
     bool acquires;      /* what comes next may shut other callers out */
+    bool syncs;         /* known only while the folder is recorded for a power cut */
     bool by_breakpoint; /* an instruction need not be reached step by step */
     uint16_t steps;     /* an instruction is this many steps past the one at address */
     uintptr_t address;  /* of the lock; or of an instruction, in the store's file */
@@ -67,6 +71,7 @@ typedef enum ct_action {
     CT_FAULT_RESET,
     CT_FAULT_LOST_REPLY,
     CT_FAULT_STALL, /* the request is held back until the call has given up, and then delivered */
+    CT_CUT,         /* the power: every process is killed, and the step says what is lost */
     CT_ACTION_COUNT
 } ct_action;
 

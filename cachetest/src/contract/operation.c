@@ -45,6 +45,9 @@ const ct_operation_row ct_operations[CT_OPERATION_COUNT] = {
     [CT_DROP] = {"drop", 0, IN_DRIVER(drop), CT_DROP},
 
     [CT_KILL_PROCESS] = {"kill", CT_EVERY_KEY, 0, CT_CLOSE},
+    [CT_CUT_POWER] = {"cut", CT_EVERY_KEY, 0, CT_CUT_POWER},
+    [CT_BEGIN_DISRUPTION] = {"begin", CT_EVERY_KEY | CT_DISRUPTS, 0, CT_BEGIN_DISRUPTION},
+    [CT_END_DISRUPTION] = {"end", CT_EVERY_KEY | CT_DISRUPTS, 0, CT_END_DISRUPTION},
     [CT_SET_CLOCK] = {"clock", CT_EVERY_KEY, 0, CT_SET_CLOCK},
     [CT_SET_ZONE] = {"zone", CT_EVERY_KEY | CT_TAKES_TEXT, 0, CT_SET_ZONE},
     [CT_NAME_SPACES] = {"names", CT_EVERY_KEY | CT_TAKES_TEXT, 0, CT_NAME_SPACES},

@@ -25,6 +25,9 @@ typedef enum ct_operation {
     CT_DROP,
 
     CT_KILL_PROCESS,
+    CT_CUT_POWER,
+    CT_BEGIN_DISRUPTION,
+    CT_END_DISRUPTION,
     CT_SET_CLOCK,   /* of a process's machine, to the step's expiry */
     CT_SET_ZONE,    /* restarts a process with the step's text as its TZ */
     CT_NAME_SPACES, /* makes both, with names as alike as the text says */
@@ -50,7 +53,8 @@ enum {
     CT_WATCHABLE = 1 << 14, /* it can overlap others, and take an injection */
     CT_STORES = 1 << 15,    /* it can make a row where there was none, so it can be full */
     CT_COUNTS = 1 << 16,    /* it takes a number to add, and answers a total */
-    CT_EXTRA = 1 << 17      /* it came with ABI 2, and no use needs a store to have it */
+    CT_EXTRA = 1 << 17,     /* it came with ABI 2, and no use needs a store to have it */
+    CT_DISRUPTS = 1 << 18   /* it runs a --disrupt command */
 };
 
 typedef struct ct_operation_row {

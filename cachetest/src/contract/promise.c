@@ -55,6 +55,12 @@ const ct_promise ct_promises[] = {
     {"name",
      "With text_keys, names that differ in any byte are different keys. The store may refuse "
      "a name with an error, and never answers wrongly for one."},
+    {"synced",
+     "With CACHE_SYNCED, after a power cut at any moment the space opens, and holds every "
+     "write that had returned. The write in flight is whole or absent."},
+    {"survive", "Through each --disrupt command the whole history is linearizable. Calls may fail "
+                "from the start of begin, and within --recover seconds of end the same handles "
+                "work again."},
     {NULL, NULL},
 };
 

@@ -2,6 +2,7 @@
 
 #include "base/proc.h"
 #include "client/shortage.h"
+#include "execute/disruption.h"
 #include "execute/spaces.h"
 #include "inject/stepper.h"
 #include "oracle/occasions.h"
@@ -153,12 +154,15 @@ ct_call *ct_record(ct_case *t, const ct_step *step, bool implied)
     const ct_handle *handle = &t->handles[step->handle];
     call->may_fail =
         ct_is(step->op, CT_METHOD) && (handle->retries || handle->impaired || step->hasty);
+    call->may_fail |= ct_is_disrupted(t) || ct_is_recovering(t);
+    call->io_failed |= ct_is_disrupted(t);
     /* With the usual timeout, a lock that an error left held would take 70 s to fail the case. */
-    call->timeout_ms = step->hasty      ? CT_HASTY_TIMEOUT_MS
-                       : call->may_fail ? (int32_t)CT_SECOND
-                       : step->patient  ? 0
-                       : t->has_killed  ? CT_SURVIVOR_TIMEOUT_MS
-                                        : CT_CALL_TIMEOUT_MS;
+    call->timeout_ms = step->hasty          ? CT_HASTY_TIMEOUT_MS
+                       : ct_is_disrupted(t) ? CT_DISRUPTED_TIMEOUT_MS
+                       : call->may_fail     ? (int32_t)CT_SECOND
+                       : step->patient      ? 0
+                       : t->has_killed      ? CT_SURVIVOR_TIMEOUT_MS
+                                            : CT_CALL_TIMEOUT_MS;
     if (ct_is(step->op, CT_TAKES_NOW))
         call->now = ct_claims(t, CACHE_OWN_CLOCK) ? ct_machine_time() + step->skew : step->at;
     /* A real clock can overtake a short expiry, and the store is promised that it has not. */

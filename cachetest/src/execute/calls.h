@@ -5,7 +5,8 @@
 #include "execute/case.h"
 
 enum {
-    CT_SURVIVOR_TIMEOUT_MS = 3000
+    CT_SURVIVOR_TIMEOUT_MS = 3000,
+    CT_DISRUPTED_TIMEOUT_MS = 200 /* each call on a frozen server waits it out */
 };
 
 /* Makes sure that the client is running, or ends the case. variables restart its process. */

@@ -146,6 +146,7 @@ void ct_run_case(ct_host *host, const ct_case_def *def)
         .history = &shared->history,
         .traits = &shared->settings.traits,
         .oracle = {&shared->settings.traits, &shared->history, shared->settings.tolerance},
+        .disruption.recover_by_us = def->needs & CT_PATIENT ? shared->settings.recover_by_us : 0,
     };
     memset(&shared->outcome, 0, sizeof shared->outcome);
     shared->outcome.failure.tolerated = t.oracle.tolerance.tolerated;
@@ -240,6 +241,7 @@ void ct_need_claim(ct_case *t, uint32_t flag)
                 flag == CACHE_SHARED    ? "CACHE_SHARED"
                 : flag == CACHE_DURABLE ? "CACHE_DURABLE"
                 : flag == CT_TEXT_KEYS  ? "text_keys"
+                : flag == CACHE_SYNCED  ? "CACHE_SYNCED"
                 : flag == CACHE_EVICTS  ? "CACHE_EVICTS"
                 : flag == CACHE_FOREVER ? "CACHE_FOREVER"
                                         : "CACHE_OWN_CLOCK");

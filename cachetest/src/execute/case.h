@@ -31,7 +31,10 @@ enum {
     CT_ANY_METHOD = 1 << 5,  /* the hint for a race goes by the calls that were in it */
     CT_ANY_PROMISE = 1 << 6, /* its programs may break any, whatever its id says */
     CT_SHOWS_ALL = 1 << 7,   /* its counterexample is its whole program */
-    CT_WAITS_LONG = 1 << 8 /* for a clock that cannot be moved. If it is skipped, nothing expired */
+    CT_WAITS_LONG =
+        1 << 8,          /* for a clock that cannot be moved. If it is skipped, nothing expired */
+    CT_LAST = 1 << 9,    /* no other case after it, since it may leave the server changed */
+    CT_PATIENT = 1 << 10 /* it waits for a server that is recovering from a disruption */
 };
 
 /* Also among its needs: the extra that it is about. A store without that is not asked. */
@@ -76,6 +79,13 @@ typedef struct ct_handle {
     uint8_t retries;    /* how many more calls may fail, after a fault */
 } ct_handle;
 
+typedef struct ct_disruption {
+    bool is_under_way, is_ending;
+    bool awaits_answer;    /* its command is running */
+    int line;              /* to the disrupter */
+    int64_t recover_by_us; /* once it has ended; or 0 */
+} ct_disruption;
+
 struct ct_case {
     const ct_case_def *def;
     ct_host *host;
@@ -89,9 +99,11 @@ struct ct_case {
     ct_folders folders;
     ct_handle handles[CT_HANDLES];
     ct_pace pace;
-    ct_call stand_in; /* the answer of the latest step that had them */
-    cache_time now;   /* the injected clock */
-    bool has_killed;  /* in these spaces */
+    ct_call stand_in;     /* the answer of the latest step that had them */
+    cache_time now;       /* the injected clock */
+    bool has_killed;      /* in these spaces */
+    ct_unsynced unsynced; /* at the latest power cut */
+    ct_disruption disruption;
 
     uint64_t program;   /* the index of the one under way */
     unsigned warmed_up; /* the operations that a search has made at least once, each a bit */

@@ -1,5 +1,7 @@
 /* Steps that overlap, or that have an injection. */
 #include "execute/calls.h"
+#include "execute/disruption.h"
+#include "execute/power.h"
 #include "execute/runner.h"
 #include "execute/spaces.h"
 #include "execute/stand_ins.h"
@@ -19,6 +21,7 @@ typedef struct outlook {
     bool leaver_writes;
     bool has_fault, has_kill, has_pause;
     int32_t held_ms;
+    const ct_step *cut;
 } outlook;
 
 static outlook look_ahead(const ct_step *steps, size_t count)
@@ -35,6 +38,7 @@ static outlook look_ahead(const ct_step *steps, size_t count)
         o.has_fault |= step->hasty || (effect == CT_FAILS_IT && step->injection.point.nth);
         o.has_kill |= effect == CT_KILLS_IT;
         o.has_pause |= effect == CT_DELAYS;
+        o.cut = ct_step_cuts(step) ? step : o.cut;
         o.held_ms += step->injection.hold_ms;
     }
     o.leaver_writes = writing & o.leaving;
@@ -73,7 +77,7 @@ static void record(ct_case *t, const ct_step *step, const outlook *o)
     for (uint32_t nth = 0; nth <= step->again; nth++) {
         repeat.key = ct_step_key(step, nth);
         ct_call *call = ct_record(t, &repeat, nth > 0);
-        if (call->timeout_ms && !step->hasty &&
+        if (call->timeout_ms && !step->hasty && !ct_is_disrupted(t) &&
             (o->has_kill || o->held_ms + CT_SURVIVOR_TIMEOUT_MS > call->timeout_ms))
             call->timeout_ms = o->held_ms + CT_SURVIVOR_TIMEOUT_MS;
         if (repeat.injection.action == CT_FAULT_STALL && repeat.injection.point.nth)
@@ -173,7 +177,7 @@ static void note_failed_io(ct_case *t, ct_call *calls, size_t count)
         any |= met_a_fault(&calls[i]);
     for (ct_call *call = calls; call < calls + count; call++) {
         ct_handle *handle = &t->handles[call->step.handle];
-        call->io_failed = any || handle->impaired;
+        call->io_failed |= any || handle->impaired;
         handle->ailing = any && (handle->ailing || call->result != CACHE_OK);
     }
 }
@@ -278,7 +282,9 @@ ct_overlap_end ct_run_together(ct_case *t, const ct_step *steps, size_t count,
         ct_technique_used(t, CT_STRESS);
     ct_uphold(t, ct_oracle_judge(&t->oracle, calls, o.calls));
 
-    for (unsigned client = CT_FIRST_PROCESS; client < CT_CLIENTS; client++) {
+    if (o.cut)
+        ct_cut_power(t, o.cut->loss, true);
+    for (unsigned client = CT_FIRST_PROCESS; client < CT_CLIENTS && !o.cut; client++) {
         if (ending >> client & 1 && t->host->pool.clients[client].site)
             ct_client_kill(&t->host->pool.clients[client]);
         if (ending >> client & 1)

@@ -3,6 +3,7 @@
 
 #include "execute/calls.h"
 #include "execute/clock.h"
+#include "execute/power.h"
 #include "execute/spaces.h"
 
 enum {
@@ -100,6 +101,14 @@ static bool starts_afresh(const ct_step *step)
     return step->op == CT_DROP && ct_space_of(step->handle) == 0;
 }
 
+static const ct_step *last_cut_in_this_space(const ct_program *program, const ct_step *step)
+{
+    const ct_step *last = NULL;
+    for (; step < program->steps + program->count && !starts_afresh(step); step++)
+        last = ct_step_cuts(step) ? step : last;
+    return last;
+}
+
 static void begin(ct_case *t, const ct_program *program)
 {
     const ct_space *space = &t->oracle.spaces[0];
@@ -116,12 +125,17 @@ ct_overlap_end ct_execute(ct_case *t, const ct_program *program, const ct_execut
 {
     run r = {t, how, ct_hashed_key(how->salt)};
     ct_overlap_end last = {0};
+    const ct_step *last_cut = NULL;
     uint32_t *begun = &t->shared->steps_begun;
     begin(t, program);
     for (uint32_t next = *begun = 0; next < program->count; next = *begun) {
         const ct_step *step = &program->steps[next];
         size_t count = ct_overlap_size(program, step);
         *begun = next + (uint32_t)count;
+        if (next == 0 || starts_afresh(step - 1))
+            last_cut = last_cut_in_this_space(program, step);
+        if (last_cut && step <= last_cut)
+            ct_prepare_for_a_cut(t);
         if (starts_afresh(step)) {
             if (next > 0)
                 ct_renew_spaces(t, program->origin);

@@ -2,6 +2,8 @@
 
 #include "execute/calls.h"
 #include "execute/clock.h"
+#include "execute/disruption.h"
+#include "execute/power.h"
 #include "inject/coverage.h"
 
 #include <errno.h>
@@ -80,15 +82,22 @@ static ct_call *call_for(ct_case *t, ct_operation op, unsigned handle, bool impl
 {
     const ct_step step = {(uint8_t)op, (uint8_t)(handle < CT_CLIENTS ? handle : 0), (uint8_t)handle,
                           .patient = t->manner.patient, .at = ct_now(t)};
-    ct_call *call = ct_record(t, &step, implied);
-    ct_perform_alone(t, call);
-    return call;
+    for (unsigned failures = 0;; implied = true) {
+        bool may_recover = ct_is_recovering(t);
+        ct_call *call = ct_record(t, &step, implied);
+        ct_perform_alone(t, call);
+        if (call->result != CACHE_ERROR || !may_recover)
+            return call;
+        ct_await_recovery(t, failures++);
+        ct_make_room(t, 1);
+    }
 }
 
 void ct_open_handle(ct_case *t, unsigned handle, bool implied)
 {
     if (t->handles[handle].open)
         return;
+    ct_need(t, !ct_is_disrupted(t), "a handle has to be open before a disruption begins");
     ct_admit_handle(t, handle, 0);
     ct_need_client(t, handle < CT_CLIENTS ? handle : 0);
     ct_make_room(t, 1);
@@ -156,6 +165,8 @@ void ct_remove_space(ct_case *t, unsigned space)
 
 void ct_remove_spaces(ct_case *t)
 {
+    ct_end_any_disruption(t);
+    ct_expect_no_cut(t);
     t->oracle.first_deferred = NULL;
     for (unsigned handle = CT_HANDLES; handle-- > 0;) {
         ct_close_handle(t, handle, true);

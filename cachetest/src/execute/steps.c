@@ -1,6 +1,8 @@
 /* Steps that run alone. */
 #include "execute/calls.h"
+#include "execute/disruption.h"
 #include "execute/plan.h"
+#include "execute/power.h"
 #include "execute/runner.h"
 #include "execute/spaces.h"
 #include "execute/stand_ins.h"
@@ -11,14 +13,19 @@
 static const ct_call *call_until_it_works(ct_case *t, const ct_step *step, bool implied)
 {
     ct_handle *handle = &t->handles[step->handle];
-    for (;; implied = true) {
+    for (unsigned failures = 0;; implied = true) {
+        bool may_recover = ct_is_recovering(t);
         ct_make_room(t, 1);
         ct_call *call = ct_record(t, step, implied);
         ct_perform_alone(t, call);
         handle->ailing = handle->retries && (call->result == CACHE_ERROR ||
                                              (handle->ailing && call->result == CACHE_NO));
-        call->io_failed = call->result == CACHE_NO && (handle->ailing || handle->impaired);
+        call->io_failed |= call->result == CACHE_NO && (handle->ailing || handle->impaired);
         ct_uphold(t, ct_oracle_judge(&t->oracle, call, 1));
+        if (call->result == CACHE_ERROR && may_recover) {
+            ct_await_recovery(t, failures++);
+            continue;
+        }
         if (!handle->retries || handle->impaired || step->value.size > ct_max_value(t))
             return call;
         /* A no that may hide an error is tried again too, to tell that from a row that is lost. */
@@ -116,6 +123,13 @@ const ct_call *ct_run_step(ct_case *t, const ct_step *step)
         return NULL;
     case CT_KILL_PROCESS:
         kill_process(t, step);
+        return NULL;
+    case CT_CUT_POWER:
+        ct_cut_power(t, step->loss, false);
+        return NULL;
+    case CT_BEGIN_DISRUPTION:
+    case CT_END_DISRUPTION:
+        ct_disrupt(t, step);
         return NULL;
     case CT_DROP:
         drop_second_space(t);

@@ -71,6 +71,17 @@ static void describe_arguments(ct_line *line, const ct_history *history, const c
     }
 }
 
+static void describe_cut(ct_line *line, const ct_history *history, const ct_step *step)
+{
+    const ct_call *latest = &history->calls[history->count - 1];
+    while (latest->step.op != CT_CUT_POWER)
+        latest--;
+    CT_FORMAT(line->args, "the power is cut");
+    if (&latest->step == step && history->lost[0])
+        CT_APPEND(line->args, ". Not synced, and lost: %.*s", (int)sizeof history->lost,
+                  history->lost);
+}
+
 static void describe_event(ct_line *line, const ct_history *history, const ct_step *step)
 {
     int process = step->client - CT_FIRST_PROCESS + 1;
@@ -79,6 +90,12 @@ static void describe_event(ct_line *line, const ct_history *history, const ct_st
     ct_quote(text, sizeof line->args / 2, step->value.head, (size_t)length);
     if (step->op == CT_KILL_PROCESS) {
         CT_FORMAT(line->args, "process %d is killed with SIGKILL", process);
+    } else if (step->op == CT_CUT_POWER) {
+        describe_cut(line, history, step);
+    } else if (ct_is(step->op, CT_DISRUPTS)) {
+        CT_FORMAT(line->args, "disruption %d %ss: %.*s %s", step->disruption + 1,
+                  ct_operation_name(step->op), length, (const char *)step->value.head,
+                  ct_operation_name(step->op));
     } else if (step->op == CT_SET_CLOCK) {
         ct_time_text(text, sizeof text, step->expires, history->origin);
         CT_FORMAT(line->args, "the clock of process %d's machine is set to %s", process, text);
@@ -303,6 +320,17 @@ static void select_reopenings(ct_selection *selection, const ct_history *history
     }
 }
 
+/* A finding is about these, wherever they stand before its last call. */
+static void select_outages(ct_selection *selection, const ct_history *history)
+{
+    uint32_t end = selection->count ? selection->calls[selection->count - 1] : 0;
+    for (uint32_t i = history->begin; i < end; i++) {
+        const ct_step *step = &history->calls[i].step;
+        if (step->op == CT_CUT_POWER || ct_is(step->op, CT_DISRUPTS))
+            ct_select(selection, i);
+    }
+}
+
 static int by_start(const void *left, const void *right, void *calls)
 {
     int64_t first = ((const ct_call *)calls)[*(const uint32_t *)left].start;
@@ -315,6 +343,7 @@ void ct_describe(ct_failure *failure, const ct_history *history, ct_selection se
 {
     if (!cast_of(history, &selection, &(bool){false}).several_clients)
         ct_select_rare_writes(&selection, history);
+    select_outages(&selection, history);
     select_reopenings(&selection, history);
     qsort_r(selection.calls, selection.count, sizeof *selection.calls, by_start,
             (void *)history->calls);

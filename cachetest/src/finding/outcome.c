@@ -19,6 +19,8 @@ const char *ct_technique_name(ct_technique technique)
         [CT_STRESS] = "stress",
         [CT_PROCESSES] = "other processes",
         [CT_KILLS] = "kills",
+        [CT_POWER_CUTS] = "power cuts",
+        [CT_DISRUPTIONS] = "disruptions",
         [CT_FAILING_IO] = "failing I/O",
         [CT_FAKE_CLOCK] = "a moved machine clock",
         [CT_HEAP_WATCH] = "a memory gauge",

@@ -16,6 +16,8 @@ typedef enum ct_technique {
     CT_STRESS,
     CT_PROCESSES,
     CT_KILLS,
+    CT_POWER_CUTS,
+    CT_DISRUPTIONS,
     CT_FAILING_IO,
     CT_FAKE_CLOCK,
     CT_HEAP_WATCH,

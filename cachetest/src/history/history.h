@@ -27,6 +27,7 @@ typedef struct ct_history {
     char errors[CT_CLIENTS][CACHE_ERROR_SIZE]; /* of each client's latest call that failed */
     uint32_t place_count;
     ct_place places[CT_PLACES_KEPT]; /* the latest */
+    char lost[120];                  /* to the latest power cut, in words */
     ct_call calls[CT_HISTORY_LIMIT];
 } ct_history;
 
@@ -58,5 +59,12 @@ void ct_history_program(const ct_history *history, uint32_t first, uint32_t end,
  */
 bool ct_history_excerpt(const ct_history *history, const uint32_t *chosen, size_t count, size_t nth,
                         ct_program *program);
+
+/* The same for calls, in the order that they began, among which is a disruption. */
+void ct_history_outline(const ct_history *history, const uint32_t *chosen, size_t count,
+                        ct_program *program);
+
+/* Such calls may have come before the command took effect. Moves each begin on, up to its end. */
+void ct_postpone_disruptions(ct_program *outline);
 
 #endif

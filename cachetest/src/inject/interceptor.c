@@ -4,6 +4,7 @@
 #include "base/proc.h"
 #include "inject/faults.h"
 #include "inject/lender.h"
+#include "inject/recorder.h"
 #include "inject/stack.h"
 #include "inject/watch.h"
 
@@ -106,8 +107,12 @@ static void handle(ct_interceptor *interceptor, ct_syscall *call)
     ct_mailbox *mailbox = interceptor->mailbox;
     if (mailbox && atomic_load(&mailbox->watching) == CT_SHAKE)
         ct_shake();
+    ct_syscall_identify(call);
+    bool is_recorded = mailbox && mailbox->is_recorded;
     if (!mailbox || !ct_awaits_syscall(mailbox, ct_syscall_name(call)) ||
         !ct_syscall_classify(call) || !made_for_the_call(interceptor, call)) {
+        if (is_recorded)
+            ct_record_syscall(call, CT_NO_ACTION);
         ct_syscall_continue(call);
         return;
     }
@@ -115,7 +120,11 @@ static void handle(ct_interceptor *interceptor, ct_syscall *call)
         call->lender = interceptor->lender;
     ct_point point = {.kind = CT_BEFORE_SYSCALL, .io = call->io, .acquires = call->acquires};
     CT_FORMAT(point.name, "%s", ct_syscall_name(call));
-    if (ct_reach(mailbox, point))
+    point.syncs = is_recorded && ct_syscall_syncs(call);
+    bool is_reached = ct_reach(mailbox, point);
+    if (is_recorded)
+        ct_record_syscall(call, is_reached ? mailbox->batch.injection.action : CT_NO_ACTION);
+    if (is_reached)
         inject(interceptor, call, mailbox->batch.injection.action);
     else if (atomic_load(&mailbox->stopped))
         ct_fault_follow(call, mailbox->batch.injection.action, &interceptor->held);

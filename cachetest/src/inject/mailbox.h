@@ -55,6 +55,7 @@ typedef struct ct_mailbox {
     _Atomic uint32_t forbidden; /* the ct_forbidden that kept a fault from being injected */
     int32_t lender;             /* the socket on which its process is to lend descriptors, or 0 */
     bool is_filtered;
+    _Atomic bool is_recorded; /* for a power cut, so the interceptor needs its every call */
     ct_batch batch;
     ct_point stopped_at;
     bool locates;   /* the frames of machine code are worth their cost */

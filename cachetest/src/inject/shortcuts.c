@@ -22,7 +22,7 @@ static bool may_skip(const char *name)
 {
     if (own_mailbox && atomic_load(&own_mailbox->watching) == CT_SHAKE)
         ct_shake();
-    return own_mailbox && !ct_awaits_syscall(own_mailbox, name);
+    return own_mailbox && !own_mailbox->is_recorded && !ct_awaits_syscall(own_mailbox, name);
 }
 
 #define DIRECT(name, fd, ...) syscall(SYS_##name, CT_UNFILTERED | (uint32_t)(fd), __VA_ARGS__)

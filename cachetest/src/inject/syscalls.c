@@ -11,6 +11,7 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -26,6 +27,8 @@ typedef enum subject {
     DESCRIPTOR, /* the first argument */
     PATH,       /* the first argument */
     PATH_AT,    /* the second */
+    MAPPING,    /* or every file */
+    RING,       /* of requests that cannot be seen; it is no point of a call */
     NOTHING     /* in particular; only the calling thread's count */
 } subject;
 
@@ -54,10 +57,16 @@ static const struct known {
     CALL(pwrite64, DESCRIPTOR, CT_IO_FILE_WRITE, CT_ONE_BUFFER, true),
     CALL(writev, DESCRIPTOR, CT_IO_FILE_WRITE, CT_IOVEC),
     CALL(pwritev, DESCRIPTOR, CT_IO_FILE_WRITE, CT_IOVEC, true),
+    CALL(pwritev2, DESCRIPTOR, CT_IO_FILE_WRITE, CT_IOVEC, true),
     CALL(sendto, DESCRIPTOR, CT_IO_FILE_WRITE, CT_ONE_BUFFER),
     CALL(sendmsg, DESCRIPTOR, CT_IO_FILE_WRITE, CT_MSGHDR),
     CALL(fsync, DESCRIPTOR, CT_IO_FILE_SYNC),
     CALL(fdatasync, DESCRIPTOR, CT_IO_FILE_SYNC),
+    CALL(syncfs, DESCRIPTOR, CT_IO_FILE_SYNC),
+    CALL(msync, MAPPING, CT_IO_FILE_SYNC),
+    CALL(sync, MAPPING, CT_IO_OTHER),
+    CALL(io_uring_enter, RING),
+    CALL(io_submit, RING),
     CALL(ftruncate, DESCRIPTOR, CT_IO_FILE_SYNC),
     CALL(fallocate, DESCRIPTOR, CT_IO_FILE_SYNC),
     CALL(flock, DESCRIPTOR, CT_IO_FILE_LOCK),
@@ -73,6 +82,7 @@ static const struct known {
     CALL(renameat2, PATH_AT, CT_IO_PATH),
     CALL(unlinkat, PATH_AT, CT_IO_PATH),
     CALL(linkat, PATH_AT, CT_IO_PATH),
+    CALL(symlinkat, PATH, CT_IO_PATH),
     CALL(mkdirat, PATH_AT, CT_IO_PATH),
     CALL(newfstatat, PATH_AT, CT_IO_PATH),
     CALL(statx, PATH_AT, CT_IO_PATH),
@@ -182,24 +192,38 @@ int ct_syscall_borrow(const ct_syscall *call)
     return fd;
 }
 
-int ct_syscall_reopen(const ct_syscall *call)
+bool ct_syscall_is_waiting(const ct_syscall *call)
+{
+    return ioctl(call->listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &call->request.id) == 0;
+}
+
+bool ct_syscall_open_file(const ct_syscall *call, ct_open_file *file)
 {
     char path[64];
     char info[256] = "";
-    int theirs = (int)call->request.data.args[0];
-    CT_FORMAT(path, "/proc/%u/fdinfo/%d", call->request.pid, theirs);
+    CT_FORMAT(path, "/proc/%u/fdinfo/%d", call->request.pid, (int)call->request.data.args[0]);
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
-        return -1;
+        return false;
     const char *flags = read(fd, info, sizeof info - 1) > 0 ? strstr(info, "flags:") : NULL;
     close(fd);
-    if (!flags)
+    if (flags)
+        *file = (ct_open_file){(int)strtol(flags + strlen("flags:"), NULL, 8),
+                               strtoll(info + strlen("pos:"), NULL, 10)};
+    return flags;
+}
+
+int ct_syscall_reopen(const ct_syscall *call)
+{
+    char path[64];
+    ct_open_file theirs;
+    if (!ct_syscall_open_file(call, &theirs))
         return -1;
-    int mode = (int)strtol(flags + strlen("flags:"), NULL, 8) & (O_ACCMODE | O_APPEND | O_DIRECT);
-    CT_FORMAT(path, "/proc/%u/fd/%d", call->request.pid, theirs);
-    fd = open(path, mode | O_NONBLOCK | O_CLOEXEC);
+    CT_FORMAT(path, "/proc/%u/fd/%d", call->request.pid, (int)call->request.data.args[0]);
+    int fd =
+        open(path, (theirs.flags & (O_ACCMODE | O_APPEND | O_DIRECT)) | O_NONBLOCK | O_CLOEXEC);
     if (fd >= 0)
-        lseek(fd, strtoll(info + strlen("pos:"), NULL, 10), SEEK_SET);
+        lseek(fd, theirs.offset, SEEK_SET);
     return fd;
 }
 
@@ -322,14 +346,22 @@ const char *ct_syscall_name(const ct_syscall *call)
     return entry_for(call)->name;
 }
 
-bool ct_syscall_classify(ct_syscall *call)
+void ct_syscall_identify(ct_syscall *call)
 {
     const struct known *entry = entry_for(call);
     call->io = entry->io;
     call->buffers = entry->buffers;
-    call->positioned = entry->positioned;
+    /* pwritev2 takes -1 for the file's own offset. */
+    call->positioned = entry->positioned && call->request.data.args[3] != UINT64_MAX;
     call->on_socket = entry->subject == NOTHING;
+}
 
+bool ct_syscall_classify(ct_syscall *call)
+{
+    const struct known *entry = entry_for(call);
+    if (entry->subject == MAPPING || entry->subject == RING)
+        return entry->subject == MAPPING &&
+               (entry->number != SYS_msync || call->request.data.args[2] & MS_SYNC);
     if (entry->subject == DESCRIPTOR)
         return classify_descriptor(call);
     return call->on_socket ||

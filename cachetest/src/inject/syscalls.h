@@ -37,7 +37,10 @@ int ct_syscalls_listen(void);
 
 const char *ct_syscall_name(const ct_syscall *call);
 
-/* Fills in the rest from the request. False for what is none of the store's I/O, such as a log. */
+/* Fills in the rest from the request's number, as it would be for a file. */
+void ct_syscall_identify(ct_syscall *call);
+
+/* Then looks at what it works on. False for what is none of the store's I/O, such as a log. */
 bool ct_syscall_classify(ct_syscall *call);
 
 /* Each answers the call: it goes on, or returns the result (-errno to fail) without being run. */
@@ -53,6 +56,17 @@ bool ct_syscall_is_local(const ct_syscall *call);
 
 /* Our own descriptor for the file or socket that is the call's first argument; or -1. */
 int ct_syscall_borrow(const ct_syscall *call);
+
+/* Whether its thread is still waiting for the answer, and has not been killed. */
+bool ct_syscall_is_waiting(const ct_syscall *call);
+
+typedef struct ct_open_file {
+    int flags;
+    off_t offset;
+} ct_open_file;
+
+/* What /proc says of the descriptor that is the call's first argument. */
+bool ct_syscall_open_file(const ct_syscall *call, ct_open_file *file);
 
 /* The same file at the same offset, but moving ours does not move the caller's; or -1. */
 int ct_syscall_reopen(const ct_syscall *call);

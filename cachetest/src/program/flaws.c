@@ -26,6 +26,7 @@ static bool is_well_formed(const ct_step *step)
            step->handle < CT_HANDLES && (owns_handle || borrows_handle) &&
            step->value.head_size <= CT_MIN(step->value.size, CT_VALUE_HEAD) && !step->unscheduled &&
            step->injection.action < CT_ACTION_COUNT && point->kind < CT_AFTER_A_WHILE &&
+           step->loss.kind < CT_LOSS_KIND_COUNT && step->disruption < CT_DISRUPTION_LIMIT &&
            memchr(point->name, 0, sizeof point->name) &&
            memchr(step->schedule, 0, sizeof step->schedule);
 }
@@ -143,10 +144,21 @@ static const char *flaw_in_rows(load *rows, const ct_step *step)
     return rows->bytes[space] > CT_BYTE_LIMIT ? "a program's values come to at most 64 MiB" : NULL;
 }
 
+/* The folder is recorded through the system calls of processes, and only those can be killed. */
+static const char *flaw_of_a_cut(bool *has_others, const ct_step *step)
+{
+    *has_others |= ct_is(step->op, CT_WATCHABLE) && !ct_is_process(step->client);
+    if (ct_step_cuts(step) && *has_others)
+        return "in a space whose power is to be cut, only processes make calls";
+    *has_others &= step->op != CT_DROP || ct_space_of(step->handle);
+    return NULL;
+}
+
 static const char *first_flaw(const ct_program *program, size_t *at, load *rows)
 {
     uint64_t calls = 0;
     overlap so_far = {0};
+    bool has_others = false;
     for (*at = 0; *at < program->count; ++*at) {
         const ct_step *step = &program->steps[*at];
         if (step->joins && *at == 0)
@@ -154,6 +166,7 @@ static const char *first_flaw(const ct_program *program, size_t *at, load *rows)
         if (!step->joins)
             so_far = (overlap){0};
         const char *flaw = flaw_of_step(step);
+        flaw = flaw ? flaw : flaw_of_a_cut(&has_others, step);
         if (!flaw && (ct_is_in_an_overlap(program, step) || step->injection.action))
             flaw = flaw_in_overlap(&so_far, step);
         if (flaw)

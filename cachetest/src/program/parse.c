@@ -127,6 +127,8 @@ static void read_arguments(parser *p, ct_step *step)
         step->expires = read_expiry(in);
     if (step->op == CT_SET_CLOCK)
         step->expires = ct_scan_time(in);
+    if (ct_is(step->op, CT_DISRUPTS) && ct_scan_word(in, "disruption"))
+        step->disruption = (uint8_t)(ct_scan_number(in, 1, CT_DISRUPTION_LIMIT) - 1);
 }
 
 static void use_handle(ct_scanner *in, ct_step *step, unsigned handle)
@@ -211,6 +213,21 @@ static bool read_injection(parser *p, ct_injection *injection)
     return true;
 }
 
+static bool read_loss(ct_scanner *in, ct_step *step)
+{
+    ct_loss loss = {0};
+    if (!ct_step_cuts(step) || !ct_scan_word(in, "losing"))
+        return false;
+    while (loss.kind < CT_LOSS_KIND_COUNT && !ct_scan_word(in, ct_loss_names[loss.kind]))
+        loss.kind++;
+    if (loss.kind == CT_LOSS_KIND_COUNT)
+        ct_scan_fail_expecting(in, "all, data, names, contents, name, file, sector, tail or mix");
+    if (ct_loss_is_numbered(loss))
+        loss.nth = (uint16_t)(ct_scan_number(in, 1, UINT16_MAX + 1) - 1);
+    step->loss = loss;
+    return true;
+}
+
 static void add_step(parser *p, ct_step step)
 {
     if (p->program->count == CT_STEP_LIMIT)
@@ -227,7 +244,7 @@ static void read_step(parser *p)
     ct_step step = {.joins = ct_scan_mark(in, "&"), .at = p->now};
     step.op = read_operation(in);
     read_arguments(p, &step);
-    while (read_client(in, &step) ||
+    while (read_client(in, &step) || read_loss(in, &step) ||
            (ct_is(step.op, CT_WATCHABLE) &&
             (read_manner(in, &step) || read_injection(p, &step.injection))))
         continue;

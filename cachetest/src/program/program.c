@@ -67,6 +67,15 @@ size_t ct_overlap_size(const ct_program *program, const ct_step *first)
     return size;
 }
 
+bool ct_program_disrupts(const ct_program *program)
+{
+    EACH_STEP (program, step) {
+        if (ct_is(step->op, CT_DISRUPTS))
+            return true;
+    }
+    return false;
+}
+
 bool ct_program_is_concurrent(const ct_program *program)
 {
     EACH_STEP (program, step) {

@@ -47,6 +47,8 @@ static inline bool ct_is_in_an_overlap(const ct_program *program, const ct_step 
 /* Whether any step overlaps another or has an injection. */
 bool ct_program_is_concurrent(const ct_program *program);
 
+bool ct_program_disrupts(const ct_program *program);
+
 /* Why the program may not be run, and at which step; or NULL. Takes any bytes for a program. */
 const char *ct_program_flaw(const ct_program *program, size_t *at);
 

@@ -3,6 +3,7 @@
 #define CT_STEP_H
 
 #include "contract/injection.h"
+#include "contract/loss.h"
 #include "contract/value.h"
 
 /* Clients make the calls. Client 0 is the runner's own thread, and cannot be paused. */
@@ -21,6 +22,10 @@ enum {
     CT_OTHER_SPACE_HANDLE,
     CT_HANDLES,
     CT_SPACES = 2
+};
+
+enum {
+    CT_DISRUPTION_LIMIT = 8 /* --disrupt commands */
 };
 
 /* How an overlap runs if the kit does not schedule it. Such a step is never saved. */
@@ -65,6 +70,8 @@ typedef struct ct_step {
     /* For client 0: each call is on a new thread, and any second handle is new too. They last until
      * a close. */
     bool newcomer;
+    uint8_t disruption; /* which --disrupt command, from 0 */
+    ct_loss loss;       /* to its power cut */
 } ct_step;
 
 static inline bool ct_is_process(unsigned client)
@@ -88,6 +95,11 @@ static inline bool ct_has_expiry(const ct_step *step)
 static inline bool ct_step_kills(const ct_step *step)
 {
     return step->op == CT_KILL_PROCESS || ct_effect_of(&step->injection) == CT_KILLS_IT;
+}
+
+static inline bool ct_step_cuts(const ct_step *step)
+{
+    return step->op == CT_CUT_POWER || step->injection.action == CT_CUT;
 }
 
 /* The key of the step's nth call, from 0. */

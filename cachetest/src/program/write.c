@@ -89,6 +89,13 @@ static void write_injection(FILE *out, const ct_injection *injection)
         fprintf(out, " for %dms", injection->hold_ms);
 }
 
+static void write_loss(FILE *out, ct_loss loss)
+{
+    fprintf(out, " losing %s", ct_loss_names[loss.kind]);
+    if (ct_loss_is_numbered(loss))
+        fprintf(out, " %d", loss.nth + 1);
+}
+
 static void write_step(FILE *out, const ct_step *step, ct_keys *keys, int64_t *now)
 {
     fprintf(out, "%s%s", step->joins ? "& " : "", ct_operation_name(step->op));
@@ -98,6 +105,8 @@ static void write_step(FILE *out, const ct_step *step, ct_keys *keys, int64_t *n
         write_value(out, &step->value);
     if (ct_is(step->op, CT_COUNTS))
         fprintf(out, " by %" PRId64, step->by);
+    if (ct_is(step->op, CT_DISRUPTS))
+        fprintf(out, " disruption %d", step->disruption + 1);
     if (step->expires == CACHE_NEVER)
         fputs(" forever", out);
     else if (ct_has_expiry(step))
@@ -113,6 +122,8 @@ static void write_step(FILE *out, const ct_step *step, ct_keys *keys, int64_t *n
         write_manner(out, step);
     if (step->injection.action)
         write_injection(out, &step->injection);
+    if (ct_step_cuts(step))
+        write_loss(out, step->loss);
     fputc('\n', out);
 }
 

@@ -24,7 +24,10 @@ enum {
     NEW_THREADS = 1 << 14,
     NO_EXPIRY = 1 << 15,
     ODD_NAME = 1 << 16,
-    INTERRUPTION = FAULT | KILL,
+    POWER_CUT = 1 << 17,
+    DISRUPTION = 1 << 18,
+    OUTAGE = POWER_CUT | DISRUPTION,
+    INTERRUPTION = FAULT | KILL | OUTAGE,
     MANY_STEPS = 12,
     ORDINARY_SIZE = 24
 };
@@ -51,7 +54,11 @@ static unsigned needs_of_step(const ct_step *step, const ct_step *first_keyed)
     bool is_odd = step->tight || step->value.size != 1 || letter < 'a' || letter > 'z';
     bool has_key = ct_is(step->op, CT_TAKES_KEY);
     return (step->joins && step->client != step[-1].client ? RACE : 0) | (is_gap ? GAP : 0) |
-           (effect == CT_FAILS_IT || step->hasty ? FAULT : 0) | (ct_step_kills(step) ? KILL : 0) |
+           (effect == CT_FAILS_IT || step->hasty ? FAULT : 0) |
+           (ct_step_cuts(step)    ? POWER_CUT
+            : ct_step_kills(step) ? KILL
+                                  : 0) |
+           (ct_is(step->op, CT_DISRUPTS) ? DISRUPTION : 0) |
            (ct_space_of(step->handle) || step->op == CT_DROP ? OTHER_SPACE : 0) |
            (step->op == CT_SET_CLOCK || step->op == CT_SET_ZONE ? MACHINE_CLOCK : 0) |
            (step->newcomer ? NEW_THREADS | (step->handle ? OTHER_HANDLE : 0) : 0) |
@@ -94,6 +101,8 @@ static const char *promise_of(const ct_cause *c, const cache_traits *traits, siz
     bool bounded = ct_claimed_capacity(traits) != UINT64_MAX;
     if (c->violation == CT_LEAK)
         return "tidy";
+    if (c->needs & OUTAGE)
+        return c->needs & POWER_CUT ? "synced" : "survive";
     if (c->needs & FAULT)
         return "honest";
     if (c->needs & KILL)
@@ -188,7 +197,8 @@ static bool same_race(const ct_cause *a, const ct_cause *b)
 /* Damage that a fault leaves, a kill may leave too. But no kill is taken for an answer. */
 static bool same_interruption(const ct_cause *a, const ct_cause *b)
 {
-    return !(a->needs & KILL && b->needs & MISREAD) && !(b->needs & KILL && a->needs & MISREAD);
+    return (a->needs & OUTAGE) == (b->needs & OUTAGE) && !(a->needs & KILL && b->needs & MISREAD) &&
+           !(b->needs & KILL && a->needs & MISREAD);
 }
 
 /* Rows that do not outlive a close do not outlive a kill either. */
@@ -237,6 +247,8 @@ int ct_likeness(const ct_cause *unshrunk, const ct_cause *known)
 {
     if (known->deviation || unshrunk->deviation)
         return known->deviation == unshrunk->deviation;
+    if (unshrunk->needs & DISRUPTION || known->needs & OUTAGE & ~unshrunk->needs)
+        return 0;
     bool is_kin = known->family == unshrunk->family;
     bool may_shrink_to_it = unshrunk->family <= CT_OF_AN_INTERRUPTION &&
                             (known->family == CT_OF_A_SEQUENCE ||
@@ -259,6 +271,8 @@ void ct_keep_what_is_common(ct_cause *common, const ct_cause *other)
 
 static const char *kind_of(const ct_cause *c)
 {
+    if (c->needs & OUTAGE)
+        return c->needs & POWER_CUT ? "power-cut" : "disruption";
     return c->family == CT_OF_A_RACE ? "race" : c->needs & KILL ? "kill" : "fault";
 }
 
@@ -271,7 +285,7 @@ static ct_operation suspect_of(const ct_cause *c)
 
 void ct_cause_name(char *text, size_t capacity, const ct_cause *common)
 {
-    ct_operation suspect = suspect_of(common);
+    ct_operation suspect = common->needs & OUTAGE ? CT_NOTE : suspect_of(common);
     if (common->deviation)
         ct_format(text, capacity, "%s", ct_deviation_name(common->deviation));
     else if (common->family == CT_OF_A_SEQUENCE)
@@ -293,7 +307,8 @@ static bool is_named(ct_cause c, const char *name)
 
 bool ct_is_cause_name(const char *name)
 {
-    bool found = false;
+    bool found = is_named((ct_cause){.needs = POWER_CUT}, name) ||
+                 is_named((ct_cause){.needs = DISRUPTION}, name);
     EACH_DEVIATION (each, CT_ALL_DEVIATIONS)
         found |= is_named((ct_cause){.deviation = each}, name);
     for (const ct_promise *promise = ct_promises; promise->id; promise++) {
@@ -316,6 +331,8 @@ void ct_cause_text(char *text, size_t capacity, const ct_cause *common)
     } conditions[] = {
         {RACE, "calls that overlap"},
         {KILL, "a kill"},
+        {POWER_CUT, "a power cut"},
+        {DISRUPTION, "a disruption"},
         {FAULT, "failing I/O or a timeout"},
         {OTHER_HANDLE, "a second handle"},
         {OTHER_SPACE, "a second space"},

@@ -72,7 +72,7 @@ static void try_first_client_last(ct_shrinker *s)
     ct_shrink_offer(s);
 }
 
-/* A kill within a call may do as well once it has returned, and then a close may too. */
+/* A kill or a cut within a call may do as well once it has returned, and then a close may too. */
 static void kill_between_calls(ct_shrinker *s)
 {
     for (size_t i = 0; i < s->best->count && s->best->count < CT_STEP_LIMIT; i++) {
@@ -81,8 +81,10 @@ static void kill_between_calls(ct_shrinker *s)
         if (ct_effect_of(&step->injection) != CT_KILLS_IT || ct_is_in_an_overlap(candidate, step))
             continue;
         memmove(step + 1, step, (candidate->count++ - i) * sizeof *step);
+        step[1] = ct_step_cuts(step)
+                      ? (ct_step){CT_CUT_POWER, .at = step->at, .loss = step->loss}
+                      : (ct_step){CT_KILL_PROCESS, step->client, step->handle, .at = step->at};
         step->injection = (ct_injection){0};
-        step[1] = (ct_step){CT_KILL_PROCESS, step->client, step->handle, .at = step->at};
         ct_shrink_offer(s);
     }
 }

@@ -31,6 +31,8 @@ void ct_shrink_each_step(ct_shrinker *s, ct_edit *edit);
 
 void ct_shrink_to_a_sequence(ct_shrinker *s);
 void ct_shrink_clients(ct_shrinker *s);
+void ct_shrink_cuts(ct_shrinker *s);
+void ct_shrink_losses(ct_shrinker *s);
 void ct_shrink_keys(ct_shrinker *s);
 void ct_shrink_values(ct_shrinker *s);
 void ct_shrink_times(ct_shrinker *s);

@@ -255,6 +255,7 @@ static void set_calls(ct_shrinker *s, size_t step, uint32_t calls)
 static void cut_roughly(ct_shrinker *s)
 {
     ct_shrink_to_a_sequence(s);
+    ct_shrink_cuts(s);
     keep_only(s, is_on_the_last_key);
     keep_only(s, is_more_than_a_read);
     if (ct_program_is_concurrent(s->best) && s->best->count <= FEW_STEPS)
@@ -286,6 +287,7 @@ bool ct_shrink(ct_program *program, const ct_shrinking *how)
             continue;
         for (size_t i = 0; i < program->count; i++)
             ct_shrink_number(&s, 2, program->steps[i].again + 1, i, set_calls);
+        ct_shrink_losses(&s);
         ct_shrink_values(&s);
         ct_shrink_keys(&s);
         ct_shrink_times(&s);

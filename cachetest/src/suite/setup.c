@@ -60,4 +60,4 @@ static void drop_spaces(ct_case *t)
 
 const ct_case_def ct_meet_store_job = {"meet-store", meet_store};
 const ct_case_def ct_try_fake_clock_job = {"try-fake-clock", try_fake_clock};
-const ct_case_def ct_drop_spaces_job = {"drop-spaces", drop_spaces};
+const ct_case_def ct_drop_spaces_job = {"drop-spaces", drop_spaces, .needs = CT_PATIENT};

@@ -8,6 +8,7 @@ typedef struct store_facts {
     char name[256];
     bool has[CT_OPERATION_COUNT];
     bool opens;
+    bool may_have_a_server;
     cache_traits traits;
 } store_facts;
 

@@ -13,6 +13,7 @@
 #include <string.h>
 
 #define RUN "CACHETEST_SPECIMEN=%s cachetest run \"$BUILD/zoo/zoo.so\" --seed 1 --format json"
+#define DISRUPT "--disrupt 'sleep 0.05; echo >>outage' --recover 1"
 #define CATCHES SOURCE_DIR "/harness/selftest/zoo/catches.txt"
 #define DEVIATIONS SOURCE_DIR "/harness/selftest/zoo/deviations.txt"
 
@@ -110,9 +111,10 @@ static void expect_a_catch(char **store, const char *options)
     int limit = strcmp(store[NEEDS], "hang") == 0 ? 1 : 5;
     /* Shrinking would double the time that the slower kinds take. */
     bool shrinks = strcmp(store[NEEDS], "sequence") == 0 || strcmp(store[NEEDS], "crash") == 0;
+    bool disrupts = strcmp(store[NEEDS], "disruption") == 0;
     g_autofree char *others = options_to_allow(store, false);
-    expect_exit(1, RUN " %s %s --fail-fast --timeout %d %s", store[NAME], options, others, limit,
-                shrinks ? "" : "--no-shrink");
+    expect_exit(1, RUN " %s %s --fail-fast --timeout %d %s %s", store[NAME], options, others, limit,
+                shrinks ? "" : "--no-shrink", disrupts ? DISRUPT : "");
     assert_true(a_case_failed(store));
 }
 

@@ -97,8 +97,8 @@ static bool read_all(char **operands, int count, GPtrArray *paths, GPtrArray *pr
 static bool injected_nothing(const ct_program *program, const ct_outcome *outcome)
 {
     const ct_technique_use *use = outcome->techniques;
-    bool stopped = use[CT_AT_LOCKS].used || use[CT_AT_SYSCALLS].used || use[CT_IN_SINK].used ||
-                   use[CT_BY_INSTRUCTION].used || use[CT_FAILING_IO].used;
+    bool stopped = use[CT_POWER_CUTS].used || use[CT_AT_LOCKS].used || use[CT_AT_SYSCALLS].used ||
+                   use[CT_IN_SINK].used || use[CT_BY_INSTRUCTION].used || use[CT_FAILING_IO].used;
     bool was_to = false;
     EACH_STEP (program, step)
         was_to |= step->injection.action;
@@ -192,6 +192,8 @@ static bool can_write_reports(outputs *reports, const subject *store, GPtrArray 
 int command_replay(int argc, char **argv)
 {
     g_auto(outputs) reports = {0};
+    g_auto(subject) store = {0};
+    g_autofree char *recover_text = NULL;
     const cli_usage usage = {
         .operands = "STORE FILE...",
         .summary = "Runs programs that cachetest run or fuzz saved, or that you wrote.\n"
@@ -199,12 +201,13 @@ int command_replay(int argc, char **argv)
         .examples = "Examples:\n"
                     "  cachetest replay ./mystore.so cachetest-findings/add-1.replay\n"
                     "  cachetest replay --exec 'python3 store.py' regressions\n",
-        .options = (const GOptionEntry[]){OUTPUT_OPTIONS(&reports), G_OPTION_ENTRY_NULL}};
-    g_auto(subject) store = {0};
+        .options = (const GOptionEntry[]){DISRUPT_OPTIONS(&store, &recover_text),
+                                          OUTPUT_OPTIONS(&reports), G_OPTION_ENTRY_NULL}};
     g_auto(report) r = {0};
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) programs = g_ptr_array_new_with_free_func(g_free);
-    if (!subject_parse(&store, usage, &argc, &argv) || !recognize_target(&store) ||
+    if (!subject_parse(&store, usage, &argc, &argv) ||
+        !subject_accept_disruptions(&store, recover_text) || !recognize_target(&store) ||
         !read_all(argv + 1, argc - 1, paths, programs) ||
         !can_write_reports(&reports, &store, paths))
         return EXIT_NOT_JUDGED;
@@ -218,9 +221,12 @@ int command_replay(int argc, char **argv)
     r.whole = false;
     if (has_every_method(&r))
         replay_all(&r, s, paths, programs);
+    bool disruption_failed = session_disruption_failed(s);
     session_close(s);
     r.seconds = (double)(ct_elapsed_us() - began) / G_USEC_PER_SEC;
     int status = exit_status_of(&r, outputs_write(&reports, &r, replay_text));
+    if (disruption_failed)
+        return EXIT_NOT_JUDGED;
     return r.counts[SKIPPED] == r.cases->len
                ? cli_refuse("nothing was judged: every file was skipped")
                : status;

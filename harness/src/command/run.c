@@ -71,6 +71,7 @@ static bool parse(run *r, int argc, char **argv)
     g_autofree char *depth_text = NULL;
     g_autofree char *shard_text = NULL;
     g_auto(GStrv) uses = NULL;
+    g_autofree char *recover_text = NULL;
     const GOptionEntry options[] = {
         {"only", 0, 0, G_OPTION_ARG_STRING_ARRAY, &r->only, "Run these cases; may be repeated",
          "GLOB"},
@@ -91,6 +92,7 @@ static bool parse(run *r, int argc, char **argv)
          "Cases and findings that must fail, one a line", "FILE"},
         {"write-known-failing", 0, 0, G_OPTION_ARG_FILENAME, &r->new_known_path,
          "Write this run's findings there, for --known-failing", "FILE"},
+        DISRUPT_OPTIONS(&r->store, &recover_text),
         OUTPUT_OPTIONS(&r->reports),
         G_OPTION_ENTRY_NULL};
     const cli_usage usage = {
@@ -106,7 +108,7 @@ static bool parse(run *r, int argc, char **argv)
     int depth = CT_STANDARD;
     if (!subject_parse(&r->store, usage, &argc, &argv) ||
         !cli_choice("--depth", depth_text, depth_names, &depth) ||
-        !read_shard(shard_text, &r->store))
+        !subject_accept_disruptions(&r->store, recover_text) || !read_shard(shard_text, &r->store))
         return false;
     for (char **use = uses; use && *use; use++) {
         if (!read_use("--require", *use, &r->required))
@@ -123,6 +125,12 @@ static bool parse(run *r, int argc, char **argv)
 static bool goes_by_findings(const run *r)
 {
     return r->new_known_path || names_any_finding(r->known);
+}
+
+static int with_the_last_last(const void *left, const void *right)
+{
+    const ct_case_def *const *first = left, *const *second = right;
+    return (int)((*first)->needs & CT_LAST) - (int)((*second)->needs & CT_LAST);
 }
 
 static bool choose_cases(run *r)
@@ -142,6 +150,7 @@ static bool choose_cases(run *r)
             !any_pattern_matches(r->skip, def->id))
             g_ptr_array_add(r->queue, (void *)def);
     }
+    g_ptr_array_sort(r->queue, with_the_last_last); /* which is stable */
     return r->queue->len || cli_reject("--skip leaves no case to run");
 }
 
@@ -256,8 +265,10 @@ int command_run(int argc, char **argv)
     r.found.required = r.required;
     run_cases(&r, s);
     bool saved = report_sort_findings(&r.found, s, effort_for(&r), r.out);
+    bool disruption_failed = session_disruption_failed(s);
     session_close(s);
     report_heed_known_findings(&r.found, r.known);
     r.found.seconds = (double)(ct_elapsed_us() - began) / G_USEC_PER_SEC;
-    return deliver(&r, saved);
+    int status = deliver(&r, saved);
+    return disruption_failed ? EXIT_NOT_JUDGED : status;
 }

@@ -112,6 +112,22 @@ bool subject_parse(subject *store, cli_usage usage, int *argc, char ***argv)
     return can_run(store) && take_store(store, argc, *argv);
 }
 
+bool subject_accept_disruptions(subject *store, char *recover_text)
+{
+    guint64 recover = USUAL_RECOVER_S;
+    if (!cli_number("--recover", recover_text, 0, 86400, &recover))
+        return false;
+    store->recover_s = (int64_t)recover;
+    if (!store->disrupt)
+        return !recover_text || cli_reject("--recover goes with --disrupt");
+    for (char **command = store->disrupt; *command; command++) {
+        if (!*g_strstrip(*command))
+            return cli_reject("--disrupt takes a command");
+    }
+    return g_strv_length(store->disrupt) <= CT_DISRUPTION_LIMIT ||
+           cli_reject("--disrupt may be given at most %d times", CT_DISRUPTION_LIMIT);
+}
+
 bool subject_is_only_operand(const subject *store, int argc, char **argv)
 {
     if (argc == 1)

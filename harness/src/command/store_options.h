@@ -11,6 +11,23 @@
  */
 bool subject_parse(subject *store, cli_usage usage, int *argc, char ***argv);
 
+/* For the subcommands that take --disrupt. The text is read by subject_accept_disruptions. */
+#define DISRUPT_OPTIONS(store, recover_text)                                    \
+    {"disrupt",                                                                 \
+     0,                                                                         \
+     0,                                                                         \
+     G_OPTION_ARG_FILENAME_ARRAY,                                               \
+     &(store)->disrupt,                                                         \
+     "Run COMMAND begin, then COMMAND end, as clients work; may be repeated",   \
+     "COMMAND"},                                                                \
+    {                                                                           \
+        "recover", 0, 0, G_OPTION_ARG_STRING, recover_text,                     \
+            "The handles must work this long after COMMAND end (30)", "SECONDS" \
+    }
+
+/* Returns false, having said why, if they are wrong. */
+bool subject_accept_disruptions(subject *store, char *recover_text);
+
 /* Whether subject_parse has left no operand. If it has, says which. */
 bool subject_is_only_operand(const subject *store, int argc, char **argv);
 

@@ -65,6 +65,9 @@ finding *finding_new(const job_result *result, const cache_traits *traits)
 
     g_autofree ct_program *program = ct_program_new();
     ct_history_program(history, history->begin, history->count, program);
+    found->was_disrupted = ct_program_disrupts(program);
+    if (found->was_disrupted && !is_runnable(program))
+        ct_history_outline(history, shown->calls, shown->count, program);
     take_program(found, program, traits);
     ct_violation violation = found->failure.violation;
     if (violation == CT_LEAK || violation == CT_MISSING_METHOD || !is_runnable(program))
@@ -199,6 +202,13 @@ static uint32_t end_of_proof(const ct_history *history, const ct_failure *failur
 /* From the least to the most of the history. What ran freely is first given a schedule. */
 static bool find_program(const trial *t, ct_program *program)
 {
+    if (t->found->program && ct_program_disrupts(t->found->program)) {
+        ct_program_copy(program, t->found->program);
+        if (reproduces(t, program))
+            return true;
+        ct_postpone_disruptions(program);
+        return reproduces(t, program);
+    }
     const ct_history *history = t->found->history;
     const ct_selection shown = t->found->failure.shown;
     uint32_t end = end_of_proof(history, &t->found->failure);

@@ -8,6 +8,7 @@
 typedef struct finding {
     ct_failure failure;
     bool died, hung;
+    bool was_disrupted;
     char *last_words;    /* or NULL */
     ct_history *history; /* as it was first found, and only as long as it needs to be */
     ct_program *program; /* likewise short; NULL if the failure has no schedule */

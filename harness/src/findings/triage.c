@@ -7,6 +7,7 @@ typedef struct allowance {
     int64_t in_all_ms;
     unsigned replays;
     unsigned reruns; /* of a case whose failure has no schedule */
+    bool disrupts;   /* the server again, which takes seconds a try */
 } allowance;
 
 typedef struct sorter {
@@ -91,13 +92,18 @@ static casualty *likeliest_leader(const sorter *t, const casualty *c)
     return best;
 }
 
+static bool may_try_again(const sorter *t, const casualty *c)
+{
+    return !c->found->was_disrupted || (t->allowed.disrupts && !session_disruption_failed(t->s));
+}
+
 static bool reproduce(const sorter *t, const casualty *c)
 {
     /* Stress says little that a schedule has not said already. */
     bool is_explained = !c->found->program && likeliest_leader(t, c);
     int64_t deadline_us = next_deadline(t);
-    if (is_explained || ct_elapsed_us() >= t->deadline_us || session_interrupted(t->s) ||
-        !finding_shrink(c->found, t->s, deadline_us))
+    if (is_explained || !may_try_again(t, c) || ct_elapsed_us() >= t->deadline_us ||
+        session_interrupted(t->s) || !finding_shrink(c->found, t->s, deadline_us))
         return false;
     finding_look_past_its_race(c->found, t->s, deadline_us);
     return true;
@@ -155,12 +161,12 @@ void triage(session *s, casualty *casualties, size_t count, triage_effort effort
 {
     static const allowance allowances[] = {[TRIAGE_HASTY] = {200, 1000, 1, 0},
                                            [TRIAGE_BRIEF] = {1000, 6000, 3, 2},
-                                           [TRIAGE_AMPLE] = {30000, 120000, 10, 5}};
+                                           [TRIAGE_AMPLE] = {30000, 120000, 10, 5, true}};
     const sorter t = {s, casualties, casualties + count, allowances[effort],
                       ct_elapsed_us() + allowances[effort].in_all_ms * 1000};
     sort(&t);
     EACH_CASUALTY (&t, c) {
-        if (c->leader == c)
+        if (c->leader == c && may_try_again(&t, c))
             confirm(&t, c);
     }
 }

@@ -58,7 +58,8 @@ static bool matters_to(const struct use *use, const case_report *c)
 {
     if (!strcmp(c->promise, "shared") && !(use->claims & CACHE_SHARED))
         return false;
-    if (!strcmp(c->promise, "durable") && !(use->claims & CACHE_DURABLE))
+    if ((!strcmp(c->promise, "durable") || !strcmp(c->promise, "synced")) &&
+        !(use->claims & CACHE_DURABLE))
         return false;
     unsigned methods = ct_extras_of(c->def) ? ct_extras_of(c->def) : methods_shown(c);
     if (methods & EXTRAS)
@@ -120,6 +121,20 @@ static void note_barred_techniques(fitness *fit, const report *r, const struct u
     }
 }
 
+/* A store that outlives a power cut by its own syncs has no server to speak of. */
+static void note_outages_left_out(fitness *fit, const report *r, const struct use *use)
+{
+    uint32_t claims = r->facts.traits.flags;
+    bool syncs_itself = report_technique(r, CT_POWER_CUTS).used;
+    if (use->claims & CACHE_SHARED && r->facts.may_have_a_server && !syncs_itself &&
+        !r->store->disrupt)
+        CT_FORMAT(fit->unchecked[fit->unchecked_count++],
+                  "a restart or failover of any server behind it (no --disrupt)");
+    if (use->claims & CACHE_DURABLE && !(claims & CACHE_SYNCED))
+        CT_FORMAT(fit->unchecked[fit->unchecked_count++],
+                  "power cuts (it does not claim CACHE_SYNCED)");
+}
+
 #define TOO_COARSE "its clock cannot be moved, and is too coarse to wait for at this depth"
 
 static bool saw_nothing_expire(const report *r)
@@ -137,6 +152,8 @@ fitness report_fitness(const report *r, size_t use)
     const char *lack = what_it_lacks(&r->facts, &uses[use]);
     note_what_was_cut_short(&fit, r, &uses[use]);
     note_barred_techniques(&fit, r, &uses[use]);
+    if (!lack)
+        note_outages_left_out(&fit, r, &uses[use]);
     if (saw_nothing_expire(r))
         CT_FORMAT(fit.unchecked[fit.unchecked_count++], "that rows expire (" TOO_COARSE ")");
     CT_FORMAT(fit.reason, "%s", lack ? lack : "");

@@ -13,7 +13,7 @@ typedef struct fitness {
     const char *use;                             /* "locks across instances" */
     const char *answer;                          /* "yes", "no" or "unknown" */
     char reason[200];                            /* empty for a yes */
-    char unchecked[CT_TECHNIQUE_COUNT + 2][200]; /* what it depends on, and the run did not try */
+    char unchecked[CT_TECHNIQUE_COUNT + 4][200]; /* what it depends on, and the run did not try */
     size_t unchecked_count;
 } fitness;
 

@@ -431,6 +431,8 @@ char *report_claims(const report *r)
         g_string_append(text, "shared, ");
     if (traits->flags & CACHE_DURABLE)
         g_string_append(text, "durable, ");
+    if (traits->flags & CACHE_SYNCED)
+        g_string_append(text, "synced, ");
     if (traits->flags & CACHE_FOREVER)
         g_string_append(text, "forever, ");
     if (traits->flags & CT_TEXT_KEYS)

@@ -16,14 +16,15 @@ static void write_and_read(ct_case *t)
     expect_hit(t, KEY, "a");
 }
 
-const ct_case_def outage_probe_job = {"probe-outage", write_and_read, .needs = CT_REAL_CLOCK};
+const ct_case_def outage_probe_job = {"probe-outage", write_and_read,
+                                      .needs = CT_REAL_CLOCK | CT_PATIENT};
 
 void outage_prepare(session *s)
 {
     ct_medium medium = s->settings.medium;
-    bool may_have_server = medium == CT_OVER_SOCKETS || medium == CT_THROUGH_A_BRIDGE ||
-                           (s->store->target && medium != CT_IN_MEMORY);
-    if (!may_have_server)
+    s->facts.may_have_a_server = medium == CT_OVER_SOCKETS || medium == CT_THROUGH_A_BRIDGE ||
+                                 (s->store->target && medium != CT_IN_MEMORY);
+    if (!s->facts.may_have_a_server)
         return;
     const job_result *result =
         session_run_until(s, &outage_probe_job, NULL, 0, ct_elapsed_us() + FIRST_PROBE_US);

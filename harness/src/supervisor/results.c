@@ -2,6 +2,7 @@
 #include "base/proc.h"
 #include "client/shortage.h"
 #include "finding/describe.h"
+#include "supervisor/disrupter.h"
 #include "supervisor/last_words.h"
 #include "supervisor/memcheck.h"
 #include "supervisor/secrets.h"
@@ -79,6 +80,7 @@ job_result *slot_conclude(session *s, slot *ended, bool died)
                       sizeof *w->shared / CT_MIB + 1);
         return result;
     }
+    disrupter_settle(s);
     result->shared = w->shared;
     if (died || w->shared->peer_died)
         excuse_death(w);

@@ -3,6 +3,7 @@
 
 #include "base/folders.h"
 #include "search/budget.h"
+#include "supervisor/disrupter.h"
 #include "supervisor/faketime.h"
 #include "supervisor/last_words.h"
 #include "supervisor/outage.h"
@@ -80,6 +81,12 @@ void session_cancel(session *s)
         session_keep_leftovers(s, each->worker.shared);
         each->def = NULL;
     }
+    disrupter_settle(s);
+}
+
+bool session_disruption_failed(const session *s)
+{
+    return s->disruption_failed;
 }
 
 bool session_interrupted(const session *s)
@@ -152,6 +159,7 @@ session *session_open(const subject *store)
                      .partial = store->partial,
                      .out_of_process = store->exec},
         .signals = reaper_start(),
+        .disrupter = -1,
         .secrets = g_ptr_array_new_with_free_func(g_free),
         .leftovers = g_array_new(FALSE, FALSE, sizeof(space_name)),
     };
@@ -169,7 +177,7 @@ session *session_open(const subject *store)
     g_autofree char *kept = g_build_filename(scratch, CT_KEPT, NULL);
     if (s->settings.scratch[0] && store->keep)
         mkdir(kept, 0700);
-    if (s->settings.scratch[0] && learn_facts(s))
+    if (s->settings.scratch[0] && disrupter_start(s) && learn_facts(s))
         return s;
     session_close(s);
     return NULL;
@@ -217,6 +225,9 @@ void session_close(session *s)
 {
     s->heeded_interruptions = reaper_interruptions();
     end_workers(s);
+    disrupter_settle(s);
+    close(s->disrupter);
+    s->disrupter = -1;
     if (s->leftovers->len && s->facts.has[CT_DROP]) {
         space_name end = {0};
         g_array_set_size(s->leftovers, MIN(s->leftovers->len, CT_MIB / sizeof end - 1));

@@ -73,6 +73,9 @@ void session_adopt_space(session *s, const char *name);
 /* Whether Ctrl-C or the like has come. Close the session soon. */
 bool session_interrupted(const session *s);
 
+/* Whether a --disrupt command has failed. It has been said so, and no other will begin. */
+bool session_disruption_failed(const session *s);
+
 /* Leaves no process, folder or space behind. After an interruption it does not return. */
 void session_close(session *s);
 

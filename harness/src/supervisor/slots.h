@@ -24,6 +24,8 @@ struct session {
     bool hurries;
     bool server_answered; /* the store may have a server, and it worked as the session opened */
     int signals;
+    int disrupter; /* a socket to it, or -1 */
+    bool disruption_failed;
     int heeded_interruptions;
     slot slots[SESSION_WORKER_LIMIT];
     GPtrArray *secrets;

@@ -17,6 +17,10 @@ char *subject_words(const subject *store)
     add_word(words, store->exec ? "--exec " : "", store->exec ? store->exec : store->store);
     if (store->target)
         add_word(words, " --target ", store->target);
+    for (char **command = store->disrupt; command && *command; command++)
+        add_word(words, " --disrupt ", *command);
+    if (store->disrupt && store->recover_s != USUAL_RECOVER_S)
+        g_string_append_printf(words, " --recover %" G_GINT64_FORMAT, store->recover_s);
     if (store->partial)
         g_string_append(words, " --partial");
     EACH_DEVIATION (each, store->allowed)
@@ -34,4 +38,5 @@ void subject_clear(subject *store)
     g_free(store->plugin);
     g_free(store->exec);
     g_free(store->target);
+    g_strfreev(store->disrupt);
 }

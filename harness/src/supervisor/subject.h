@@ -6,6 +6,10 @@
 
 #include <glib.h>
 
+enum {
+    USUAL_RECOVER_S = 30
+};
+
 typedef struct subject {
     char *store;         /* as typed: a bundled name or a path; NULL with exec */
     char *plugin;        /* the file that it stands for */
@@ -20,6 +24,8 @@ typedef struct subject {
     gboolean valgrind;
     gboolean verbose;
     gboolean keep;
+    char **disrupt; /* the commands, or NULL */
+    int64_t recover_s;
     int64_t hang_s;            /* 0 for the default */
     bool skips_repeated_hangs; /* a job that meets a hang that is well known is given up */
     unsigned workers;          /* 0 for the default */

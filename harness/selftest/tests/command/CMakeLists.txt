@@ -19,7 +19,7 @@ target_compile_options(placed_store PRIVATE -g)
 add_executable(forbid forbid.c)
 set_target_properties(forbid PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-foreach(name builds containers deviations formats notes verbose hints locks_alone places simple_stores)
+foreach(name builds containers deviations formats notes verbose hints locks_alone outages places simple_stores)
   cachetest_test(command.${name} SOURCES ${name}_test.c LIBS harness_testing)
 endforeach()
 foreach(name usage reports findings saving plan isolation known_failing speed earned machine)

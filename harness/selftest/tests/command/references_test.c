@@ -44,7 +44,7 @@ TEST(every_technique_is_in_force)
     json_t *technique;
     json_array_foreach (json_object_get(shell_json(), "techniques"), i, technique)
         assert_string_equal(text_at(technique, "obstacle"), "");
-    assert_int_equal(i, 11);
+    assert_int_equal(i, 13);
 }
 
 TEST(both_pass_under_valgrind)

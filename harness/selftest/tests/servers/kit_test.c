@@ -100,6 +100,25 @@ TEST(an_interruption_removes_the_spaces)
     interrupt("fuzz", "--seconds 600");
 }
 
+static const char *disrupt(int status, const char *disruption)
+{
+    return expect_exit(status,
+                       "cachetest run %s " TARGET "--only survive --depth quick "
+                       "--disrupt '\"$SOURCE/harness/servers\" %s \"$CACHETEST_TARGET\"'",
+                       the_server()->kind, disruption)
+        ->out;
+}
+
+TEST(it_survives_what_its_server_does)
+{
+    disrupt(0, "restart");
+    disrupt(0, "freeze");
+    if (server_is("redis")) /* which has no synchronous replica */
+        assert_contains(disrupt(1, "failover"), "--allow lost-row");
+    else
+        disrupt(0, "sync-failover");
+}
+
 TEST(the_redis_recipe_passes_by_its_own_clock)
 {
     const char *out =
@@ -115,6 +134,7 @@ int main(void)
         SHELL_TEST(the_cache_librarys_locks_hold_between_processes),
         SHELL_TEST(each_broken_store_is_caught_and_cleared_away),
         SHELL_TEST(an_interruption_removes_the_spaces),
+        SHELL_TEST(it_survives_what_its_server_does),
         SHELL_TEST(the_redis_recipe_passes_by_its_own_clock), /* last, since it is for one server */
     };
     return _cmocka_run_group_tests("kit", tests, G_N_ELEMENTS(tests) - !server_is("redis"), NULL,
