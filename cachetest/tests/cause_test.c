@@ -24,8 +24,7 @@ static ct_cause cause_of(const sighting *seen, bool shrunk)
 
 static const sighting sightings[] = {
     {SERVES_EXPIRED_ROWS, "expiry", "set k1 \"xyz\" until T+1h handle 2\nget k1 at T+2h"},
-    {SERVES_EXPIRED_ROWS, "expiry",
-     "add k1 \"one\" until T+1s\nadd k1 \"two\" until T+9s at T+1s process 1"},
+    {SERVES_EXPIRED_ROWS, "expiry", "add k1 \"one\" until T+1s\nget k1 at T+9s process 1"},
     {UNLOCKS_WITHIN_ADD, "atomic",
      "add k1 \"a\" until T+1s pause \"openat\" 3\n& add k1 \"b\" until T+1s"},
     {UNLOCKS_WITHIN_ADD, "atomic",

@@ -224,10 +224,25 @@ static bool includes(const ct_cause *whole, const ct_cause *part)
            !(part->made & ~OP(CT_OPEN) & ~with_plainer(whole->made));
 }
 
+/* A fault may pass for a deviation in some programs, as a missing lock does for racy-add. */
+static bool may_be_its_shadow(const ct_cause *deviant, const ct_cause *grave)
+{
+    if (deviant->has_graver_kin || deviant->family != grave->family)
+        return deviant->has_graver_kin;
+    unsigned suspects =
+        deviant->raced | (deviant->deviation == CT_LOST_ROW ? deviant->injected : 0);
+    /* A gap in a working lock is its own method's alone. */
+    if (!(deviant->needs & GAP))
+        return with_plainer(suspects) & with_plainer(grave->injected) & ~OP(CT_GET);
+    return suspects & grave->injected;
+}
+
 bool ct_same_cause(const ct_cause *a, const ct_cause *b)
 {
-    if (a->deviation || b->deviation)
+    if (a->deviation && b->deviation)
         return a->deviation == b->deviation;
+    if ((a->deviation && !may_be_its_shadow(a, b)) || (b->deviation && !may_be_its_shadow(b, a)))
+        return false;
     if (a->family != b->family)
         return kill_stands_for_a_close(a, b) || kill_stands_for_a_close(b, a);
     switch (a->family) {
@@ -245,8 +260,10 @@ bool ct_same_cause(const ct_cause *a, const ct_cause *b)
 /* Shrinking may yet take a program down to an earlier family: a kill's to a race or a sequence. */
 int ct_likeness(const ct_cause *unshrunk, const ct_cause *known)
 {
+    if (unshrunk->deviation == CT_LOST_ROW && !known->deviation) /* so may any row that is lost */
+        return unshrunk->needs & RACE && !unshrunk->injected && known->family == CT_OF_A_SEQUENCE;
     if (known->deviation || unshrunk->deviation)
-        return known->deviation == unshrunk->deviation;
+        return known->deviation == unshrunk->deviation ? 2 : 0;
     if (unshrunk->needs & DISRUPTION || known->needs & OUTAGE & ~unshrunk->needs)
         return 0;
     bool is_kin = known->family == unshrunk->family;

@@ -26,7 +26,8 @@ typedef struct ct_cause {
     unsigned injected;
     uint32_t largest; /* of its values */
     ct_family family;
-    ct_deviation deviation; /* which is one cause, whatever the rest says */
+    ct_deviation deviation; /* which is one cause, unless a worse fault explains it */
+    bool has_graver_kin;    /* a program much like its own fails with no deviation */
     const char *promise;    /* the one that it most plausibly breaks */
 } ct_cause;
 

@@ -234,19 +234,6 @@ static void make_all_plain(ct_step *step)
     ct_step_become(step, op);
 }
 
-/* A fault that values show as well is no fault of counters. */
-static void write_in_place_of_counting(ct_shrinker *s)
-{
-    EACH_STEP (s->candidate, step) {
-        if (!ct_is(step->op, CT_COUNTS))
-            continue;
-        step->value = ct_text("a");
-        ct_step_become(step,
-                       step == &s->candidate->steps[s->candidate->count - 1] ? CT_GET : CT_SET);
-    }
-    ct_shrink_offer(s);
-}
-
 static void set_calls(ct_shrinker *s, size_t step, uint32_t calls)
 {
     s->candidate->steps[step].again = calls - 1;
@@ -280,7 +267,6 @@ bool ct_shrink(ct_program *program, const ct_shrinking *how)
         remove_runs(&s);
         fold_into_repeats(&s);
         ct_shrink_clients(&s);
-        write_in_place_of_counting(&s);
         for (size_t i = 0; i < CT_COUNT(edits); i++)
             ct_shrink_each_step(&s, edits[i]);
         if (program->count > FEW_STEPS)

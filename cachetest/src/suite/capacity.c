@@ -115,7 +115,7 @@ static void any_call_tells_the_time(ct_case *t)
         expect_add(t, KEY, "a", later(t), CACHE_OK);
         expect_delete(t, KEY);
     }
-    size_t rows = fill(t, 0);
+    size_t rows = fill(t, ct_now(t) - ct_dead_by(t, ct_now(t)));
     ct_note(t, "each has expired at the now of the last call that was given one");
     expect_set(t, ct_plain_key(rows), "new", later(t));
 }

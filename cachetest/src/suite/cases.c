@@ -1,8 +1,13 @@
 #include "suite/cases.h"
 
+#include "execute/calls.h"
 #include "execute/stand_ins.h"
 
 #include <stdarg.h>
+
+enum {
+    A_SWEEPERS_NAP_MS = 110
+};
 
 const ct_value ct_awkward_values[] = {
     BYTES("a\0b\xff"),
@@ -226,6 +231,12 @@ void ct_bustle(ct_case *t)
     }
     if (ct_has(t, CT_PRUNE))
         expect_prune(t);
+    if (ct_depth_of(t) == CT_QUICK || ct_claims(t, CACHE_OWN_CLOCK) ||
+        t->shared->settings.out_of_process)
+        return;
+    ct_need_client(t, CT_FIRST_THREAD);
+    if (ct_pool_has_background_threads(&t->host->pool, CT_FIRST_THREAD))
+        ct_pool_linger(&t->host->pool, A_SWEEPERS_NAP_MS);
 }
 
 /* Now and then an extra takes the method's place. A store with none draws nothing more. */

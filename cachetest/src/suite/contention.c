@@ -217,6 +217,7 @@ static void a_long_wait_is_waited_out(ct_case *t)
         {{CT_ABSENT}, 3, {{CT_DELETE}, {CT_ADD}, {CT_DELETE}}},
         {{CT_LIVE}, 3, {{CT_SET, CT_OLD_VALUE}, {CT_DELETE_IF, CT_OLD_VALUE}, {CT_PRUNE}}},
         {{CT_LIVE}, 2, {{CT_DELETE_IF}, {CT_SET}}},
+        {{CT_LIVE}, 3, {{CT_DELETE_IF}, {CT_GET}, {CT_ADD}}},
         {{CT_LIVE}, 3, {{CT_SET, CT_OLD_VALUE}, {CT_EXTEND, CT_OLD_VALUE}, {CT_TOUCH}}},
         {{CT_LIVE}, 3, {{CT_SET}, {CT_INCREMENT}, {CT_CLEAR}}},
     };

@@ -18,6 +18,7 @@ void campaign_settle(campaign *c, const job_result *result)
         return;
     int64_t began = ct_elapsed_us();
     finding_shrink(c->found, c->s, began + SHRINKING_S * G_USEC_PER_SEC);
+    finding_look_for_a_plainer_cause(c->found, c->s, began + SHRINKING_S * G_USEC_PER_SEC);
     if (c->found->program)
         finding_confirm(c->found, c->s, c->found->hung ? 1 : REPLAYS,
                         ct_elapsed_us() + SHRINKING_S * G_USEC_PER_SEC);

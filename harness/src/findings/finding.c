@@ -289,14 +289,9 @@ bool finding_shrink(finding *found, session *s, int64_t deadline_us)
     return true;
 }
 
-/* Until one sequence has failed, only those that have all of the race's calls are worth a try. */
-static bool fails_in_sequence(void *user, ct_program *candidate)
+static bool fails_plainly(const trial *t, const ct_program *program)
 {
-    const trial *t = user;
-    const ct_program *race = t->found->program;
-    if (ct_program_is_concurrent(candidate) || (race && candidate->count != race->count))
-        return false;
-    const job_result *result = run(t, candidate, false);
+    const job_result *result = run(t, program, false);
     if (!result || result->outcome.status != CT_FAIL || ct_deviated(&result->outcome))
         return false;
     t->found->failure = result->outcome.failure;
@@ -304,21 +299,53 @@ static bool fails_in_sequence(void *user, ct_program *candidate)
     return true;
 }
 
-void finding_look_past_its_race(finding *found, session *s, int64_t deadline_us)
+/* Until one sequence has failed, only those that have all of the race's calls are worth a try. */
+static bool fails_in_sequence(void *user, ct_program *candidate)
 {
-    if (!found->program || !found->cause.raced || found->cause.deviation)
+    const trial *t = user;
+    const ct_program *race = t->found->program;
+    return !ct_program_is_concurrent(candidate) && (!race || candidate->count == race->count) &&
+           fails_plainly(t, candidate);
+}
+
+/* Counters become values, and each add has another owner. */
+static void do_without_the_particulars(ct_program *program)
+{
+    EACH_STEP (program, step) {
+        bool is_last = step == &program->steps[program->count - 1];
+        if (step->op == CT_ADD || step->op == CT_INCREMENT)
+            step->value = ct_bytes(&"bcdefghi"[(step - program->steps) % 8], 1);
+        if (step->op == CT_INCREMENT)
+            ct_step_become(step, is_last ? CT_GET : CT_SET);
+    }
+}
+
+void finding_look_for_a_plainer_cause(finding *found, session *s, int64_t deadline_us)
+{
+    const ct_cause cause = found->cause;
+    if (!found->program)
         return;
     g_autofree ct_reproduction *task = g_malloc(sizeof *task);
     g_autofree ct_program *program = ct_program_new();
     g_autofree finding *plain = g_new0(finding, 1);
+    const cache_traits *traits = &session_facts(s)->traits;
     plain->program = found->program;
     plain->failure.tolerated = found->failure.tolerated;
     ct_program_copy(program, found->program);
     trial t = {s, task, plain, deadline_us, true};
-    ct_shrink(program, &(ct_shrinking){fails_in_sequence, &t, deadline_us,
-                                       session_facts(s)->traits.flags & CACHE_OWN_CLOCK});
-    if (!plain->program)
-        found->cause = ct_cause_of(program, &session_facts(s)->traits, &plain->failure);
+    if (cause.raced) {
+        ct_shrink(program, &(ct_shrinking){fails_in_sequence, &t, deadline_us,
+                                           traits->flags & CACHE_OWN_CLOCK});
+    } else if (cause.deviation == CT_REENTRANT_ADD || cause.made >> CT_INCREMENT & 1) {
+        do_without_the_particulars(program);
+        if (is_runnable(program))
+            fails_plainly(&t, program);
+    }
+    if (plain->program)
+        return;
+    found->cause = ct_cause_of(program, traits, &plain->failure);
+    found->cause.deviation = cause.deviation;
+    found->cause.has_graver_kin = true;
 }
 
 void finding_locate(finding *found, session *s)

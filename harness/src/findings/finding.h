@@ -37,8 +37,11 @@ const job_result *replay_program(session *s, const ct_program *program, ct_devia
  */
 bool finding_shrink(finding *found, session *s, int64_t deadline_us);
 
-/* If the calls of a race fail one after another too, in whatever way, that gives it its cause. */
-void finding_look_past_its_race(finding *found, session *s, int64_t deadline_us);
+/*
+ * If its calls fail in a plainer form too, in whatever way, that gives it its cause: one after
+ * another, on values in place of counters, or with different owners.
+ */
+void finding_look_for_a_plainer_cause(finding *found, session *s, int64_t deadline_us);
 
 /* Runs it once more, to learn where in the store's source its injections come. */
 void finding_locate(finding *found, session *s);

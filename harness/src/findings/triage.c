@@ -51,12 +51,16 @@ static bool is_clearer(const casualty *one, const casualty *other)
 {
     const finding *a = one->found;
     const finding *b = other->found;
+    if (!a->cause.deviation != !b->cause.deviation)
+        return b->cause.deviation;
     if (!a->program || !b->program || a->is_shrunk != b->is_shrunk)
         return a->program && (!b->program || a->is_shrunk);
     if (ct_program_is_concurrent(a->program) != ct_program_is_concurrent(b->program))
         return ct_program_is_concurrent(b->program);
     if (is_on_its_subject(one) != is_on_its_subject(other))
         return is_on_its_subject(one);
+    if (!ct_extras_of(one->def) != !ct_extras_of(other->def))
+        return ct_extras_of(other->def);
     if (a->program->count != b->program->count)
         return a->program->count < b->program->count;
     return is_at_home(one) && !is_at_home(other);
@@ -105,7 +109,7 @@ static bool reproduce(const sorter *t, const casualty *c)
     if (is_explained || !may_try_again(t, c) || ct_elapsed_us() >= t->deadline_us ||
         session_interrupted(t->s) || !finding_shrink(c->found, t->s, deadline_us))
         return false;
-    finding_look_past_its_race(c->found, t->s, deadline_us);
+    finding_look_for_a_plainer_cause(c->found, t->s, deadline_us);
     return true;
 }
 

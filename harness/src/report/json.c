@@ -14,10 +14,11 @@ static json_t *store_json(const store_facts *facts)
 {
     const cache_traits *traits = &facts->traits;
     return json_pack(
-        "{s:s, s:b, s:b, s:b, s:b, s:b, s:b, s:i, s:o, s:o}", "name", facts->name, "shared",
+        "{s:s, s:b, s:b, s:b, s:b, s:b, s:b, s:b, s:i, s:o, s:o}", "name", facts->name, "shared",
         traits->flags & CACHE_SHARED, "durable", traits->flags & CACHE_DURABLE, "evicts",
-        traits->flags & CACHE_EVICTS, "own_clock", traits->flags & CACHE_OWN_CLOCK, "forever",
-        traits->flags & CACHE_FOREVER, "text_keys", traits->flags & CT_TEXT_KEYS, "clock_grain_ms",
+        traits->flags & CACHE_EVICTS, "own_clock", traits->flags & CACHE_OWN_CLOCK, "synced",
+        traits->flags & CACHE_SYNCED, "forever", traits->flags & CACHE_FOREVER, "text_keys",
+        traits->flags & CT_TEXT_KEYS, "clock_grain_ms",
         (int)MIN(traits->clock_grain_ms, (uint32_t)G_MAXINT), "max_value_size",
         whole_number(traits->max_value_size ? traits->max_value_size : (uint64_t)CT_MIB),
         "capacity", whole_number(traits->capacity));

@@ -49,8 +49,9 @@ TEST(a_bad_file_is_refused_with_the_cause)
     assert_contains(expect_exit(2, "ln -sf /dev/zero known; " BROKEN)->err, "over 256 KiB");
 }
 
-#define RACY(options)                                                                      \
-    "CACHETEST_SPECIMEN=race/add-mutex cachetest run \"$BUILD/zoo/zoo.so\" --depth quick " \
+#define RACY(options)                                                                          \
+    "CACHETEST_SPECIMEN=race/result-read-after-unlocking cachetest run \"$BUILD/zoo/zoo.so\" " \
+    "--depth quick "                                                                           \
     "--only 'atomic/overtake-*' --only atomic/three-calls --only atomic/two-pauses " options
 
 TEST(a_run_writes_a_list_that_holds_its_race_under_other_seeds)

@@ -41,7 +41,7 @@ TEST(each_kind_of_search_reaches_it)
 TEST(a_finding_has_only_its_own_methods)
 {
     expect_exit(1, RUN "--only atomic/overtake-add --out out", "race/add-mutex");
-    assert_string_equal(shell("grep -Eoh '(get|set|delete|add) k' out/*")->out, "add k\nadd k\n");
+    assert_string_equal(shell("grep -Eoh '(get|set|delete|add) k' out/* | uniq")->out, "add k\n");
     expect_exit(1, LOCKS("replay") "--partial out", "race/add-mutex");
     expect_exit(0, LOCKS("replay") "--partial out", "lawful/handmade-spinlock");
 }

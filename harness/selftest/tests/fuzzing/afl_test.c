@@ -6,7 +6,7 @@
 /* The search ends at its finding, so the time allowed only matters if the test fails. */
 #define UNTIL_FOUND " --seed 1 --seconds 200 "
 
-#define TOMBSTONE "set k1 \"\\x7fDEL\\xc0\\xdeZ\\x01\" until T+1s\nget k1 at T\n"
+#define TOMBSTONE "set k1 \"\\x7fDEL\\xc0\\xdeZ\\x01\" until T+1m\nget k1 at T\n"
 #define OVERFLOW "set k1 \"a\" repeated 24 until T+1s\n"
 
 static const char *saved_steps(void)

@@ -122,8 +122,13 @@ static CLEAR(clear_without_the_lock)
 {
     return self.sweep(store, call, CACHE_NEVER);
 }
+static SET(save_slowly)
+{
+    usleep(100);
+    return file_save(store, call, key, value, expires);
+}
 BROKEN("clear/takes-no-lock", "atomic,shared", "race", EXTRAS, .base = &file_store,
-       .clear = clear_without_the_lock);
+       .save = save_slowly, .clear = clear_without_the_lock);
 
 static CLEAR(clear_as_far_as_it_can)
 {
