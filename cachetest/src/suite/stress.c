@@ -197,7 +197,9 @@ static void an_extra_collides(ct_case *t)
             continue;
         }
         c.keys = ct_rows_up_to(t, 1 + ct_pick(t, 2));
-        c.counts = detail_of(t) == CT_INCREMENT;
+        /* Only a call that reads and writes back can undo a clear. */
+        c.counts = detail_of(t) == CT_INCREMENT ||
+                   (detail_of(t) == CT_CLEAR && ct_has(t, CT_INCREMENT) && n / 3 % 2 == 0);
         for (size_t client = 0; client < c.clients; client++)
             plan_random_calls(&c, client);
         run(&c, false, n % 2 == 0);

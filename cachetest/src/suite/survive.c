@@ -52,14 +52,14 @@ static ct_step step_of(const trial *r, size_t client, ct_operation op, size_t ke
     return step;
 }
 
-/* Returns false for an error. A method that the store lacks is left out. */
-static bool call(const trial *r, size_t client, ct_operation op, size_t key, char letter)
+/* A method that the store lacks is left out. */
+static void call(const trial *r, size_t client, ct_operation op, size_t key, char letter)
 {
     const ct_step step = step_of(r, client, op, key, letter);
-    return !ct_has(r->t, op) || ct_run_step(r->t, &step)->result != CACHE_ERROR;
+    if (ct_has(r->t, op))
+        ct_run_step(r->t, &step);
 }
 
-/* It stops at an error, since each call may have to run out of time. */
 static void tell_story(const trial *r, size_t first)
 {
     static const struct {
@@ -69,10 +69,8 @@ static void tell_story(const trial *r, size_t first)
     } story[] = {{CT_ADD, HELD, 'a'},          {CT_SET, REWRITTEN, 'a'}, {CT_SET, REWRITTEN, 'b'},
                  {CT_ADD, RELEASED, 'a'},      {CT_SET, DELETED, 'a'},   {CT_DELETE, DELETED},
                  {CT_DELETE_IF, RELEASED, 'a'}};
-    for (size_t i = 0; i < CT_COUNT(story); i++) {
-        if (!call(r, 0, story[i].op, first + story[i].key, story[i].letter))
-            break;
-    }
+    for (size_t i = 0; i < CT_COUNT(story); i++)
+        call(r, 0, story[i].op, first + story[i].key, story[i].letter);
 }
 
 /* With add, a lock is shown to have two holders. */
@@ -167,6 +165,9 @@ static void disrupt_once(ct_case *t)
     t->history->begin = t->history->scene = t->history->count;
 
     tell_story(&r, BEFORE);
+    /* If what is done to these meanwhile is forgotten, they come back as they were. */
+    call(&r, 0, CT_SET, DURING + REWRITTEN, CT_OLD_VALUE);
+    call(&r, 0, CT_SET, DURING + DELETED, CT_OLD_VALUE);
     call_throughout(&r, CT_BEGIN_DISRUPTION, r.most_bursts / 2);
     look(&r, 1, BEFORE + HELD, true);
     look(&r, 2, BEFORE + REWRITTEN, false);

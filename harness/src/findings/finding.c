@@ -308,14 +308,14 @@ static bool fails_in_sequence(void *user, ct_program *candidate)
            fails_plainly(t, candidate);
 }
 
-/* Counters become values, and each add has another owner. */
+/* Counters become values, each add has another owner, and get is what looks at the end. */
 static void do_without_the_particulars(ct_program *program)
 {
     EACH_STEP (program, step) {
         bool is_last = step == &program->steps[program->count - 1];
         if (step->op == CT_ADD || step->op == CT_INCREMENT)
             step->value = ct_bytes(&"bcdefghi"[(step - program->steps) % 8], 1);
-        if (step->op == CT_INCREMENT)
+        if (step->op == CT_INCREMENT || (is_last && ct_is(step->op, CT_EXTRA)))
             ct_step_become(step, is_last ? CT_GET : CT_SET);
     }
 }
@@ -336,7 +336,8 @@ void finding_look_for_a_plainer_cause(finding *found, session *s, int64_t deadli
     if (cause.raced) {
         ct_shrink(program, &(ct_shrinking){fails_in_sequence, &t, deadline_us,
                                            traits->flags & CACHE_OWN_CLOCK});
-    } else if (cause.deviation == CT_REENTRANT_ADD || cause.made >> CT_INCREMENT & 1) {
+    } else if (cause.deviation == CT_REENTRANT_ADD || ct_is(cause.failing_op, CT_EXTRA) ||
+               cause.made >> CT_INCREMENT & 1) {
         do_without_the_particulars(program);
         if (is_runnable(program))
             fails_plainly(&t, program);

@@ -48,7 +48,7 @@ static json_t *finding_json(const report *r, const case_report *leader)
 {
     json_t *ids = json_pack("[s]", leader->def->id);
     EACH_OUTCOME (r, c) {
-        if (c->leader == leader && c != leader)
+        if (case_follows(r, c, leader))
             json_array_append_new(ids, json_string(c->def->id));
     }
     const finding *found = leader->found;

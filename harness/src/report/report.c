@@ -327,6 +327,15 @@ bool report_sort_findings(report *r, session *s, triage_effort effort, const cha
     return saved;
 }
 
+bool case_follows(const report *r, const case_report *c, const case_report *leader)
+{
+    EACH_OUTCOME (r, first) {
+        if (first->leader == leader && first->def == c->def)
+            return first == c && c->def != leader->def;
+    }
+    return false;
+}
+
 case_report finding_view(const case_report *leader)
 {
     const finding *found = leader->found;

@@ -108,6 +108,9 @@ bool case_fails_the_run(const case_report *c);
 /* The usual cause of a failure, or NULL where it would mislead. */
 const char *case_hint(const case_report *c);
 
+/* Whether the outcome is of another case than the leader's, and that case's first under it. */
+bool case_follows(const report *r, const case_report *c, const case_report *leader);
+
 /* The case as its finding tells it: shrunk, with the hint that then fits. It owns nothing. */
 case_report finding_view(const case_report *leader);
 

@@ -65,7 +65,7 @@ static void print_cases_like(FILE *out, const report *r, const case_report *show
     size_t others = 0;
     size_t most = shown->found->cause.deviation ? LISTED_DEVIANTS : LISTED_FAILURES;
     EACH_OUTCOME (r, c) {
-        if (c->leader != shown->leader || c->status != shown->status || c == shown ||
+        if (!case_follows(r, c, shown->leader) || c->status != shown->status || c == shown ||
             ++others > most)
             continue;
         fputs(items.column ? "" : "  Also broke: ", out);

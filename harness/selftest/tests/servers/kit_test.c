@@ -114,7 +114,7 @@ TEST(it_survives_what_its_server_does)
     disrupt(0, "restart");
     disrupt(0, "freeze");
     if (server_is("redis")) /* which has no synchronous replica */
-        assert_contains(disrupt(1, "failover"), "--allow lost-row");
+        assert_contains(disrupt(1, "failover"), "disruption 1 ends");
     else
         disrupt(0, "sync-failover");
 }
