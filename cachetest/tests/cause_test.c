@@ -30,8 +30,8 @@ static const sighting sightings[] = {
     {UNLOCKS_WITHIN_ADD, "atomic",
      "add k1 \"a\" until T+1s process 1 pause \"openat\" 3\n& set k1 \"b\" until T+1s process "
      "2\nget k1"},
-    {HIDES_WRITE_ERRORS, "honest", "set k1 \"a\" until T+1m eio \"write\"\nget k1"},
     {HIDES_WRITE_ERRORS, "honest", "add k1 \"abc\" noise 99 until T+1m short \"write\"\nget k1"},
+    {HIDES_WRITE_ERRORS, "honest", "set k1 \"a\" until T+1m eio \"write\"\nget k1"},
 };
 
 TEST(sightings_share_a_cause_if_and_only_if_they_share_a_bug)

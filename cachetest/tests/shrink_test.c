@@ -112,8 +112,8 @@ TEST(a_kill_keeps_its_process_and_the_row_that_it_harms)
                              "set k1 \"new\" until T+1h process 1 kill \"write\"\n"
                              "& get k2 thread 1\n"
                              "get k1 handle 2\n",
-                      "set k1 \"a\" until T+1s\n"
-                      "set k1 \"b\" until T+1s process 1 kill \"write\"\n"
+                      "set k1 \"a\" until T+1m\n"
+                      "set k1 \"b\" until T+1m process 1 kill \"write\"\n"
                       "get k1 at T\n");
 }
 

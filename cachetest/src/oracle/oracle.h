@@ -61,6 +61,9 @@ typedef struct ct_refutation {
 ct_ruling ct_oracle_settle(ct_oracle *oracle, ct_refutation *refutation);
 void ct_refutation_free(ct_refutation *refutation);
 
+/* Whether settling now would fail. Settling forgets what raced, and this does not. */
+bool ct_oracle_has_a_case(ct_oracle *oracle);
+
 /* Whether the latest call's answer is explained only as an error that the store has hidden. */
 bool ct_oracle_suspects_an_error(ct_oracle *oracle, ct_call *call);
 

@@ -142,6 +142,11 @@ static void look_past_deviations(ct_oracle *o, ct_refutation *r)
     ct_refutation_free(&other);
 }
 
+bool ct_oracle_has_a_case(ct_oracle *o)
+{
+    return o->first_deferred && retry(o, o->tolerance.tolerated) == CT_UNLAWFUL;
+}
+
 bool ct_oracle_suspects_an_error(ct_oracle *o, ct_call *call)
 {
     if (call->result != CACHE_NO || ct_oracle_op(o, call).result != CACHE_ERROR)

@@ -260,8 +260,12 @@ bool ct_same_cause(const ct_cause *a, const ct_cause *b)
 /* Shrinking may yet take a program down to an earlier family: a kill's to a race or a sequence. */
 int ct_likeness(const ct_cause *unshrunk, const ct_cause *known)
 {
-    if (unshrunk->deviation == CT_LOST_ROW && !known->deviation) /* so may any row that is lost */
-        return unshrunk->needs & RACE && !unshrunk->injected && known->family == CT_OF_A_SEQUENCE;
+    /* Under stress, whatever loses a row looks like lost-row. */
+    bool ran_freely = unshrunk->needs & RACE && !unshrunk->injected;
+    if (unshrunk->deviation && !known->deviation)
+        return may_be_its_shadow(unshrunk, known) ||
+               (unshrunk->deviation == CT_LOST_ROW && ran_freely &&
+                known->family == CT_OF_A_SEQUENCE);
     if (known->deviation || unshrunk->deviation)
         return known->deviation == unshrunk->deviation ? 2 : 0;
     if (unshrunk->needs & DISRUPTION || known->needs & OUTAGE & ~unshrunk->needs)

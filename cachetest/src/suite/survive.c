@@ -178,7 +178,8 @@ static void disrupt_once(ct_case *t)
         call(&r, client, a_write(t), 2 * STORY_KEYS + client, 'a');
     check_story(&r, BEFORE);
     check_story(&r, DURING);
-    ct_settle(t); /* so that a fault which the stories show is told by them */
+    if (ct_oracle_has_a_case(&t->oracle)) /* then the stories tell it, and not the bursts */
+        ct_settle(t);
     for (size_t client = 0; client < CLIENTS; client++)
         look(&r, (client + 1) % CLIENTS, 2 * STORY_KEYS + client, false);
     check_bursts(&r);

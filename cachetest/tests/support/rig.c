@@ -94,18 +94,21 @@ rig_result rig_run(const char *target, const ct_program *program)
 typedef struct goal {
     const char *target;
     ct_violation kept;
+    ct_deviation deviation;
 } goal;
 
 static bool fails(void *user, ct_program *candidate)
 {
     const goal *wanted = user;
     rig_result result = rig_run(wanted->target, candidate);
-    return result.status == CT_FAIL && (!wanted->kept || result.violation == wanted->kept);
+    return result.status == CT_FAIL &&
+           (!wanted->kept || (result.violation == wanted->kept &&
+                              result.failure->blame.deviation == wanted->deviation));
 }
 
 void rig_shrink(const char *target, ct_program *program, ct_violation kept)
 {
-    goal wanted = {target, kept};
+    goal wanted = {target, kept, rig_run(target, program).failure->blame.deviation};
     assert_true(fails(&wanted, program));
     assert_true(ct_shrink(program, &(ct_shrinking){fails, &wanted, INT64_MAX}));
     assert_true(fails(&wanted, program));

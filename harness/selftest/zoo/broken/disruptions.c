@@ -29,6 +29,18 @@ static AROUND(write_past_the_replica)
 }
 DISRUPTED("failover-loses-the-last-writes", .around = write_past_the_replica);
 
+/* Only a write that came just before the crash was not yet in the log. */
+static AROUND(forget_the_latest_write)
+{
+    static cache_key latest;
+    if (server_is_disrupted())
+        plain_delete(r->store, r->call, &latest);
+    else if (r->method == DO_SET && !outages())
+        latest = r->key;
+    return fail_while_disrupted(r);
+}
+DISRUPTED("restart-forgets-the-last-moment", .around = forget_the_latest_write);
+
 static AROUND(stay_with_the_old_primary)
 {
     if (is_stale(r->store) && r->method != DO_GET)
