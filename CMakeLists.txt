@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(cachetest VERSION 0.1.0 LANGUAGES C
+project(cachetest VERSION 0.2.0 LANGUAGES C
         DESCRIPTION "A conformance kit for cache and lock stores")
 
 option(CACHETEST_COMMAND "Build the cachetest command, which needs GLib, Jansson and YAJL" ON)

@@ -5,6 +5,7 @@ pkg_check_modules(YAJL REQUIRED IMPORTED_TARGET yajl)
 
 add_subdirectory(src)
 add_subdirectory(bridges)
+add_subdirectory(package)
 if(CACHETEST_TESTS OR CACHETEST_BENCHMARKS)
   add_subdirectory(selftest)
 endif()

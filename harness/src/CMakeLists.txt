@@ -20,5 +20,3 @@ set_target_properties(cachetest PROPERTIES ENABLE_EXPORTS ON
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_executable(cachetest::cachetest ALIAS cachetest)
 install(TARGETS cachetest EXPORT cachetest RUNTIME DESTINATION bin)
-install(FILES ${PROJECT_SOURCE_DIR}/docs/cachetest.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ TYPE DOC FILES_MATCHING PATTERN *.md)

@@ -6,15 +6,11 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
-      - name: Install cachetest
+      - name: Fetch cachetest
         env:
           CACHETEST_REPOSITORY: ${{ vars.CACHETEST_REPOSITORY }}
-        run: |
-          git clone --depth 1 "${CACHETEST_REPOSITORY:?set this repository variable}" "$RUNNER_TEMP/kit"
-          cd "$RUNNER_TEMP/kit"
-          harness/scripts/install-packages build
-          cmake -S . -B build
-          cmake --build build --parallel 4
-          sudo cmake --install build
-      - name: Check the store
-        run: make check
+        run: git clone --depth 1 --branch v@VERSION@ "${CACHETEST_REPOSITORY:?set this variable}" .cachetest
+      # It runs make check and make fuzz, and keeps the JUnit report and the findings.
+      - uses: ./.cachetest
+        with:
+          fuzz-seconds: 60

@@ -26,7 +26,7 @@ static const struct command {
 
 static void print_usage(FILE *out)
 {
-    fputs("cachetest proves a cache store right, or shows the few calls that prove it wrong.\n\n"
+    fputs("cachetest searches a cache store for faults, and shows the few calls that prove one.\n\n"
           "Usage:\n",
           out);
     for (const struct command *command = commands; command->name; command++)

@@ -97,6 +97,7 @@ static GString *fill_in(const char *template, const char *file, const char *name
     }
     GString *text = g_string_new(contents);
     g_string_replace(text, "@NAME@", name, 0);
+    g_string_replace(text, "@VERSION@", CACHETEST_VERSION, 0);
     return text;
 }
 

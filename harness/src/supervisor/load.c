@@ -17,6 +17,8 @@ static const char *advice_for(const char *error)
         return "; for AFL++, build a fuzz target and not a plug-in: see docs/fuzzing.md";
     if (strstr(error, "executable"))
         return "; it is a program, and a fuzz target is only for cachetest fuzz and replay";
+    if (strstr(error, "cannot open shared object file"))
+        return "; install the package that has that library";
     if (strstr(error, "undefined symbol"))
         return "; link the plug-in with every library that it uses";
     return "";

@@ -1,4 +1,11 @@
-# make check ARGS='--depth quick' passes ARGS to cachetest run.
+# make check ARGS='--depth quick' passes ARGS to cachetest run. So do make fuzz and make replay.
+
+# What all three are given. Add any --target, --partial or --allow here.
+STORE = --exec '$(JAVA) -javaagent:classes/agent.jar -cp classes$(JARS) Store'
+
+# The libraries that the store uses: jars, with a colon before each.
+JARS =
+
 JUNIT ?= /usr/share/java/junit4.jar
 
 # The kit starts many short-lived processes, and these flags make each start sooner.
@@ -6,7 +13,7 @@ JAVA ?= java -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData
 JAVAC ?= javac -J-XX:TieredStopAtLevel=1 -XDstringConcat=inline
 
 classes/Store.class: $(filter-out %Test.java,$(wildcard *.java cachetest/*.java))
-	@$(JAVAC) -g -d classes $^
+	@$(JAVAC) -g -cp classes$(JARS) -d classes $^
 
 # The agent lets the kit pause the store. It uses the JDK's own copy of ASM.
 classes/agent.jar: $(wildcard cachetest/agent/*.java) | classes/Store.class
@@ -15,7 +22,10 @@ classes/agent.jar: $(wildcard cachetest/agent/*.java) | classes/Store.class
 	@jar --create --file $@ --manifest cachetest/agent/manifest.txt
 
 check: classes/Store.class classes/agent.jar
-	@cachetest run --exec '$(JAVA) -javaagent:classes/agent.jar -cp classes Store' $(ARGS)
+	@cachetest run $(STORE) $(ARGS)
+
+fuzz replay: classes/Store.class classes/agent.jar
+	@cachetest $@ $(STORE) $(ARGS)
 
 test:
 	$(JAVAC) -cp $(JUNIT) -d classes StoreTest.java
@@ -24,4 +34,4 @@ test:
 clean:
 	rm -rf classes
 
-.PHONY: check test clean
+.PHONY: check fuzz replay test clean

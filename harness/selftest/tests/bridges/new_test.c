@@ -18,8 +18,9 @@ static void start_a_store(const char *language)
                 "export CARGO_NET_OFFLINE=true GOPROXY=off ARGS=\"" ARGS "\";"
                 "cachetest new \"My \\\"first' store\" --lang %s >said;"
                 "next=$(tail -n 1 said);"
-                "grep -qF \"run: ${next#*&& }\" My*/.github/workflows/cachetest.yml;"
-                "(eval \"${next%%check}test\" >&2); cat report",
+                "(eval \"${next%%check}test\" >&2);"
+                "printf 'cachetest replay 2\\nget k1\\n' >a.replay;"
+                "make -C My* replay ARGS=../a.replay >&2; cat report",
                 language);
     assert_string_equal(text_at(shell_json(), "verdict"), "pass");
     assert_string_equal(text_at(json_object_get(shell_json(), "store"), "name"), "my-first-store");
@@ -79,12 +80,6 @@ TEST(the_c_store_builds_with_cmake)
                    "ctest --test-dir b -N -V | grep 'bin/cachetest.*run.*store.so'");
 }
 
-TEST(the_ci_job_names_a_script_that_the_kit_has)
-{
-    expect_exit(0, "cachetest new s && script=$(grep -o 'harness/[^ ]*' s/.github/workflows/*) &&"
-                   "test -x \"$SOURCE/$script\"");
-}
-
 TEST(a_file_is_never_overwritten_and_nothing_is_left_half_made)
 {
     expect_exit(0, "mkdir -p s/.github/workflows && echo mine >s/.github/workflows/cachetest.yml");
@@ -128,7 +123,6 @@ int main(void)
         SHELL_TEST(a_java_store_works),
         SHELL_TEST(make_check_prints_the_report_alone_and_fails_with_it),
         SHELL_TEST(the_c_store_builds_with_cmake),
-        SHELL_TEST(the_ci_job_names_a_script_that_the_kit_has),
         SHELL_TEST(a_file_is_never_overwritten_and_nothing_is_left_half_made),
         SHELL_TEST(a_link_to_nowhere_is_not_written_through),
         SHELL_TEST(other_files_in_the_folder_are_no_obstacle),

@@ -5,7 +5,7 @@
 static void start_a_project(const char *settings, const char *targets)
 {
     expect_exit(0, "set -e; unset \"${!GIT_@}\"; git init -q -b main kit;"
-                   "cp -r \"$SOURCE\"/{CMakeLists.txt,cachetest,reference,fuzz,harness} kit;"
+                   "cp -r \"$SOURCE\"/{CMakeLists.txt,docs,cachetest,reference,fuzz,harness} kit;"
                    "cd kit; git add -f .;"
                    "git -c user.name=test -c user.email=test@localhost -c commit.gpgsign=false"
                    "    commit -qm Snapshot");
