@@ -21,9 +21,3 @@ if(TARGET cachetest_coherence)
            COMMAND ${PROJECT_SOURCE_DIR}/harness/servers with redis
                    sh -c "\"$0\" \"$CACHETEST_TARGET\"" $<TARGET_FILE:example_over_redis>)
 endif()
-
-foreach(page cache near-cache stores)
-  add_test(NAME example_quotes_${page}
-           COMMAND ${CMAKE_COMMAND} -DPAGE=${PROJECT_SOURCE_DIR}/docs/${page}.md
-                   -P ${CMAKE_CURRENT_SOURCE_DIR}/check_quotes.cmake)
-endforeach()

@@ -56,7 +56,7 @@ static char state_of(pid_t thread)
     char text[TEXT_SIZE];
     read_entry(thread, "stat", text);
     const char *name_end = strrchr(text, ')');
-    return name_end && name_end[1] ? name_end[2] : '\0';
+    return (char)(name_end && name_end[1] ? name_end[2] : '\0');
 }
 
 bool ct_thread_asleep(pid_t thread)

@@ -52,7 +52,7 @@ typedef struct ct_op {
     int64_t grace; /* how long the row that this call writes may outlive its expiry */
 
     int64_t by;
-    ct_deviations deviations; /* of add, from ct_deviate */
+    uint64_t deviations; /* of add, from ct_deviate. It is wide so that the struct has no padding */
 } ct_op;
 
 /*

@@ -45,7 +45,7 @@ typedef struct chooser {
 
 static bool is_nth(const chooser *c, uint32_t *passed, uint32_t count)
 {
-    return (*passed)++ == c->loss.nth % count;
+    return count && (*passed)++ == c->loss.nth % count;
 }
 
 static bool loses_name(chooser *c)

@@ -26,7 +26,7 @@ static void lose_one_thing(ct_shrinker *s, size_t step)
     ct_loss_kind kind = s->best->steps[step].loss.kind;
     if (kind >= CT_LOSE_NAME && kind != CT_LOSE_MIX)
         return;
-    for (uint16_t nth = 0; nth < FEW; nth++) {
+    for (uint16_t nth = 0; nth < (uint16_t)FEW; nth++) {
         if (offer_loss(s, step, CT_LOSE_FILE, nth) || offer_loss(s, step, CT_LOSE_NAME, nth))
             return;
     }

@@ -551,7 +551,8 @@ async def _pausing_at_awaits(coroutine: Any, loop: Any) -> object:
 
     @types.coroutine
     def drive() -> Generator[object, object, object]:
-        advance, argument = coroutine.send, None
+        advance = coroutine.send
+        argument: object = None
         while True:
             try:
                 yield from pause()

@@ -15,6 +15,7 @@ cachetest_test(check SOURCES check_test.c LIBS harness_testing)
 cachetest_test(dev SOURCES dev_test.c LIBS harness_testing)
 
 if(NOT CACHETEST_SANITIZE)
+  add_test(NAME manual COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/manual/run ${PROJECT_BINARY_DIR})
   add_executable(test_zoo zoo_test.c)
   target_link_libraries(test_zoo PRIVATE harness_testing cachetest_internal)
   add_dependencies(test_zoo cachetest zoo zoo_list)

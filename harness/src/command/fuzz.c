@@ -12,6 +12,10 @@ enum {
     AFL
 };
 
+enum {
+    LAST_LOOK_S = 2
+};
+
 typedef struct request {
     subject store;
     guint64 seconds;
@@ -109,6 +113,9 @@ static int search_past_deviations(const request *r, campaign *c, GPtrArray *find
         if (!failure->blame.deviation || session_interrupted(c->s))
             return status;
         c->tolerated = ct_past(failure);
+        /* The verdict is settled, so only a short look is taken for anything worse. */
+        if (!ct_is_allowed(failure, r->store.allowed))
+            c->deadline_us = MIN(c->deadline_us, ct_elapsed_us() + LAST_LOOK_S * G_USEC_PER_SEC);
     }
 }
 

@@ -342,11 +342,11 @@ void finding_look_for_a_plainer_cause(finding *found, session *s, int64_t deadli
         if (is_runnable(program))
             fails_plainly(&t, program);
     }
-    if (plain->program)
-        return;
-    found->cause = ct_cause_of(program, traits, &plain->failure);
-    found->cause.deviation = cause.deviation;
-    found->cause.has_graver_kin = true;
+    if (!plain->program) {
+        found->cause = ct_cause_of(program, traits, &plain->failure);
+        found->cause.deviation = cause.deviation;
+        found->cause.has_graver_kin = true;
+    }
 }
 
 void finding_locate(finding *found, session *s)

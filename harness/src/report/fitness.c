@@ -121,6 +121,11 @@ static void note_barred_techniques(fitness *fit, const report *r, const struct u
     }
 }
 
+static void leave_unchecked(fitness *fit, const char *what)
+{
+    g_strlcpy(fit->unchecked[fit->unchecked_count++], what, sizeof *fit->unchecked);
+}
+
 /* A store that outlives a power cut by its own syncs has no server to speak of. */
 static void note_outages_left_out(fitness *fit, const report *r, const struct use *use)
 {
@@ -128,11 +133,9 @@ static void note_outages_left_out(fitness *fit, const report *r, const struct us
     bool syncs_itself = report_technique(r, CT_POWER_CUTS).used;
     if (use->claims & CACHE_SHARED && r->facts.may_have_a_server && !syncs_itself &&
         !r->store->disrupt)
-        CT_FORMAT(fit->unchecked[fit->unchecked_count++],
-                  "a restart or failover of any server behind it (no --disrupt)");
+        leave_unchecked(fit, "a restart or failover of any server behind it (no --disrupt)");
     if (use->claims & CACHE_DURABLE && !(claims & CACHE_SYNCED))
-        CT_FORMAT(fit->unchecked[fit->unchecked_count++],
-                  "power cuts (it does not claim CACHE_SYNCED)");
+        leave_unchecked(fit, "power cuts (it does not claim CACHE_SYNCED)");
 }
 
 #define TOO_COARSE "its clock cannot be moved, and is too coarse to wait for at this depth"
@@ -155,7 +158,7 @@ fitness report_fitness(const report *r, size_t use)
     if (!lack)
         note_outages_left_out(&fit, r, &uses[use]);
     if (saw_nothing_expire(r))
-        CT_FORMAT(fit.unchecked[fit.unchecked_count++], "that rows expire (" TOO_COARSE ")");
+        leave_unchecked(&fit, "that rows expire (" TOO_COARSE ")");
     CT_FORMAT(fit.reason, "%s", lack ? lack : "");
     for (const ct_promise *promise = ct_promises; !lack && promise->id; promise++) {
         if (is_broken_for(r, &uses[use], promise))

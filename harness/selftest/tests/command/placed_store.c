@@ -16,7 +16,8 @@ static sqlite3 *journal;
 
 static bool has_fault(const char *name)
 {
-    return getenv("FAULT") && strcmp(getenv("FAULT"), name) == 0;
+    const char *fault = getenv("FAULT");
+    return fault && strcmp(fault, name) == 0;
 }
 
 static cache_result store_open(cache_call *call, const cache_config *config, void **store)
@@ -63,6 +64,7 @@ static cache_result store_delete(void *store, cache_call *call, const cache_key 
 {
     static char *volatile text;
     if (has_fault("crashes"))
+        /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker) */
         call->timeout_ms = (int)strlen(text); /* crashes */
     if (has_fault("leaks"))
         text = strdup("a name"); /* leaks */

@@ -43,11 +43,12 @@ TEST(an_input_stays_text)
 
 TEST(each_job_pins_this_version_and_names_scripts_that_exist)
 {
-    expect_exit(0, "set -e; cachetest new .; version=$(cachetest --version);"
-                   "for job in .github/workflows/cachetest.yml \"$SOURCE/harness/ci/gitlab.yml\"; do"
-                   "  grep -F \"branch v${version#* } \" \"$job\"; done; cd \"$SOURCE\";"
-                   "for script in $(grep -oh 'harness/ci/[a-z]*' action.yml harness/ci/*.yml); do"
-                   "  test -x \"$script\"; done");
+    expect_exit(0,
+                "set -e; cachetest new .; version=$(cachetest --version);"
+                "for job in .github/workflows/cachetest.yml \"$SOURCE/harness/ci/gitlab.yml\"; do"
+                "  grep -F \"branch v${version#* } \" \"$job\"; done; cd \"$SOURCE\";"
+                "for script in $(grep -oh 'harness/ci/[a-z]*' action.yml harness/ci/*.yml); do"
+                "  test -x \"$script\"; done");
 }
 
 int main(void)

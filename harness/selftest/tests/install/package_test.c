@@ -47,7 +47,8 @@ static void bash_completes(void)
     assert_string_equal(completed("run --disr"), "--disrupt\n");
     assert_string_equal(completed("run --only add/free"), "add/free-key\n");
     write_file("names", completed("run --allow ''"));
-    expect_exit(0, "cachetest run memory --only add/free-key $(printf -- '--allow %%s ' $(<names))");
+    expect_exit(0,
+                "cachetest run memory --only add/free-key $(printf -- '--allow %%s ' $(<names))");
 }
 
 static void the_man_page_has_every_option(void)
