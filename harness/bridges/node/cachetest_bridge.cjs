@@ -176,6 +176,7 @@ class Watch {
   }
 
   resume() {
+    /** @type {(() => void)[]} */
     const sleepers = this.sleepers ?? [];
     this.sleepers = undefined;
     if (Watch.trap === this) Watch.trap = undefined;
@@ -329,7 +330,7 @@ function pauseAtCallbacks() {
   }
   replace(process, 'nextTick', pausingItsCallback);
   replace(globalThis, 'queueMicrotask', pausingItsCallback);
-  /** @type {(this: unknown, ...handlers: any) => any} */
+  /** @type {(this: unknown, ...handlers: [any?, any?]) => any} */
   Promise.prototype.then = function pausingThen(...handlers) {
     const site = Watch.looking.size > 0 && siteOf(pausingThen);
     // With no function, or one of the engine's, it is one promise being resolved with another.

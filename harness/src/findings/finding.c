@@ -320,33 +320,36 @@ static void do_without_the_particulars(ct_program *program)
     }
 }
 
+/* Returns whether the program fails in a plainer form, which it is then left in. */
+static bool try_plainer_forms(trial *t, const ct_cause *cause, ct_program *program)
+{
+    bool own_clock = session_facts(t->s)->traits.flags & CACHE_OWN_CLOCK;
+    if (cause->raced) {
+        ct_shrink(program, &(ct_shrinking){fails_in_sequence, t, t->deadline_us, own_clock});
+        return !t->found->program;
+    }
+    do_without_the_particulars(program);
+    return (cause->deviation == CT_REENTRANT_ADD || ct_is(cause->failing_op, CT_EXTRA) ||
+            cause->made >> CT_INCREMENT & 1) &&
+           is_runnable(program) && fails_plainly(t, program);
+}
+
 void finding_look_for_a_plainer_cause(finding *found, session *s, int64_t deadline_us)
 {
-    const ct_cause cause = found->cause;
     if (!found->program)
         return;
-    g_autofree ct_reproduction *task = g_malloc(sizeof *task);
-    g_autofree ct_program *program = ct_program_new();
-    g_autofree finding *plain = g_new0(finding, 1);
-    const cache_traits *traits = &session_facts(s)->traits;
-    plain->program = found->program;
-    plain->failure.tolerated = found->failure.tolerated;
+    ct_program *program = ct_program_new();
     ct_program_copy(program, found->program);
-    trial t = {s, task, plain, deadline_us, true};
-    if (cause.raced) {
-        ct_shrink(program, &(ct_shrinking){fails_in_sequence, &t, deadline_us,
-                                           traits->flags & CACHE_OWN_CLOCK});
-    } else if (cause.deviation == CT_REENTRANT_ADD || ct_is(cause.failing_op, CT_EXTRA) ||
-               cause.made >> CT_INCREMENT & 1) {
-        do_without_the_particulars(program);
-        if (is_runnable(program))
-            fails_plainly(&t, program);
-    }
-    if (!plain->program) {
-        found->cause = ct_cause_of(program, traits, &plain->failure);
-        found->cause.deviation = cause.deviation;
+    finding plain = {.failure.tolerated = found->failure.tolerated, .program = found->program};
+    trial t = {s, g_new(ct_reproduction, 1), &plain, deadline_us, true};
+    ct_deviation deviation = found->cause.deviation;
+    if (try_plainer_forms(&t, &found->cause, program)) {
+        found->cause = ct_cause_of(program, &session_facts(s)->traits, &plain.failure);
+        found->cause.deviation = deviation;
         found->cause.has_graver_kin = true;
     }
+    g_free(t.task);
+    free(program);
 }
 
 void finding_locate(finding *found, session *s)
