@@ -83,10 +83,10 @@ def shift_constants(text: str) -> Iterator[Change]:
 
 
 def change_sql(text: str) -> Iterator[Change]:
-    for clause in re.finditer(rf"WHERE ({SQL_CONDITION})(?: AND ({SQL_CONDITION}))?", text):
-        for operator in re.compile(r"[<>]=?|=|AND").finditer(text, *clause.span()):
+    for test in re.finditer(rf"(?:WHERE |AND |iif\()({SQL_CONDITION})", text):
+        for operator in re.compile(r"[<>]=?|=|AND").finditer(text, *test.span()):
             yield [Edit(*operator.span(), SQL_FLIPS[operator[0]])]
-        yield from ([Edit(*clause.span(i), "TRUE")] for i in (1, 2) if clause[i])
+        yield [Edit(*test.span(1), "TRUE")]
     for part in (rf"{SQL_CONDITION}, ", rf", {SQL_CONDITION}", r"PRAGMA [^;%]*(?:%d)?;"):
         yield from ([Edit(*found.span(), "")] for found in re.finditer(part, text))
 

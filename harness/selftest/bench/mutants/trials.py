@@ -62,7 +62,7 @@ class Lab:
         """The first case that fails and its message, or PASSED."""
         done = subprocess.run(
             [*self.sandbox(plugin), "/tmp/cachetest", "run", "/tmp/store.so", "--fail-fast",
-             "--seed", "1", "--format", "json", *options],
+             "--no-shrink", "--seed", "1", "--format", "json", *options],
             stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
         if done.returncode == 0:
             return PASSED
