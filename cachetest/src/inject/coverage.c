@@ -168,6 +168,7 @@ void ct_coverage_reset(const cache_driver *driver)
     await((uintptr_t)driver->set);
     await((uintptr_t)driver->add);
     await((uintptr_t)driver->delete_key);
+    await((uintptr_t)driver->delete_if);
 }
 
 void ct_coverage_resume(void)

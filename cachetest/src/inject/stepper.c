@@ -250,7 +250,7 @@ const char *ct_stepper_prepare(const cache_driver *driver)
     if (CT_THREAD_SANITIZED)
         return "the traps would mislead ThreadSanitizer";
     if (!code.start) {
-        dl_iterate_phdr(find_code, (void *)driver->get);
+        dl_iterate_phdr(find_code, driver->get ? (void *)driver->get : (void *)driver->add);
         code.writable = mprotect(code.start, code.size, PROT_READ | PROT_WRITE | PROT_EXEC) == 0;
         sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = on_trap, .sa_flags = SA_SIGINFO},
                   NULL);

@@ -164,8 +164,29 @@ static void several_calls_pause(ct_case *t)
     }
 }
 
+/* Where the first move has the lock. It is kept for the next sketch, since finding it is dear. */
+typedef struct grip {
+    ct_move move;
+    ct_start start;
+    bool is_known;
+    edges found;
+} grip;
+
+static const edges *find_grip(ct_case *t, grip *last, const ct_sketch *sketch)
+{
+    const ct_move move = sketch->moves[0], set = {CT_SET};
+    const ct_start start = sketch->setup.start;
+    if (last->is_known && last->start == start && last->move.op == move.op &&
+        last->move.value == move.value)
+        return &last->found;
+    *last = (grip){move, start, true, find_edges(t, start, move, set, CT_WATCH_POINTS, 2)};
+    if (!last->found.holding_count)
+        last->found = find_edges(t, start, move, set, CT_WATCH_INSTRUCTIONS, 1);
+    return &last->found;
+}
+
 /* The first move is held where it has the lock, and the others all wait for it at once. */
-static void make_them_wait(ct_case *t, ct_sketch sketch, uint16_t hold_ms)
+static void make_them_wait(ct_case *t, grip *last, ct_sketch sketch, uint16_t hold_ms)
 {
     if (arrangement_of(t) == CT_IN_PROCESSES)
         sketch.count = CT_MIN(sketch.count, CT_PROCESS_COUNT);
@@ -173,10 +194,7 @@ static void make_them_wait(ct_case *t, ct_sketch sketch, uint16_t hold_ms)
         if (!ct_has(t, sketch.moves[i].op))
             sketch.moves[i].op = CT_GET;
     }
-    const ct_move set = {CT_SET};
-    edges found = find_edges(t, sketch.setup.start, sketch.moves[0], set, CT_WATCH_POINTS, 2);
-    if (!found.holding_count)
-        found = find_edges(t, sketch.setup.start, sketch.moves[0], set, CT_WATCH_INSTRUCTIONS, 1);
+    const edges found = *find_grip(t, last, &sketch);
     ct_need(t, found.holding_count || t->program > 0, "no call was seen to wait for another");
     if (!found.holding_count)
         return;
@@ -214,18 +232,19 @@ static void a_long_wait_is_waited_out(ct_case *t)
     /* In each, no order of the others explains the answer of a waiter that gave up. */
     ct_sketch sketches[] = {
         {{CT_LIVE}, 4, {{CT_SET}, {CT_GET}, {CT_SET}, {CT_ADD}}},
+        {{CT_LIVE}, 3, {{CT_SET}, {CT_INCREMENT}, {CT_CLEAR}}},
         {{CT_ABSENT}, 3, {{CT_DELETE}, {CT_ADD}, {CT_DELETE}}},
+        {{CT_LIVE}, 3, {{CT_SET, CT_OLD_VALUE}, {CT_EXTEND, CT_OLD_VALUE}, {CT_TOUCH}}},
         {{CT_LIVE}, 3, {{CT_SET, CT_OLD_VALUE}, {CT_DELETE_IF, CT_OLD_VALUE}, {CT_PRUNE}}},
         {{CT_LIVE}, 2, {{CT_DELETE_IF}, {CT_SET}}},
         {{CT_LIVE}, 3, {{CT_DELETE_IF}, {CT_GET}, {CT_ADD}}},
-        {{CT_LIVE}, 3, {{CT_SET, CT_OLD_VALUE}, {CT_EXTEND, CT_OLD_VALUE}, {CT_TOUCH}}},
-        {{CT_LIVE}, 3, {{CT_SET}, {CT_INCREMENT}, {CT_CLEAR}}},
     };
     ct_need_pauses(t);
+    grip last = {0};
     size_t count = list_for_its_extras(t, sketches, CT_COUNT(sketches));
     EACH_PROGRAM (t, i, ct_depth_of(t) == CT_QUICK ? 1 : count) {
         sketches[i].moves[0].action = CT_PAUSE;
-        make_them_wait(t, sketches[i], holds_ms[ct_depth_of(t)]);
+        make_them_wait(t, &last, sketches[i], holds_ms[ct_depth_of(t)]);
     }
 }
 
@@ -234,12 +253,13 @@ static void calls_that_time_out_keep_nothing(ct_case *t)
 {
     ct_sketch sketches[] = {
         {{CT_LIVE}, 3, {{CT_SET}, {CT_SET}, {CT_GET}}},
-        {{CT_LIVE}, 3, {{CT_GET}, {CT_SET}, {CT_ADD}}},
         {{CT_LIVE}, 3, {{CT_SET}, {CT_DELETE_IF}, {CT_DELETE}}},
         {{CT_LIVE}, 3, {{CT_SET}, {CT_EXTEND}, {CT_TOUCH}}},
         {{CT_LIVE}, 3, {{CT_SET}, {CT_INCREMENT}, {CT_CLEAR}}},
+        {{CT_LIVE}, 3, {{CT_GET}, {CT_SET}, {CT_ADD}}},
     };
     ct_need_pauses(t);
+    grip last = {0};
     EACH_PROGRAM (t, i, list_for_its_extras(t, sketches, CT_COUNT(sketches))) {
         ct_move *moves = sketches[i].moves;
         moves[0].action = CT_PAUSE;
@@ -247,7 +267,7 @@ static void calls_that_time_out_keep_nothing(ct_case *t)
             moves[nth] =
                 (ct_move){moves[nth].op, .target = CT_OTHER_KEY, .again = 19, .hasty = true};
         if (ct_capacity(t) > 1)
-            make_them_wait(t, sketches[i], ct_depth_of(t) == CT_QUICK ? 8 : 60);
+            make_them_wait(t, &last, sketches[i], ct_depth_of(t) == CT_QUICK ? 8 : 60);
     }
 }
 
@@ -256,7 +276,7 @@ static void waiters_outlive_the_holder(ct_case *t)
     const ct_sketch sketch = {{CT_LIVE}, 3, {{CT_SET, .action = CT_KILL}, {CT_SET}, {CT_ADD}}};
     ct_need_pauses(t);
     EACH_PROGRAM (t, only, 1)
-        make_them_wait(t, sketch, ct_depth_of(t) == CT_QUICK ? 2 : 20);
+        make_them_wait(t, &(grip){0}, sketch, ct_depth_of(t) == CT_QUICK ? 2 : 20);
 }
 
 #define TIMEOUTS(id, arrangement)                                                                  \

@@ -16,9 +16,10 @@ PASSED = ""
 class Trial(NamedTuple):
     depth: str
     target: str = ""
+    only: str = ""
 
     def options(self) -> list[str]:
-        return ["--depth", self.depth] + (["--target", self.target] if self.target else [])
+        return [f"--{name}={value}" for name, value in self._asdict().items() if value]
 
 
 class Plugin(NamedTuple):

@@ -29,6 +29,7 @@ TEST(each_kind_of_search_reaches_it)
         {"add/loser-writes-its-value", "add"},
         {"race/delete-if-mutex", "atomic/overtake-delete-if"},
         {"race/add-flock", "shared/processes-overtake-add"},
+        {"race/add-futex", "atomic/overtake-add"},
         {"kill/stale-lock-file", "shared/killed-holder"},
         {"reopen/releases-lost", "durable/expiries"},
         {"io/failed-add-is-a-yes", "honest/failing-add"},
