@@ -234,19 +234,31 @@ cache_result cache_flights_share(cache_flights *flights, cache_read *read)
     return result;
 }
 
-cache_result cache_flight_load(cache_read *read, cache_flight *flight)
+cache_result cache_read_load(cache_read *read, cache_buffer *bytes)
 {
-    flight->source = CACHE_FROM_LOADER;
     cache_before_callback(read->request);
     cache_result result = read->load(read->user, read->request, read->value);
     if (result == CACHE_NO)
         return CACHE_NO;
     if (result != CACHE_OK)
         return cache_callback_failed(read->request, "the load failed");
-    result = cache_encode(read->request, read->codec, read->value, &flight->bytes);
+    result = cache_encode(read->request, read->codec, read->value, bytes);
     if (result != CACHE_OK)
         cache_discard(read->codec, read->value);
     return result;
+}
+
+cache_result cache_flight_load(cache_read *read, cache_flight *flight)
+{
+    flight->source = CACHE_FROM_LOADER;
+    return cache_read_load(read, &flight->bytes);
+}
+
+void cache_flights_close(cache_flights *flights, cache_flight *flight)
+{
+    pthread_mutex_lock(&flights->lock);
+    flight->closed = true;
+    pthread_mutex_unlock(&flights->lock);
 }
 
 /* Turns */

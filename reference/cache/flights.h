@@ -88,8 +88,14 @@ void cache_flights_destroy(cache_flights *flights);
 /* Shares the value of the key's flight, or leads one. */
 cache_result cache_flights_share(cache_flights *flights, cache_read *read);
 
-/* For a leader: runs the load, and appends the value's bytes to the flight's. */
+/* Runs the load, and appends the value's bytes. */
+cache_result cache_read_load(cache_read *read, cache_buffer *bytes);
+
+/* For a leader: the same, into its flight's bytes. */
 cache_result cache_flight_load(cache_read *read, cache_flight *flight);
+
+/* For a leader: those who arrive from now on will not take its value. */
+void cache_flights_close(cache_flights *flights, cache_flight *flight);
 
 /* For a leader: closes its flight and takes a turn to keep its value, or false if it should not. */
 bool cache_flights_begin_keep(cache_flights *flights, cache_activity *activity);

@@ -4,7 +4,6 @@
 #include "store_calls.h"
 
 #include <string.h>
-#include <unistd.h>
 
 enum {
     LEASE_MS = 24 * 3600000, /* longer than any load; a dead loader's is shared by the next */
@@ -19,11 +18,6 @@ typedef struct guard {
     cache_time expires;
 } guard;
 
-static cache_value value_of(const cache_token *token)
-{
-    return (cache_value){token->bytes, sizeof *token};
-}
-
 static cache_key lease_of(const cache_key *row)
 {
     return cache_key_beside("lease", row);
@@ -37,7 +31,7 @@ static cache_key guard_of(const cache_key *row)
 /* Returns once the guard that is up now, if any, is down. Any later one will see what we did. */
 static cache_result await_guard(cache_client *cache, cache_request *request, const cache_key *key)
 {
-    cache_token keeper;
+    cache_nonce keeper;
     cache_result up = cache_store_get_fixed(cache, request, key, &keeper, sizeof keeper);
     /* Naps are added up, so that this ends even on a clock that stands still. */
     cache_request half = cache_half_of(&cache->hooks, request);
@@ -48,10 +42,10 @@ static cache_result await_guard(cache_client *cache, cache_request *request, con
         nap_ms = nap_ms < LONGEST_NAP_MS ? 2 * nap_ms : nap_ms;
         up = cache_check(cache, request);
         if (up == CACHE_OK)
-            up = cache_store_holds(cache, request, key, value_of(&keeper));
+            up = cache_store_holds(cache, request, key, cache_nonce_value(&keeper));
     }
     if (up == CACHE_OK)
-        up = cache_store_delete_if(cache, request, key, value_of(&keeper));
+        up = cache_store_delete_if(cache, request, key, cache_nonce_value(&keeper));
     return up == CACHE_ERROR ? CACHE_ERROR : CACHE_OK;
 }
 
@@ -60,13 +54,12 @@ static cache_result await_guard(cache_client *cache, cache_request *request, con
 static cache_result take_or_share(cache_lease *lease, cache_request *request)
 {
     cache_client *cache = lease->cache->lessor;
-    /* Not from the hook, which a test may seed alike in every process. */
-    if (getentropy(&lease->self, sizeof lease->self) != 0)
-        return cache_fail(request, CACHE_CAUSE_SYSTEM, "the random source failed");
+    if (cache_nonce_draw(request, &lease->self) != CACHE_OK)
+        return CACHE_ERROR;
     lease->token = lease->self;
     cache_result result = CACHE_NO;
     for (int tries = 0; result == CACHE_NO && tries < TAKE_TRIES; tries++) {
-        result = cache_store_add(cache, request, &lease->key, value_of(&lease->self),
+        result = cache_store_add(cache, request, &lease->key, cache_nonce_value(&lease->self),
                                  cache_from_now(&cache->hooks, LEASE_MS));
         if (result == CACHE_NO)
             result = cache_store_get_fixed(cache, request, &lease->key, &lease->token,
@@ -89,7 +82,8 @@ cache_lease cache_lease_take(cache_client *cache, const cache_request *request,
 
 static cache_result check(const cache_lease *lease, cache_request *request)
 {
-    return cache_store_holds(lease->cache->lessor, request, &lease->key, value_of(&lease->token));
+    return cache_store_holds(lease->cache->lessor, request, &lease->key,
+                             cache_nonce_value(&lease->token));
 }
 
 /* CACHE_NO if the lease ended while another loader had the guard. */
@@ -98,8 +92,8 @@ static cache_result put_up_guard(const cache_lease *lease, cache_request *reques
     cache_client *cache = lease->cache->lessor;
     for (;;) {
         mine->expires = cache_from_now(&cache->hooks, GUARD_MS);
-        cache_result result =
-            cache_store_add(cache, request, &mine->key, value_of(&lease->self), mine->expires);
+        cache_result result = cache_store_add(cache, request, &mine->key,
+                                              cache_nonce_value(&lease->self), mine->expires);
         if (result != CACHE_NO || (result = await_guard(cache, request, &mine->key)) != CACHE_OK ||
             (result = check(lease, request)) != CACHE_OK)
             return result;
@@ -118,7 +112,7 @@ static cache_result clean_up(cache_client *cache, const cache_request *request,
 static bool take_down_guard(const cache_lease *lease, const cache_request *request,
                             const guard *mine)
 {
-    return clean_up(lease->cache->lessor, request, &mine->key, value_of(&lease->self)) ==
+    return clean_up(lease->cache->lessor, request, &mine->key, cache_nonce_value(&lease->self)) ==
                CACHE_OK &&
            cache_now(&lease->cache->hooks) < mine->expires;
 }
@@ -126,7 +120,7 @@ static bool take_down_guard(const cache_lease *lease, const cache_request *reque
 void cache_lease_give_up(const cache_lease *lease, const cache_request *request)
 {
     if (lease->held && memcmp(&lease->token, &lease->self, sizeof lease->self) == 0)
-        clean_up(lease->cache->lessor, request, &lease->key, value_of(&lease->self));
+        clean_up(lease->cache->lessor, request, &lease->key, cache_nonce_value(&lease->self));
 }
 
 static cache_keeping keeping_of(cache_result result)
@@ -166,7 +160,7 @@ cache_keeping cache_lease_keep(const cache_lease *lease, const cache_request *re
     if (result == CACHE_OK) {
         result = write_value(lease, &own, found, value, expires);
         cache_result lasted =
-            clean_up(cache->lessor, request, &lease->key, value_of(&lease->token));
+            clean_up(cache->lessor, request, &lease->key, cache_nonce_value(&lease->token));
         took_back = lasted != CACHE_OK && result != CACHE_NO; /* even a failed write may stand */
         if (took_back) {
             clean_up(cache, request, &lease->row, value);

@@ -18,17 +18,14 @@
 #define CACHE_LEASE_H
 
 #include "client.h"
-
-typedef struct cache_token {
-    uint8_t bytes[16];
-} cache_token;
+#include "nonce.h"
 
 typedef struct cache_lease {
     cache_client *cache;
     cache_key row, key;
     bool held;         /* false where the store needs no lease, or could not give one */
-    cache_token token; /* in the lease's row */
-    cache_token self;  /* the same, unless another loader took the lease first */
+    cache_nonce token; /* in the lease's row */
+    cache_nonce self;  /* the same, unless another loader took the lease first */
 } cache_lease;
 
 /* Before a load. A store that fails is logged. */

@@ -1,5 +1,7 @@
 /* A lock is a row whose value is its owner: taken with add, and let go with delete_if. */
+#include "fence.h"
 #include "line.h"
+#include "lock_keeper.h"
 #include "request.h"
 #include "store_calls.h"
 
@@ -9,18 +11,6 @@ enum {
     LONGEST_NAP_MS = 50,
     WAIT_PER_NAP = 16, /* a nap is this fraction of the wait so far */
 };
-
-struct cache_lock {
-    cache_client *cache;
-    cache_key key;
-    int64_t ttl_ms;
-    uint8_t owner[16];
-};
-
-static cache_value owner_of(const cache_lock *lock)
-{
-    return (cache_value){lock->owner, sizeof lock->owner};
-}
 
 static cache_result check_store(const cache_client *cache, cache_request *request)
 {
@@ -37,33 +27,46 @@ cache_lock *cache_lock_new(cache_client *cache, cache_request *request, const ch
 {
     if (cache_check_ttl(request, ttl_ms) != CACHE_OK || check_store(cache, request) != CACHE_OK)
         return NULL;
-    cache_lock made = {.cache = cache, .key = cache_key_of("lock", name), .ttl_ms = ttl_ms};
+    cache_lock made = {
+        .cache = cache, .key = cache_key_of("lock", name), .ttl_ms = cache_after(0, ttl_ms)};
     if (!cache_random(&cache->hooks, made.owner, sizeof made.owner)) {
         cache_fail(request, CACHE_CAUSE_CALLBACK, "the random source failed");
         return NULL;
     }
     cache_lock *lock = malloc(sizeof *lock);
-    if (lock)
-        *lock = made;
-    else
+    if (!lock) {
         cache_out_of_memory(request);
+        return NULL;
+    }
+    *lock = made;
+    pthread_mutex_init(&lock->mutex, NULL);
+    pthread_cond_init(&lock->changed, NULL);
     return lock;
 }
 
 void cache_lock_free(cache_lock *lock)
 {
+    if (!lock)
+        return;
+    cache_keeper_dismiss(lock);
+    pthread_cond_destroy(&lock->changed);
+    pthread_mutex_destroy(&lock->mutex);
     free(lock);
 }
 
 static cache_place place_for(const cache_lock *lock)
 {
-    return (cache_place){.cache = lock->cache, .lock = lock->key, .owner = owner_of(lock)};
+    return (cache_place){.cache = lock->cache, .lock = lock->key, .owner = cache_lock_owner(lock)};
 }
 
 static cache_result take(cache_lock *lock, cache_request *request)
 {
-    return cache_store_add(lock->cache, request, &lock->key, owner_of(lock),
-                           cache_from_now(&lock->cache->hooks, lock->ttl_ms));
+    cache_term term = cache_term_from_now(lock);
+    cache_result result =
+        cache_store_add(lock->cache, request, &lock->key, cache_lock_owner(lock), term.expires);
+    if (result == CACHE_OK)
+        cache_grant_replace(lock, term);
+    return result;
 }
 
 /* It defers to the line, or a holder that releases and tries again would never let anyone in. */
@@ -126,7 +129,48 @@ cache_result cache_lock_wait(cache_lock *lock, cache_request *request)
 
 cache_result cache_lock_release(cache_lock *lock, cache_request *request)
 {
+    cache_keeper_dismiss(lock);
+    cache_grant_replace(lock, (cache_term){0});
     cache_request own = cache_with_grace(&lock->cache->hooks, request);
     return pass_on(request, &own,
-                   cache_store_delete_if(lock->cache, &own, &lock->key, owner_of(lock)));
+                   cache_store_delete_if(lock->cache, &own, &lock->key, cache_lock_owner(lock)));
+}
+
+/*
+ * A holder that is paused before it draws may draw after its successor, and so get the higher
+ * number. Its token therefore counts only if the row is still its own afterwards.
+ */
+static cache_result draw_token(cache_lock *lock, cache_request *request, int64_t *token)
+{
+    if (cache_fence_draw(lock->cache, request, token) != CACHE_OK)
+        return CACHE_ERROR;
+    return cache_store_holds(lock->cache, request, &lock->key, cache_lock_owner(lock));
+}
+
+cache_result cache_lock_token(cache_lock *lock, cache_request *request, int64_t *token)
+{
+    if (!cache_store_can_increment(lock->cache))
+        return cache_store_lacks(lock->cache, request, "a fencing token", "increment");
+    if (cache_check(lock->cache, request) != CACHE_OK)
+        return CACHE_ERROR;
+    pthread_mutex_lock(&lock->mutex);
+    cache_grant grant = lock->grant;
+    bool held = cache_grant_time_left(lock) > 0;
+    pthread_mutex_unlock(&lock->mutex);
+    if (!held)
+        return CACHE_NO;
+
+    cache_result result = grant.token ? CACHE_OK : draw_token(lock, request, &grant.token);
+    if (result == CACHE_ERROR)
+        return CACHE_ERROR;
+    pthread_mutex_lock(&lock->mutex);
+    if (lock->grant.number != grant.number)
+        result = CACHE_NO;
+    else if (result == CACHE_NO)
+        cache_grant_end(lock);
+    else if (!lock->grant.token) /* or another thread has drawn too, and was quicker */
+        lock->grant.token = grant.token;
+    *token = lock->grant.token;
+    pthread_mutex_unlock(&lock->mutex);
+    return result;
 }

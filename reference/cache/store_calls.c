@@ -2,6 +2,7 @@
 
 #include "request.h"
 
+#include <stdio.h>
 #include <string.h>
 
 void cache_call_begin(const cache_client *cache, const cache_request *request, cache_call *call)
@@ -114,6 +115,12 @@ static cache_result set_if_absent(cache_client *cache, cache_request *request, c
     return result == CACHE_OK ? CACHE_NO : result;
 }
 
+/* A short ttl may run out on the way here, and a method that is told the time refuses that. */
+static cache_time still_ahead(cache_time expires, cache_time now)
+{
+    return expires > now ? expires : now + 1;
+}
+
 cache_result cache_store_add(cache_client *cache, cache_request *request, const cache_key *key,
                              cache_value value, cache_time expires)
 {
@@ -122,9 +129,8 @@ cache_result cache_store_add(cache_client *cache, cache_request *request, const 
     cache_call call;
     cache_call_begin(cache, request, &call);
     cache_time now = cache_now(&cache->hooks);
-    if (expires <= now) /* a short ttl ran out on the way here, and add takes only live rows */
-        expires = now + 1;
-    cache_result result = cache->driver->add(cache->store, &call, key, value, expires, now);
+    cache_result result =
+        cache->driver->add(cache->store, &call, key, value, still_ahead(expires, now), now);
     return cache_call_end(request, &call, result);
 }
 
@@ -138,6 +144,48 @@ cache_result cache_store_delete_if(cache_client *cache, cache_request *request,
     cache_call call;
     cache_call_begin(cache, request, &call);
     cache_result result = cache->driver->delete_if(cache->store, &call, key, value);
+    return cache_call_end(request, &call, result);
+}
+
+bool cache_store_can_extend(const cache_client *cache)
+{
+    return cache->driver->abi >= 2 && cache->driver->extend;
+}
+
+bool cache_store_can_increment(const cache_client *cache)
+{
+    return cache->driver->abi >= 2 && cache->driver->increment;
+}
+
+cache_result cache_store_lacks(const cache_client *cache, cache_request *request,
+                               const char *feature, const char *method)
+{
+    char message[CACHE_ERROR_SIZE];
+    snprintf(message, sizeof message, "%s needs the store's %s, which \"%.64s\" lacks", feature,
+             method, cache->driver->name ? cache->driver->name : "");
+    return cache_fail(request, CACHE_CAUSE_INVALID, message);
+}
+
+cache_result cache_store_extend(cache_client *cache, cache_request *request, const cache_key *key,
+                                cache_value value, cache_time expires)
+{
+    cache_call call;
+    cache_call_begin(cache, request, &call);
+    cache_time now = cache_now(&cache->hooks);
+    cache_result result =
+        cache->driver->extend(cache->store, &call, key, value, still_ahead(expires, now), now);
+    return cache_call_end(request, &call, result);
+}
+
+cache_result cache_store_increment(cache_client *cache, cache_request *request,
+                                   const cache_key *key, int64_t by, cache_time expires,
+                                   int64_t *total)
+{
+    cache_call call;
+    cache_call_begin(cache, request, &call);
+    cache_time now = cache_now(&cache->hooks);
+    cache_result result = cache->driver->increment(cache->store, &call, key, by,
+                                                   still_ahead(expires, now), now, total);
     return cache_call_end(request, &call, result);
 }
 

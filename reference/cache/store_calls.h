@@ -42,6 +42,20 @@ cache_result cache_store_add(cache_client *cache, cache_request *request, const 
 cache_result cache_store_delete_if(cache_client *cache, cache_request *request,
                                    const cache_key *key, cache_value value);
 
+/* A driver of ABI 1 ends before these two methods. */
+bool cache_store_can_extend(const cache_client *cache);
+bool cache_store_can_increment(const cache_client *cache);
+
+/* The error for a store that lacks a method, as in "a counter needs the store's increment". */
+cache_result cache_store_lacks(const cache_client *cache, cache_request *request,
+                               const char *feature, const char *method);
+
+cache_result cache_store_extend(cache_client *cache, cache_request *request, const cache_key *key,
+                                cache_value value, cache_time expires);
+cache_result cache_store_increment(cache_client *cache, cache_request *request,
+                                   const cache_key *key, int64_t by, cache_time expires,
+                                   int64_t *total);
+
 /*
  * Writes the value in place of the one that was found, or of none if that is NULL. CACHE_NO if
  * another has come since. The key is empty for a moment, and stays so after an error.

@@ -20,7 +20,7 @@ static cache_result import_alone(cache_lock *lock, cache_request *request)
         return taken;
 
     puts("importing");
-    usleep(200000); /* stands for the work, which must end within the lock's ttl */
+    usleep(200000); /* stands for work that ends within the lock's ttl */
 
     cache_result released = cache_lock_release(lock, request);
     if (released != CACHE_ERROR)

@@ -1,11 +1,11 @@
 add_library(cache_fixture STATIC fixture.c)
-target_include_directories(cache_fixture PRIVATE ..)
+target_include_directories(cache_fixture PUBLIC ..)
 target_link_libraries(cache_fixture PUBLIC cachetest::cache cachetest::sqlite cachetest_testing)
 
 foreach(name values remember lock near coherence)
   cachetest_test(cache_${name} SOURCES ${name}_test.c LIBS cache_fixture SANITIZE MEMCHECK)
 endforeach()
-foreach(name agreement bytes format freshness)
+foreach(name agreement bytes counters entry fencing format freshness renewal stale)
   cachetest_test(cache_${name} SOURCES ${name}_test.c LIBS cache_fixture SANITIZE)
 endforeach()
 

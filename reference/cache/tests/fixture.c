@@ -92,6 +92,18 @@ static cache_result spy_prune(void *store, cache_call *call, cache_time now)
     SPY(PRUNE, NULL, prune, now);
 }
 
+static cache_result spy_extend(void *store, cache_call *call, const cache_key *key,
+                               cache_value value, cache_time expires, cache_time now)
+{
+    SPY(EXTEND, key, extend, key, value, expires, now);
+}
+
+static cache_result spy_increment(void *store, cache_call *call, const cache_key *key, int64_t by,
+                                  cache_time expires, cache_time now, int64_t *total)
+{
+    SPY(INCREMENT, key, increment, key, by, expires, now, total);
+}
+
 static void spy_describe(void *store, cache_traits *traits)
 {
     traits->flags = ((fixture *)store)->claimed_flags;
@@ -107,6 +119,8 @@ static const cache_driver spy = {
     .delete_if = spy_delete_if,
     .describe = spy_describe,
     .prune = spy_prune,
+    .extend = spy_extend,
+    .increment = spy_increment,
 };
 
 /* The hooks */
@@ -179,6 +193,22 @@ void reopen(fixture *f)
     f->cache = cache_open(&f->request, &f->options);
     assert_non_null(f->cache);
     f->calls[PRUNE] = 0;
+}
+
+cache_driver *reopen_on_own_driver(fixture *f)
+{
+    f->own_spy = spy;
+    f->options.driver = &f->own_spy;
+    reopen(f);
+    return &f->own_spy;
+}
+
+void assert_refused(fixture *f, cache_result result, cache_cause cause, const char *words)
+{
+    assert_int_equal(result, CACHE_ERROR);
+    assert_int_equal(f->request.cause, cause);
+    if (!strstr(f->request.error, words))
+        fail_msg("\"%s\" lacks \"%s\"", f->request.error, words);
 }
 
 int fixture_set_up(void **state)

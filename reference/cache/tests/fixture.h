@@ -31,6 +31,8 @@ typedef enum method {
     DELETE,
     DELETE_IF,
     PRUNE,
+    EXTEND,
+    INCREMENT,
     METHODS
 } method;
 
@@ -45,6 +47,7 @@ typedef struct fixture {
     cache_options options;
 
     const cache_driver *driver;
+    cache_driver own_spy;
     void *store;
     char dir[32];
 
@@ -86,6 +89,12 @@ int fixture_tear_down(void **state);
 
 /* Opens the client again, after a change to f->options. */
 void reopen(fixture *f);
+
+/* Opens the client again, on a copy of the spy's driver, which the test may then change. */
+cache_driver *reopen_on_own_driver(fixture *f);
+
+/* That the call failed, for this cause and with these words in its message. */
+void assert_refused(fixture *f, cache_result result, cache_cause cause, const char *words);
 
 /* A near cache on the fixture's client, whose messages are recorded. Jitter is off by default. */
 cache_near *new_near(fixture *f, cache_near_options options);

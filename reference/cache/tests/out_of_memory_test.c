@@ -1,6 +1,7 @@
 /* Fails each allocation in turn. The linker sends the library's allocations here. */
 #include "testing.h"
 
+#include <cachetest/entry.h>
 #include <cachetest/json.h>
 #include <cachetest/near.h>
 
@@ -106,9 +107,23 @@ static void use_json(cache_client *cache)
 static void use_lock(cache_client *cache)
 {
     cache_lock *lock = cache_lock_new(cache, &request, "a", 60000);
-    if (worked(lock) && worked(cache_lock_try(lock, &request) == CACHE_OK))
+    if (worked(lock) && worked(cache_lock_try(lock, &request) == CACHE_OK)) {
+        worked(cache_lock_token(lock, &request, &(int64_t){0}) == CACHE_OK);
         assert_int_equal(cache_lock_release(lock, &request), CACHE_OK);
+    }
     cache_lock_free(lock);
+}
+
+static void use_entries(cache_client *cache)
+{
+    cache_policy policy = {.ttl_ms = 60000, .tags = (const char *[]){"t", NULL}, .stale_ms = 1};
+    cache_bytes in = {large, sizeof large}, out;
+    for (int i = 0; i < 2; i++)
+        check_large(cache_entry_remember(cache, &request, "a", &policy, &cache_raw, &out,
+                                         load_large, NULL, NULL),
+                    &out);
+    if (worked(cache_entry_set(cache, &request, "b", &policy, &cache_raw, &in) == CACHE_OK))
+        check_large(cache_entry_get(cache, &request, "b", &cache_raw, &out), &out);
 }
 
 static void use_near(cache_client *cache)
@@ -140,6 +155,7 @@ TEST(running_out_of_memory_is_an_error_and_leaks_nothing)
             use_values(cache);
             use_json(cache);
             use_lock(cache);
+            use_entries(cache);
             use_near(cache);
         }
         cache_close(cache);

@@ -1,5 +1,5 @@
 /*
- * A cache of typed values, and locks, on any store.
+ * A cache of typed values, with counters, rate limits and locks, on any store.
  *
  *     cache_request request = {0};
  *     cache_client *cache = cache_open(&request, NULL);
@@ -34,7 +34,7 @@ typedef enum cache_cause {
     CACHE_CAUSE_DEADLINE,
     CACHE_CAUSE_CANCELLED,
     CACHE_CAUSE_CALLBACK, /* a load, a publish or the random source failed */
-    CACHE_CAUSE_INVALID,  /* a bad argument, a value that does not encode, or a cycle of loads */
+    CACHE_CAUSE_INVALID,  /* a bad argument or value, a cycle of loads, or an unfit store */
     CACHE_CAUSE_SYSTEM    /* out of memory or threads */
 } cache_cause;
 
@@ -139,6 +139,36 @@ cache_result cache_remember(cache_client *cache, cache_request *request, const c
                             int64_t ttl_ms, const cache_codec *codec, void *value, cache_load *load,
                             void *user);
 
+/* Counters. They need the store's increment, and their names do not meet those of values. */
+
+/*
+ * Adds to the counter, in one step for all instances. If there is none, starts one from 0 that
+ * lasts for the ttl. By may be 0 or negative, and the total must stay within 2^53 of 0.
+ */
+cache_result cache_increment(cache_client *cache, cache_request *request, const char *name,
+                             int64_t by, int64_t ttl_ms, int64_t *total);
+
+/* Deletes the counter. CACHE_OK whether or not there was one. */
+cache_result cache_reset_counter(cache_client *cache, cache_request *request, const char *name);
+
+typedef struct cache_rate {
+    int64_t limit;     /* the most that may be spent in one window */
+    int64_t window_ms; /* windows begin at multiples of this, in Unix time */
+    int64_t cost;      /* of this call; 1 by default */
+} cache_rate;
+
+typedef struct cache_allowance {
+    int64_t remaining;   /* in this window */
+    int64_t reset_in_ms; /* until the next */
+} cache_allowance;
+
+/*
+ * Spends the cost from the name's limit, or answers CACHE_NO if too little is left. Either answer
+ * fills in the allowance, which may be NULL.
+ */
+cache_result cache_rate_limit(cache_client *cache, cache_request *request, const char *name,
+                              const cache_rate *rate, cache_allowance *allowance);
+
 /* Locks */
 
 /*
@@ -148,7 +178,7 @@ cache_result cache_remember(cache_client *cache, cache_request *request, const c
 cache_lock *cache_lock_new(cache_client *cache, cache_request *request, const char *name,
                            int64_t ttl_ms);
 
-/* Does not release it. NULL is allowed. */
+/* Ends any renewal, but does not release it. NULL is allowed. */
 void cache_lock_free(cache_lock *lock);
 
 /*
@@ -162,10 +192,32 @@ cache_result cache_lock_try(cache_lock *lock, cache_request *request);
 cache_result cache_lock_wait(cache_lock *lock, cache_request *request);
 
 /*
- * CACHE_NO if this contender was no longer the holder. It works on a request that is cancelled or
- * past its deadline, and always gives the store at least a second.
+ * Ends any renewal, and lets go. CACHE_NO if this contender was no longer the holder. It works on a
+ * request that is cancelled or past its deadline, and always gives the store at least a second.
  */
 cache_result cache_lock_release(cache_lock *lock, cache_request *request);
+
+/* Makes the lock last for its ttl from now, or answers CACHE_NO if it is lost. Needs extend. */
+cache_result cache_lock_extend(cache_lock *lock, cache_request *request);
+
+/* Runs on a thread of the library's. It may call cache_cancel, but must not use the cache_lock. */
+typedef void cache_lock_lost(void *user);
+
+/*
+ * Extends a held lock in the background until it is released or freed; CACHE_NO if it is not held.
+ * If a renewal is refused, or none succeeds in time, it stops and calls lost, which may be NULL.
+ */
+cache_result cache_lock_keep_alive(cache_lock *lock, cache_request *request, cache_lock_lost *lost,
+                                   void *user);
+
+/* Whether the last grant or renewal still stands, by this machine's clocks. It asks no store. */
+bool cache_lock_held(cache_lock *lock);
+
+/*
+ * Gives this grant's fencing token, which is above that of every earlier grant of the lock, or
+ * answers CACHE_NO if the lock is lost. It is positive and below 2^53. Needs increment.
+ */
+cache_result cache_lock_token(cache_lock *lock, cache_request *request, int64_t *token);
 
 #ifdef __cplusplus
 }
