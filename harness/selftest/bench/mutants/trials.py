@@ -11,6 +11,7 @@ ROOT = Path(__file__).resolve().parents[4]
 MIB = 1 << 20
 SHORT_TIMEOUT = ["--timeout", "2"]
 PASSED = ""
+UNDECIDED = "undecided: it exhausts the sandbox"
 
 
 class Trial(NamedTuple):
@@ -70,6 +71,8 @@ class Lab:
         if done.returncode == 1 and done.stdout:
             case = next(c for c in json.loads(done.stdout)["cases"] if c["status"] == "fail")
             return f"{case['id']} {case['message']}"
+        if done.returncode == 3:
+            return UNDECIDED
         if done.returncode == 2 and "/tmp/store.so: " in done.stderr:
             return "refused " + done.stderr.strip()
         raise RuntimeError(f"no verdict on {plugin.path}: exit {done.returncode} {done.stderr}")
