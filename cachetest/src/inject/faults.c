@@ -117,9 +117,9 @@ static bool hold(const ct_syscall *call, int socket, ct_held *held)
         return false;
     if (!held->active)
         *held = (ct_held){true, fcntl(socket, F_DUPFD_CLOEXEC, 0), inode_of(socket), NULL, 0};
-    held->bytes = ct_resize(held->bytes, held->size + size, 1);
-    memcpy(held->bytes + held->size, bytes, size);
-    held->size += size;
+    held->bytes = ct_resize(held->bytes, held->size + sizeof size + size, 1);
+    memcpy(mempcpy(held->bytes + held->size, &size, sizeof size), bytes, size);
+    held->size += sizeof size + size;
     free(bytes);
     return answer(call, (ssize_t)size);
 }
@@ -129,17 +129,26 @@ static bool wait_for(int socket, short event)
     return poll(&(struct pollfd){socket, event, 0}, 1, REPLY_WAIT_MS) > 0;
 }
 
+static bool send_whole(int socket, const uint8_t *bytes, size_t size)
+{
+    size_t done = 0;
+    for (ssize_t sent = 0; done < size && sent >= 0 && wait_for(socket, POLLOUT);) {
+        sent = send(socket, bytes + done, size - done, MSG_NOSIGNAL | MSG_DONTWAIT);
+        done += (size_t)CT_MAX(sent, 0);
+    }
+    return done == size;
+}
+
 void ct_held_deliver(ct_held *held)
 {
     if (!held->active)
         return;
-    size_t done = 0;
-    for (ssize_t sent = 0; done < held->size && sent >= 0 && wait_for(held->socket, POLLOUT);) {
-        sent =
-            send(held->socket, held->bytes + done, held->size - done, MSG_NOSIGNAL | MSG_DONTWAIT);
-        done += (size_t)CT_MAX(sent, 0);
+    bool is_sent = true;
+    for (size_t at = 0, size; is_sent && at < held->size; at += sizeof size + size) {
+        memcpy(&size, held->bytes + at, sizeof size);
+        is_sent = send_whole(held->socket, held->bytes + at + sizeof size, size);
     }
-    if (done == held->size)
+    if (is_sent)
         poll(&(struct pollfd){held->socket, POLLIN, 0}, 1, 100);
     close(held->socket);
     free(held->bytes);
@@ -209,13 +218,15 @@ static bool is_stream(int socket)
 
 static bool spoil_socket(const ct_syscall *call, int socket, ct_action fault, ct_held *held)
 {
+    if (fault == CT_FAULT_STALL) /* a message can be late, though never short */
+        return hold(call, socket, held);
     if (!is_stream(socket))
         return false;
     if (call->io == CT_IO_RECEIVE)
         return await_reply(call, socket, fault);
     if (fault == CT_FAULT_RESET)
         return shutdown(socket, SHUT_RDWR) == 0 && refuse(call, ECONNRESET);
-    return fault == CT_FAULT_STALL ? hold(call, socket, held) : cut_send(call, socket);
+    return cut_send(call, socket);
 }
 
 typedef struct file_job {

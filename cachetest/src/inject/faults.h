@@ -9,7 +9,7 @@ typedef struct ct_held {
     bool active;
     int socket;
     ino_t inode;
-    uint8_t *bytes;
+    uint8_t *bytes; /* each send, after its size */
     size_t size;
 } ct_held;
 

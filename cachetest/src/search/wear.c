@@ -110,10 +110,11 @@ size_t ct_wear_steps(const ct_case *t, const ct_wear *wear, ct_step by,
     return (size_t)(s.next - steps);
 }
 
-/* Old rows are buried under new ones, some are deleted, and more is written on top. */
-static void draw_script(ct_case *t, char *script)
+/* Old rows are buried under new ones or left to an earlier open, some are deleted, and more
+ * follows. */
+static void draw_script(ct_case *t, char *script, bool reopens)
 {
-    script = stpcpy(script, "Fxt");
+    script = stpcpy(script, reopens ? "oxR" : "Fxt");
     for (size_t runs = 1 + ct_pick(t, 3); runs > 0; runs--) {
         *script++ = "RRRFFAEDG"[ct_pick(t, 9)];
         *script++ = "otx"[ct_pick(t, 3)];
@@ -136,7 +137,7 @@ ct_wear ct_draw_wear(ct_case *t, size_t nth, size_t calls)
         calls = calls * plain[nth].eighths / 8;
         wear.size = plain[nth].size;
     } else {
-        draw_script(t, wear.script);
+        draw_script(t, wear.script, nth % 2 == 0 && ct_claims(t, CACHE_DURABLE));
         wear.size = (uint32_t)(SMALL_SIZE + ct_pick(t, 200)) << 5 * (nth % 3);
     }
     /* Beside large rows, a store that evicts need keep no witness. */

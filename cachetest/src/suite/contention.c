@@ -10,6 +10,7 @@ typedef struct edges {
     ct_injection holding[EDGE_LIMIT];
     size_t holding_count;
     ct_injection taking; /* or none */
+    bool removes_a_name; /* which may be that of its lock */
 } edges;
 
 /* From the last point back, until the lock is about to be taken or enough points hold it. */
@@ -21,6 +22,9 @@ static edges find_edges(ct_case *t, ct_start start, ct_move first, ct_move rival
     ct_choices choices;
     ct_find_choices(t, program, paused, &(ct_aim){watch, CT_CHOICE_LIMIT}, &choices);
     edges found = {0};
+    for (size_t i = 0; i < choices.count; i++)
+        found.removes_a_name |=
+            choices.at[i].point.io == CT_IO_PATH && !strstr(choices.at[i].point.name, "stat");
     for (size_t left = choices.count; left > 0 && ct_in_time(t);) {
         paused->injection = choices.at[--left];
         ct_overlap_end end = ct_try(t, program);
@@ -41,7 +45,8 @@ static edges find_edges(ct_case *t, ct_start start, ct_move first, ct_move rival
 }
 
 /* Tries the second move at each of its points, and the third at the same one if it pauses. */
-static void sweep_second(ct_case *t, ct_sketch sketch, ct_injection first, ct_watch watch)
+static void sweep_second(ct_case *t, ct_sketch sketch, ct_injection first, ct_watch watch,
+                         bool thoroughly)
 {
     sketch.moves[1].action = CT_PAUSE;
     ct_program *program = ct_draft_race(t, sketch);
@@ -49,14 +54,16 @@ static void sweep_second(ct_case *t, ct_sketch sketch, ct_injection first, ct_wa
     steps[0].injection = first;
     for (size_t i = 1; i < sketch.count; i++)
         steps[i].restless = t->program % 2;
+    bool pauses_the_third = strchr(sketch.schedule, 'C') != strrchr(sketch.schedule, 'C');
     ct_choices choices;
     size_t most = ct_points_to_try(t, watch) / (ct_is_in_memory(t) && sketch.count == 2 ? 1
                                                 : ct_is_in_memory(t)                    ? 4
                                                                                         : 6);
-    ct_find_choices(t, program, &steps[1], &(ct_aim){watch, most}, &choices);
+    ct_find_choices(t, program, &steps[1], &(ct_aim){watch, thoroughly ? 2 * most : most},
+                    &choices);
     for (size_t i = 0; i < choices.count && ct_in_time(t); i++) {
         steps[1].injection = choices.at[i];
-        if (sketch.count == 3 && watch == CT_WATCH_POINTS)
+        if (pauses_the_third)
             steps[2].injection = choices.at[i];
         ct_try(t, program);
     }
@@ -95,10 +102,11 @@ static void the_lock_has_one_holder(ct_case *t)
         edges found = find_edges(t, CT_ABSENT, sketch.moves[0], write, watch, enough);
 
         if (!shapes[shape].from_holding && found.taking.action)
-            sweep_second(t, sketch, found.taking, watch);
+            sweep_second(t, sketch, found.taking, watch, false);
         size_t first = sketch.count == 2 && found.holding_count ? found.holding_count - 1 : 0;
         for (size_t j = first; shapes[shape].from_holding && j < found.holding_count; j++)
-            sweep_second(t, sketch, found.holding[j], watch);
+            sweep_second(t, sketch, found.holding[j], watch,
+                         shape == TO_A_WAITER && found.removes_a_name);
     }
 }
 

@@ -42,6 +42,15 @@ static void expiries_outlive_their_handle(ct_case *t)
     expect_until(t, KEY, "old", expires);
     reopen(t);
     expect_miss(t, KEY);
+
+    /* The disk may have fewer bits for it than memory has. */
+    for (int bits = 31; bits <= 32; bits++) {
+        expires = (INT64_C(1) << bits) * CT_SECOND + 437;
+        ct_scene(t);
+        expect_set(t, KEY, "far", expires);
+        reopen(t);
+        expect_until(t, KEY, "far", expires);
+    }
 }
 
 static void deletes_outlive_their_handle(ct_case *t)

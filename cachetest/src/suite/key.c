@@ -142,6 +142,48 @@ static cache_key starting_with(uint8_t first, uint8_t second)
     return with_byte(with_byte(KEY, 0, first), 1, second);
 }
 
+/* Adding a CRC's polynomial to a message leaves its CRC as it was. */
+static cache_key with_the_same_crc(cache_key key, size_t width, uint64_t polynomial, bool reflected)
+{
+    for (size_t i = 0; i <= width; i++) {
+        if (i == 0 || polynomial >> (width - i) & 1)
+            key = with_bit_flipped(key, reflected ? i : i ^ 7);
+    }
+    return key;
+}
+
+static cache_key with_bytes_moved_by(cache_key key, int first, int second, int third)
+{
+    const int changes[] = {first, second, third};
+    for (size_t i = 0; i < CT_COUNT(changes); i++)
+        key.bytes[i] = (uint8_t)(key.bytes[i] + changes[i]);
+    return key;
+}
+
+/* Each comes straight after a hit, since a checksum may also be what finds the latest row again. */
+static void keys_with_one_checksum_differ(ct_case *t)
+{
+    const cache_key twins[] = {
+        with_the_same_crc(KEY, 16, 0x1021, false),
+        with_the_same_crc(KEY, 32, 0x04c11db7, true),
+        with_the_same_crc(KEY, 32, 0x04c11db7, false),
+        with_the_same_crc(KEY, 32, 0x1edc6f41, true),
+        with_the_same_crc(KEY, 64, 0x42f0e1eba9ea3693, true),
+        with_the_same_crc(KEY, 64, 0xad93d23594c935a9, true),
+        with_the_same_crc(KEY, 64, 0x1b, true),
+        with_bytes_moved_by(KEY, 1, -31, 0),
+        with_bytes_moved_by(KEY, 1, -33, 0),
+        with_bytes_moved_by(KEY, 1, -2, 1), /* Adler's and Fletcher's */
+    };
+    for (size_t i = 0; i < CT_COUNT(twins); i++) {
+        ct_scene(t);
+        expect_set(t, KEY, "mine", later(t));
+        expect_hit(t, KEY, "mine");
+        expect_miss(t, twins[i]);
+        writes_leave_a_near_key_alone(t, KEY, twins[i]);
+    }
+}
+
 static void keys_that_add_up_alike_differ(ct_case *t)
 {
     const cache_key keys[] = {
@@ -191,6 +233,8 @@ const ct_case_def ct_key_cases[] = {
      "one key marks an empty slot, or the key is used raw in a path or a protocol"},
     {"key/rearranged", keys_that_add_up_alike_differ, "keys with like sums are different keys",
      "a fold of the key stands in for it, or its hex has no leading zeros"},
+    {"key/checksums", keys_with_one_checksum_differ, "keys with one checksum are different keys",
+     "a CRC or a simple hash stands in for the key, in the table or in a memo of the latest row"},
     {"key/strangers", a_short_hash_is_not_the_key, "a key that was never written misses",
      "a short hash of the key stands in for the key"},
     {0},

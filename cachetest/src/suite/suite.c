@@ -23,6 +23,8 @@ static const char *const leaders[] = {
     "expiry/by-now",
     "add/*",
     "owner/*",
+    "set/*",
+    "delete/*",
     "shared/*-see-writes",
     "shared/*-one-lock",
     "*/processes-overtake-add",

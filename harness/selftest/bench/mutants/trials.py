@@ -53,7 +53,7 @@ class Lab:
 
     def sandbox(self, plugin: Plugin) -> list[str]:
         """A mutant may unlink any path or allocate without end, so it gets a small world."""
-        return ["prlimit", f"--data={2048 * MIB}", "--core=0",
+        return ["prlimit", f"--data={6144 * MIB}", "--core=0",
                 "bwrap", "--unshare-all", "--die-with-parent", "--cap-drop", "ALL",
                 "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc",
                 "--size", str(512 * MIB), "--tmpfs", "/tmp", "--chdir", "/tmp",

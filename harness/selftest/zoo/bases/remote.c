@@ -1,7 +1,6 @@
 #include "bases/remote.h"
 
 #include <poll.h>
-#include <sys/socket.h>
 
 #define STEP(name, lawful)                                                                 \
     (((const client_steps *)self.detail)->name ? ((const client_steps *)self.detail)->name \
@@ -69,7 +68,9 @@ bool receive_reply(const request *r, int64_t deadline, cache_result *result)
     free(value);
     if (r->total)
         *r->total = head.number;
-    *result = head.code == NO_SCRIPT ? fail(r->call, "no such script") : (cache_result)head.code;
+    *result = head.code == NO_SCRIPT     ? fail(r->call, "no such script")
+              : head.code == CACHE_ERROR ? fail(r->call, "the server refused")
+                                         : (cache_result)head.code;
     return whole;
 }
 
@@ -101,7 +102,7 @@ static AROUND(exchange)
 START(dial)
 {
     int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+    if (socketpair(AF_UNIX, STEP(socket_type, SOCK_STREAM) | SOCK_CLOEXEC, 0, ends) != 0)
         return fail_errno(call, "connect");
     if (!start_serving(store, ends[1])) {
         fail_errno(call, "connect");

@@ -8,6 +8,8 @@
 
 #include "bases/memory.h"
 
+#include <sys/socket.h>
+
 extern const specimen remote_store;
 
 /* The steps of the client, for a specimen's `detail`. Any left NULL is the lawful one. */
@@ -16,9 +18,12 @@ typedef struct client_steps {
     START((*reconnect));                     /* when a call finds no connection */
     void (*recover)(void *store, int cause); /* after an exchange failed with that errno */
     bool (*receive)(int fd, void *data, size_t size, int64_t deadline);
+    int socket_type;
 } client_steps;
 
 #define CLIENT(...) .base = &remote_store, .detail = (&(const client_steps){__VA_ARGS__})
+#define BY_MESSAGES(...) \
+    CLIENT(.socket_type = SOCK_SEQPACKET, __VA_ARGS__), .traits.max_value_size = 4096
 
 AROUND(converse);
 START(dial);

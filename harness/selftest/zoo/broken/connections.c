@@ -46,6 +46,8 @@ static void stay_on_after_a_timeout(void *store, int cause)
         hang_up(store);
 }
 FAULT("late-reply-answers-the-next-call", .recover = stay_on_after_a_timeout);
+BROKEN("connection/late-message-answers-the-next-call", "honest", "io",
+       BY_MESSAGES(.recover = stay_on_after_a_timeout));
 
 static START(stay_down)
 {

@@ -155,3 +155,21 @@ static DELETE_IF(delete_if_by_half_the_key)
 }
 BROKEN("key/cut-short-in-delete-if", "key,owner", "sequence",
        .delete_if = delete_if_by_half_the_key);
+
+static uint32_t crc_of(const cache_key *key)
+{
+    uint32_t crc = ~0U;
+    for (size_t bit = 0; bit < 8 * sizeof *key; bit++)
+        crc = crc >> 1 ^ ((crc ^ key->bytes[bit / 8] >> bit % 8) & 1 ? 0xedb88320 : 0);
+    return crc;
+}
+
+static AROUND(find_the_latest_row_by_its_crc)
+{
+    static _Thread_local cache_key latest;
+    if (r->method == DO_GET && crc_of(&r->key) == crc_of(&latest))
+        r->key = latest;
+    latest = r->key;
+    return proceed(r);
+}
+FAULT("latest-row-found-by-crc", .around = find_the_latest_row_by_its_crc);

@@ -86,11 +86,19 @@ static void unlink_and_unlock(void *store)
     close_lock_file(store);
 }
 
+static void unlock_and_unlink(void *store)
+{
+    close_lock_file(store);
+    unlink(path_in(store, "lock").text);
+}
+
 static ENTER(flock_exclusively)
 {
     return flock_enter(store, call, WRITING);
 }
 FILES("lock-file-unlinked", .lock = &(const lock_kind){flock_exclusively, unlink_and_unlock});
+FILES("lock-file-unlinked-afterwards",
+      .lock = &(const lock_kind){flock_exclusively, unlock_and_unlink});
 
 static ENTER(queue_in_the_process_but_not_outside)
 {

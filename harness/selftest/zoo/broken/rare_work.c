@@ -85,3 +85,22 @@ static SET(save_and_merge_a_dead_segment)
 }
 BROKEN("log/merge-drops-a-tombstone", "retain", "sequence", .base = &journal_store,
        .state_size = sizeof(size_t), .save = save_and_merge_a_dead_segment);
+
+/* The same, where what is never merged is all that earlier handles wrote. */
+static START(note_the_sealed_part)
+{
+    *(off_t *)state_of(store) = journal_of(store)->end;
+    return CACHE_OK;
+}
+
+static void merge_what_this_handle_wrote(void *store)
+{
+    journal *log = journal_of(store);
+    off_t sealed = *(off_t *)state_of(store);
+    if (log->end > sealed + 4 * log->live && ftruncate(log->fd, sealed) == 0 &&
+        write_rows(store, log->fd))
+        log->end = sealed + log->live;
+}
+BROKEN("log/merge-spares-earlier-opens", "retain,durable", "sequence", .base = &journal_store,
+       .state_size = sizeof(off_t), .start = note_the_sealed_part,
+       .compact = merge_what_this_handle_wrote);

@@ -18,6 +18,14 @@ static START(round_deadlines)
     return CACHE_OK;
 }
 LOST("deadlines-in-whole-seconds", .start = round_deadlines);
+
+static START(wrap_deadlines)
+{
+    for (row *each = NULL; (each = table_next(rows_of(store), each));)
+        each->expires = (int32_t)(each->expires / SECOND) * SECOND + each->expires % SECOND;
+    return CACHE_OK;
+}
+LOST("deadlines-in-32-bits", .start = wrap_deadlines);
 LOST("deletes-lost", .erase = memory_erase);
 BROKEN("reopen/prunes-lost", "durable,prune", "sequence", .base = &journal_store,
        .sweep = memory_sweep);

@@ -24,6 +24,7 @@ LAWFUL("compacts-at-open-and-close", .base = &shared_journal_store, .start = sta
        .stop = stop_by_compacting);
 LAWFUL("shared-memory", .base = &mapped_store, EXTRAS);
 LAWFUL("client-of-a-server", .base = &remote_store);
+LAWFUL("client-by-messages", BY_MESSAGES(.converse = converse));
 LAWFUL("sqlite", .base = &sql_store, EXTRAS);
 LAWFUL("durable-not-shared", .base = &file_store, .traits.flags = CACHE_DURABLE,
        .lock = &mutex_lock);
