@@ -127,12 +127,12 @@ static void doubt(cache_table *table, const cache_key *key, cache_time expires)
 {
     cache_buffer row;
     cache_buffer_init(&row);
-    if (cache_table_get(table, key, cache_buffer_sink(&row))) {
+    bool copied = cache_table_get(table, key, cache_buffer_sink(&row)) && !row.out_of_memory;
+    if (copied)
         cache_row_doubt(&row);
-        if (row.out_of_memory || memory->set(table->store, &(cache_call){0}, key,
-                                             cache_buffer_from(&row, 0), expires) != CACHE_OK)
-            drop(table, key);
-    }
+    if (!copied || memory->set(table->store, &(cache_call){0}, key, cache_buffer_from(&row, 0),
+                               expires) != CACHE_OK)
+        drop(table, key);
     cache_buffer_clear(&row);
 }
 
@@ -196,9 +196,9 @@ bool cache_table_receive(cache_table *table, const cache_key *key, const cache_v
     cache_flights_note_message(&table->cache->flights, key, version);
     cache_row_outline held = outline_of(table, key);
     bool older = held.is_row && cache_version_newer(version, &held.header.version);
-    if (older)
+    if (older || !held.is_row) /* an expired row would come back if the clock were set back */
         drop(table, key);
-    else if (held.is_row && !held.doubted && casts_doubt(version, &held.header.version))
+    else if (!held.doubted && casts_doubt(version, &held.header.version))
         doubt(table, key, held.header.expires);
     unlock(table);
 

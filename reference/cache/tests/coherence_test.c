@@ -305,6 +305,16 @@ CACHE_TEST(clear_empties_l1_and_keeps_a_read_in_flight_out_of_it)
     assert_int_equal(source_of(f->near), CACHE_FROM_L1);
 }
 
+CACHE_TEST(a_message_evicts_an_expired_row_which_a_clock_set_back_would_revive)
+{
+    open_near(f, (cache_near_options){0});
+    near_put(f->near, "a", SECOND, 1, NULL);
+    f->now += SECOND;
+    cache_near_receive(f->near, "a", mint(f->near).text);
+    f->now -= SECOND;
+    assert_int_not_equal(source_of(f->near), CACHE_FROM_L1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -326,6 +336,7 @@ int main(void)
         WITH_FIXTURE(a_write_from_a_slower_clock_still_evicts),
         WITH_FIXTURE(a_failed_publish_is_an_error_but_the_write_stands),
         WITH_FIXTURE(clear_empties_l1_and_keeps_a_read_in_flight_out_of_it),
+        WITH_FIXTURE(a_message_evicts_an_expired_row_which_a_clock_set_back_would_revive),
     };
     return RUN_ON_EACH_STORE(tests);
 }
