@@ -5,6 +5,7 @@ if(NOT CACHETEST_SANITIZE) # they have sanitizers of their own
   include(fuzz_targets.cmake)
 endif()
 if(CACHETEST_TESTS)
+  add_subdirectory(cache_library)
   add_subdirectory(libraries)
   add_subdirectory(tests)
 endif()
