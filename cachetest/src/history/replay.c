@@ -30,7 +30,10 @@ void ct_history_program(const ct_history *history, uint32_t first, uint32_t end,
     program->origin = program->count = 0;
     for (const ct_call *call = &history->calls[first]; call < &history->calls[end]; call++) {
         origin = starts_afresh(call) ? call->step.at : origin;
-        if (!call->implied && (program->count > 0 || !starts_afresh(call)))
+        /* The step that implied an open is never made if that fails. */
+        bool failed_to_open =
+            call->step.op == CT_OPEN && (call->result == CACHE_ERROR || !ct_call_ended(call));
+        if ((!call->implied || failed_to_open) && (program->count > 0 || !starts_afresh(call)))
             add(program, call, origin);
     }
 }

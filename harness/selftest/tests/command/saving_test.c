@@ -65,6 +65,13 @@ TEST(a_kill_is_a_file)
                    "(set|add) k1 .* process 1 kill .*\nget k1 .*\n$");
 }
 
+TEST(a_space_that_will_not_open_again_is_a_file)
+{
+    assert_matches(saved_steps("io/first-open-leaves-half-a-file", "honest/failing-first-open",
+                               "lawful/files"),
+                   "open .*\n");
+}
+
 TEST(an_io_fault_is_a_file)
 {
     assert_matches(saved_steps("io/failed-set-is-kept", "honest/failing-set", "lawful/files"),
@@ -168,6 +175,7 @@ int main(void)
         SHELL_TEST(a_race_between_threads_is_a_file),
         SHELL_TEST(a_race_between_processes_is_a_file),
         SHELL_TEST(a_kill_is_a_file),
+        SHELL_TEST(a_space_that_will_not_open_again_is_a_file),
         SHELL_TEST(an_io_fault_is_a_file),
         SHELL_TEST(the_writes_that_filled_the_store_are_one_line),
         SHELL_TEST(a_saved_race_outlives_an_edit_to_the_store),

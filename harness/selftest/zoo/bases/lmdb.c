@@ -18,15 +18,25 @@ static cache_result report(ON_STORE, int status)
     return fail(call, mdb_strerror(status));
 }
 
-/* LMDB never syncs its folder, and so leaves the name of a new database to its caller. */
-static START(lmdb_attach)
+static int open_environment(void *store)
 {
     MDB_env *env = NULL;
     unsigned flags = MDB_NOTLS | (self.detail ? *(const unsigned *)self.detail : 0);
     int status = mdb_env_create(&env);
     handle_of(store)->medium = env;
     status = status ? status : mdb_env_set_mapsize(env, 1024 * MIB);
-    status = status ? status : mdb_env_open(env, handle_of(store)->dir, flags, 0600);
+    return status ? status : mdb_env_open(env, handle_of(store)->dir, flags, 0600);
+}
+
+/* LMDB leaves two things to its caller: syncing the folder, and removing a file that is half made.
+ */
+static START(lmdb_attach)
+{
+    int status = open_environment(store);
+    if (status == MDB_INVALID) {
+        lmdb_detach(store);
+        status = unlink(path_in(store, "data.mdb").text) == 0 ? open_environment(store) : errno;
+    }
     return and_sync_folder(store, call, report(store, call, status));
 }
 

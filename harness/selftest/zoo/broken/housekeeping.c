@@ -212,6 +212,15 @@ static START(make_or_check_a_header)
 BROKEN("io/first-open-unchecked", "honest", "io", .base = &journal_store,
        .start = make_or_check_a_header);
 
+/* The error is told, but what was half made stays, as it does in LMDB. */
+static START(check_the_header_once_made)
+{
+    cache_result made = make_or_check_a_header(store, call);
+    return made == CACHE_OK ? make_or_check_a_header(store, call) : made;
+}
+BROKEN("io/first-open-leaves-half-a-file", "honest", "io", .base = &journal_store,
+       .start = check_the_header_once_made);
+
 static START(claim_then_format)
 {
     if (!flock_enter(store, call, WRITING))
