@@ -353,6 +353,7 @@ class Timers {
   hasLongOnes = false;
   hasOverflowed = false;
   setTimeout = setTimeout;
+  setImmediate = setImmediate;
 
   install() {
     for (const kind of ['Timeout', 'Interval', 'Immediate']) {
@@ -396,12 +397,14 @@ class Timers {
     // In its pause it may yet be cleared or refreshed, which the store takes to be in time.
     const started = timer._idleStart;
     if (!this.live.has(timer)) this.live.set(timer, { lasts: false, fire: run });
-    pass('callback', site, () => {
+    const fire = () => {
       const isPutOff = kind === 'Timeout' && timer._idleStart !== started;
       if (!this.live.has(timer) || timer._onTimeout === null || isPutOff) return;
       if (kind !== 'Interval') this.live.delete(timer);
       run();
-    });
+    };
+    // If its call is paused already, the promises that the pause holds up are settled first.
+    pass('callback', site, site.call?.sleepers ? () => this.setImmediate(fire) : fire);
   }
 
   /**

@@ -70,8 +70,10 @@ TEST(lawful_stores_pass)
     run(0, "lawful-queueing", few);
     if (is_among("go python ruby java"))
         run(0, "lawful-spinning", few);
-    if (is_among("node"))
+    if (is_among("node")) {
         run(0, "lawful-timers", "--only 'expiry/any-*' --only atomic/own-thread --depth quick");
+        run(0, "lawful-deadline", "--only atomic/overtake-add --depth quick");
+    }
 }
 
 int main(int argc, char **argv)

@@ -6,6 +6,16 @@ const { serve } = require('../../../../bridges/node/cachetest_bridge.cjs');
 const variant = process.argv[2];
 const LONGEST_DELAY = 2 ** 31 - 1;
 
+/** It cannot be late, since Node settles promises before it looks at its timers. */
+async function beforeAnyTimer(result) {
+  let isLate = false;
+  const timer = setTimeout(() => (isLate = true), 0);
+  await null;
+  clearTimeout(timer);
+  if (isLate) throw new Error('timed out');
+  return result;
+}
+
 class Store {
   rows = new Map();
   latest = 0;
@@ -20,6 +30,7 @@ class Store {
   look(key, now) {
     this.latest = Math.max(this.latest, now);
     const row = this.rows.get(key);
+    if (variant === 'lawful-deadline') return beforeAnyTimer(row);
     if (variant !== 'lawful-queueing') return row;
     return (this.queue = this.queue.then(() => new Promise((done) => setImmediate(done, row))));
   }
