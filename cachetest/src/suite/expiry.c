@@ -45,6 +45,11 @@ static void expect_far_expiry(ct_case *t, cache_time expires)
     if (ct_has(t, CT_PRUNE))
         expect_prune(t);
     expect_hit(t, KEY, "a");
+    /* The last look is so near the expiry that a slow call, or early-expiry, excuses a miss. */
+    if (ct_claims(t, CACHE_OWN_CLOCK) && ct_clock_jumps(t)) {
+        ct_move_to(t, CT_MAX(expires - CT_HOUR, ct_now(t)));
+        expect_hit(t, KEY, "a");
+    }
     ct_approach(t, expires);
     if (ct_has(t, CT_ADD))
         expect_add(t, KEY, "d", expires, CACHE_NO);

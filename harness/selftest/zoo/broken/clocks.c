@@ -26,6 +26,22 @@ static cache_time a_second_to_be_safe(cache_time expires)
 }
 OWN("rounds-up-twice", OWN_CLOCK(1000), .expiry = a_second_to_be_safe);
 
+static cache_time lifetime_in_an_int(cache_time expires)
+{
+    cache_time latest = real_time() + (cache_time)INT32_MAX * SECOND;
+    return expires < latest ? expires : latest;
+}
+
+/* As through a bridge, it outlasts a row that has a few milliseconds left. */
+static AROUND(take_over_slowly)
+{
+    if (r->method == DO_ADD && real_time() > (cache_time)UINT32_MAX * SECOND)
+        usleep(10000);
+    return proceed(r);
+}
+OWN("lives-68-years-at-most", OWN_CLOCK(0), .expiry = lifetime_in_an_int,
+    .around = take_over_slowly);
+
 static cache_time less_a_margin(cache_time expires)
 {
     return expires - 20;
