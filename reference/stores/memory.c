@@ -54,7 +54,7 @@ static cache_result memory_get(void *store, cache_call *call, const cache_key *k
     const row *r = *at.slot;
     bool live = is_live(r, now);
     if (live)
-        sink.take(sink.user, r->value, r->size);
+        sink.take(sink.user, r->value, size_at(at.shard, at.slot));
     end_read(at);
     return live ? CACHE_OK : CACHE_NO;
 }

@@ -16,9 +16,15 @@ enum {
     SPINS = 1000,
 };
 
+/* What a slot knows of its row, which in a large table is another wait for memory away. */
+typedef struct __attribute__((packed)) label {
+    uint32_t hash; /* so that a probe passes other rows without reading them */
+    uint16_t size; /* of the value, or UINT16_MAX for that or more */
+} label;
+
 typedef struct shard {
     alignas(CACHE_LINE) row **slots; /* NULL where free; at most three quarters are taken */
-    uint32_t *hashes;                /* so that a probe passes other rows without reading them */
+    label *labels;                   /* one for each slot */
     size_t mask;                     /* one less than the number of slots */
 
     /* This cache line moves from core to core. The one above seldom changes, so it is shared. */
@@ -47,6 +53,18 @@ static void unlock_shard(shard *s)
     atomic_store_explicit(&s->locked, false, memory_order_release);
 }
 
+/*
+ * For a call that is about to take the lock, which waits for all earlier loads. Begun first, the
+ * fetch runs meanwhile. If the shard is being resized, it only fetches the wrong place.
+ */
+static inline void prefetch_slot(shard *s, uint32_t hash)
+{
+    row **slots = __atomic_load_n(&s->slots, __ATOMIC_RELAXED);
+    size_t mask = __atomic_load_n(&s->mask, __ATOMIC_RELAXED);
+    __builtin_prefetch(slots + (hash & mask));
+    __builtin_prefetch((label *)(slots + mask + 1) + (hash & mask));
+}
+
 /* It also starts to fetch the value, so that the two wait for memory together. */
 static inline bool has_key(const row *r, const cache_key *key)
 {
@@ -59,19 +77,33 @@ static inline bool has_key(const row *r, const cache_key *key)
 static inline row **find_slot(shard *s, const cache_key *key, uint32_t hash)
 {
     size_t i = hash & s->mask;
-    while (s->slots[i] && (s->hashes[i] != hash || !has_key(s->slots[i], key)))
+    while (s->slots[i] && (s->labels[i].hash != hash || !has_key(s->slots[i], key)))
         i = (i + 1) & s->mask;
     return &s->slots[i];
 }
 
-/* Puts a row that is not in the shard into the first free slot from its hash on. */
-static void place(shard *s, row *r, uint32_t hash)
+/* A copy whose length came from the row would hold up all that follows until the row arrived. */
+static inline size_t size_at(const shard *s, row *const *slot)
 {
-    size_t i = hash & s->mask;
+    size_t size = s->labels[slot - s->slots].size;
+    return size < UINT16_MAX ? size : (*slot)->size;
+}
+
+static inline void set_size(shard *s, row **slot, size_t size)
+{
+    (*slot)->size = (uint32_t)size;
+    s->labels[slot - s->slots].size = size < UINT16_MAX ? (uint16_t)size : UINT16_MAX;
+}
+
+/* Puts a row that is not in the shard into the first free slot from its hash on. */
+static row **place(shard *s, row *r, label its)
+{
+    size_t i = its.hash & s->mask;
     while (s->slots[i])
         i = (i + 1) & s->mask;
     s->slots[i] = r;
-    s->hashes[i] = hash;
+    s->labels[i] = its;
+    return &s->slots[i];
 }
 
 static void vacate(shard *s, row **slot)
@@ -83,7 +115,7 @@ static void vacate(shard *s, row **slot)
     for (size_t i = (size_t)(slot + 1 - s->slots) & s->mask; s->slots[i]; i = (i + 1) & s->mask) {
         row *follower = s->slots[i];
         s->slots[i] = NULL;
-        place(s, follower, s->hashes[i]);
+        place(s, follower, s->labels[i]);
     }
 }
 
@@ -93,16 +125,16 @@ static bool resize(shard *s)
     size_t count = 8, old_count = s->mask + 1;
     while (count < 2 * s->rows)
         count *= 2;
-    row **old = s->slots, **slots = calloc(count, sizeof(row *) + sizeof(uint32_t));
+    row **old = s->slots, **slots = calloc(count, sizeof(row *) + sizeof(label));
     if (!slots)
         return false;
-    const uint32_t *old_hashes = s->hashes;
-    s->slots = slots;
-    s->hashes = (uint32_t *)(slots + count);
-    s->mask = count - 1;
+    const label *old_labels = s->labels;
+    __atomic_store_n(&s->slots, slots, __ATOMIC_RELAXED);
+    s->labels = (label *)(slots + count);
+    __atomic_store_n(&s->mask, count - 1, __ATOMIC_RELAXED);
     for (size_t i = 0; i < old_count; i++)
         if (old[i])
-            place(s, old[i], old_hashes[i]);
+            place(s, old[i], old_labels[i]);
     if (old != &s->first_slot)
         free(old);
     return true;

@@ -89,6 +89,7 @@ static inline spot begin_read(table *t, const cache_key *key)
 {
     uint64_t hash = hash_of(key);
     shard *s = &t->shards[(hash >> 32) % SHARDS];
+    prefetch_slot(s, (uint32_t)hash);
     lock_shard(s);
     return (spot){s, find_slot(s, key, (uint32_t)hash)};
 }
@@ -221,8 +222,8 @@ static bool make_room(table *t, shard *locked, cache_time now)
     return true;
 }
 
-/* Returns a new row with room for the value, or NULL if out of memory. */
-static row *insert_row(table *t, shard *s, const cache_key *key, size_t size)
+/* Returns the slot of a new row with room for the value, or NULL if out of memory. */
+static row **insert_row(table *t, shard *s, const cache_key *key, size_t size)
 {
     if (!reserve_slot(s) || (t->max_size && !heap_reserve(&t->heap)))
         return NULL;
@@ -230,9 +231,20 @@ static row *insert_row(table *t, shard *s, const cache_key *key, size_t size)
     if (!r)
         return NULL;
     *r = (row){.key = *key, .heap_index = t->max_size ? (uint32_t)t->heap.size++ : 0};
-    place(s, r, (uint32_t)hash_of(key));
     s->rows++;
-    return r;
+    return place(s, r, (label){.hash = (uint32_t)hash_of(key)});
+}
+
+/* Returns the slot, or NULL if out of memory. */
+static inline row **refit_row(const shard *s, row **slot, size_t size)
+{
+    if (size_at(s, slot) == size)
+        return slot;
+    row *r = realloc(*slot, sizeof *r + size);
+    if (!r)
+        return NULL;
+    *slot = r;
+    return slot;
 }
 
 /*
@@ -242,17 +254,15 @@ static row *insert_row(table *t, shard *s, const cache_key *key, size_t size)
 static inline cache_result put_row(table *t, spot at, const cache_key *key, cache_value value,
                                    cache_time expires, cache_time now)
 {
-    row *r = *at.slot;
     shard *s = at.shard;
-    if (!r && is_full(t) && !make_room(t, s, time_to_make_room(&t->clock, expires, now)))
+    bool is_new = !*at.slot;
+    if (is_new && is_full(t) && !make_room(t, s, time_to_make_room(&t->clock, expires, now)))
         return CACHE_FULL;
-    if (!r)
-        r = insert_row(t, s, key, value.size);
-    else if (r->size != value.size && (r = realloc(r, sizeof *r + value.size)))
-        *at.slot = r;
-    if (!r)
+    row **slot = is_new ? insert_row(t, s, key, value.size) : refit_row(s, at.slot, value.size);
+    if (!slot)
         return CACHE_ERROR;
-    r->size = (uint32_t)value.size;
+    row *r = *slot;
+    set_size(s, slot, value.size);
     memcpy(r->value, value.data, value.size);
     set_expiry(t, s, r, expires);
 
