@@ -102,7 +102,7 @@ typedef struct cache_options {
 /* Options may be NULL. Single flight covers one client, so a process wants one for each space. */
 cache_client *cache_open(cache_request *request, const cache_options *options);
 
-/* After every call has returned, and its near caches are closed. NULL is allowed. */
+/* After every call has returned, its near caches are closed and renewals ended. NULL is allowed. */
 void cache_close(cache_client *cache);
 
 /* Prunes the store if that is due. Needed only with manual_ticks. */
