@@ -83,7 +83,9 @@ static ct_deviations deviations_against(const report *r, const struct use *use)
     ct_deviations against = 0;
     EACH_OUTCOME (r, c) {
         ct_deviation deviation = c->outcome.failure.blame.deviation;
-        if (case_broke(c) && ct_deviation_rows[deviation].rules_out & kind)
+        /* One that a worse fault explains is told as that fault. */
+        bool is_told = c->leader && case_was_stopped(c->leader) && matters_to(use, c->leader);
+        if (case_broke(c) && !is_told && ct_deviation_rows[deviation].rules_out & kind)
             against |= CT_JUST(deviation);
     }
     return against;
