@@ -112,8 +112,9 @@ static void any_call_tells_the_time(ct_case *t)
     if (t->def->variant == CT_PRUNE) {
         expect_prune(t);
     } else {
-        expect_add(t, KEY, "a", later(t), CACHE_OK);
-        expect_delete(t, KEY);
+        const cache_key key = ct_plain_key(UINT32_MAX); /* it may be a counter's, so no other's */
+        try(t, (ct_operation)t->def->variant, key, ct_text("a"), later(t));
+        expect_delete(t, key);
     }
     size_t rows = fill(t, ct_now(t) - ct_dead_by(t, ct_now(t)));
     ct_note(t, "each has expired at the now of the last call that was given one");
@@ -265,6 +266,9 @@ const ct_case_def ct_capacity_cases[] = {
      "the bytes of a value that is replaced or deleted are still counted"},
     BY_THE_NEW_EXPIRY("extend", CT_EXTEND),
     BY_THE_NEW_EXPIRY("touch", CT_TOUCH),
+    EXTRA("capacity/now-from-increment", any_call_tells_the_time,
+          "set makes room by the now that increment was given",
+          "increment does not keep its now for set to go by", CT_INCREMENT),
     EXTRA("capacity/counters", a_counter_takes_one_place, "a counter takes one place, like any row",
           "increment reclaims no room, needs room for a counter that is there, or hides a refusal",
           CT_INCREMENT),

@@ -56,10 +56,12 @@ static ADD(add_sweeping_when_full)
 
 #define FORGETS_THE_NOW_OF(name, which)                                            \
     FAULT(name, .observe = observe_nothing, .around = hide_the_time_of_one_method, \
-          .add = add_sweeping_when_full, .detail = &(const method){which})
+          .add = add_sweeping_when_full, .detail = &(const method){which},         \
+          .offers = OFFERS(which))
 
 FORGETS_THE_NOW_OF("forgets-the-now-of-add", DO_ADD);
 FORGETS_THE_NOW_OF("forgets-the-now-of-prune", DO_PRUNE);
+FORGETS_THE_NOW_OF("forgets-the-now-of-increment", DO_INCREMENT);
 
 static void observe_a_moment_ago(void *store, cache_time now)
 {
