@@ -5,7 +5,7 @@ set(top ${PROJECT_SOURCE_DIR})
 install(FILES ${top}/README.md ${top}/CHANGELOG.md ${top}/action.yml TYPE DOC)
 install(DIRECTORY ${top}/docs ${top}/reference TYPE DOC
         PATTERN tests EXCLUDE PATTERN CMakeLists.txt EXCLUDE PATTERN *.cmake EXCLUDE PATTERN *.1 EXCLUDE)
-foreach(folder cachetest/include fuzz/corpus harness/ci)
+foreach(folder cachetest/include fuzz/corpus harness/ci harness/selftest/libraries/alone)
   install(DIRECTORY ${top}/${folder}/ DESTINATION ${CMAKE_INSTALL_DOCDIR}/${folder}
           USE_SOURCE_PERMISSIONS)
 endforeach()
