@@ -3,21 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-void cache_buffer_init(cache_buffer *buffer)
-{
-    buffer->data = buffer->small;
-    buffer->size = 0;
-    buffer->room = sizeof buffer->small;
-    buffer->out_of_memory = false;
-}
-
-void cache_buffer_clear(cache_buffer *buffer)
-{
-    if (buffer->data != buffer->small)
-        free(buffer->data);
-    cache_buffer_init(buffer);
-}
-
 void cache_buffer_move(cache_buffer *from, cache_buffer *to)
 {
     *to = *from;

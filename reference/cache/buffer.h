@@ -5,6 +5,7 @@
 #include <cachetest/store.h>
 
 #include <stdbool.h>
+#include <stdlib.h>
 
 typedef struct cache_buffer {
     uint8_t *data;
@@ -13,10 +14,21 @@ typedef struct cache_buffer {
     uint8_t small[512];
 } cache_buffer;
 
-void cache_buffer_init(cache_buffer *buffer);
+static inline void cache_buffer_init(cache_buffer *buffer)
+{
+    buffer->data = buffer->small;
+    buffer->size = 0;
+    buffer->room = sizeof buffer->small;
+    buffer->out_of_memory = false;
+}
 
 /* Leaves it empty and ready for use. */
-void cache_buffer_clear(cache_buffer *buffer);
+static inline void cache_buffer_clear(cache_buffer *buffer)
+{
+    if (buffer->data != buffer->small)
+        free(buffer->data);
+    cache_buffer_init(buffer);
+}
 
 void cache_buffer_append(void *buffer, const void *data, size_t size);
 

@@ -14,12 +14,12 @@ static void count_hit(cache_near *near)
     atomic_fetch_add_explicit(&near->hits[thread % CACHE_HIT_LANES].count, 1, memory_order_relaxed);
 }
 
-static cache_result read_l1(cache_near *near, const cache_read *read, cache_buffer *row)
+static inline cache_result read_l1(cache_near *near, cache_request *request, const cache_key *key,
+                                   const cache_codec *codec, void *value, cache_buffer *row)
 {
-    if (!cache_table_get(&near->l1, &read->key, cache_buffer_sink(row)) ||
-        cache_row_is_doubted(row))
+    if (!cache_table_get(&near->l1, key, cache_buffer_sink(row)) || cache_row_is_doubted(row))
         return CACHE_NO;
-    return cache_decode(read->request, read->codec, row, CACHE_ROW_HEADER_SIZE, read->value);
+    return cache_decode(request, codec, row, CACHE_ROW_HEADER_SIZE, value);
 }
 
 static bool is_in_l1(cache_near *near, const cache_key *key, const cache_buffer *row)
@@ -131,7 +131,8 @@ static cache_result lead(cache_read *read, cache_activity *activity)
 
     /* Another flight may have landed between this call's miss and now. */
     flight->source = CACHE_FROM_L1;
-    cache_result result = read_l1(near, read, &flight->bytes);
+    cache_result result =
+        read_l1(near, read->request, &read->key, read->codec, read->value, &flight->bytes);
     if (result != CACHE_NO)
         return result;
 
@@ -157,31 +158,34 @@ cache_result cache_near_get(cache_near *near, cache_request *request, const char
     if (cache_check_ttl(request, ttl_ms) != CACHE_OK ||
         cache_check(near->cache, request) != CACHE_OK)
         return CACHE_ERROR;
-    cache_read read = {.request = request,
-                       .name = name,
-                       .key = cache_near_key(name),
-                       .ttl_ms = ttl_ms,
-                       .codec = codec,
-                       .value = value,
-                       .load = load,
-                       .user = user,
-                       .lead = lead,
-                       .owner = near,
-                       .header_size = CACHE_ROW_HEADER_SIZE,
-                       .joins = &near->coalesced,
-                       .source = CACHE_FROM_L1};
+    cache_key key = cache_near_key(name);
     cache_buffer row;
     cache_buffer_init(&row);
-    cache_result result = read_l1(near, &read, &row);
+    cache_result result = read_l1(near, request, &key, codec, value, &row);
     cache_buffer_clear(&row);
 
+    cache_source found_in = CACHE_FROM_L1;
     if (result == CACHE_OK) {
         count_hit(near);
     } else if (result == CACHE_NO) {
+        cache_read read = {.request = request,
+                           .name = name,
+                           .key = key,
+                           .ttl_ms = ttl_ms,
+                           .codec = codec,
+                           .value = value,
+                           .load = load,
+                           .user = user,
+                           .lead = lead,
+                           .owner = near,
+                           .header_size = CACHE_ROW_HEADER_SIZE,
+                           .joins = &near->coalesced,
+                           .source = CACHE_FROM_L1};
         near->misses++;
         result = cache_flights_share(&near->cache->flights, &read);
+        found_in = read.source;
     }
     if (result == CACHE_OK && source)
-        *source = read.source;
+        *source = found_in;
     return result;
 }
