@@ -66,7 +66,8 @@ class Lab:
             [*self.sandbox(plugin), "/tmp/cachetest", "run", "/tmp/store.so", "--fail-fast",
              "--no-shrink", "--seed", "1", "--format", "json", *options],
             stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
-        if done.returncode == 0:
+        gave_up_its_claim = done.returncode == 2 and "nothing was judged" in done.stderr
+        if done.returncode == 0 or gave_up_its_claim:
             return PASSED
         if done.returncode == 1 and done.stdout:
             case = next(c for c in json.loads(done.stdout)["cases"] if c["status"] == "fail")
