@@ -6,7 +6,7 @@
 /* The search ends at its finding, so the time allowed only matters if the test fails. */
 #define UNTIL_FOUND " --seed 1 --seconds 200 "
 
-#define TOMBSTONE(life) "set k1 \"\\x7fDEL\\xc0\\xdeZ\\x01\" until T+" life "\nget k1 at T\n"
+#define TOMBSTONE "set k1 \"\\x7fDEL\\xc0\\xdeZ\\x01\" until T+1m\nget k1 at T\n"
 #define OVERFLOW "set k1 \"a\" repeated 24 until T+1s\n"
 
 static const char *saved_steps(void)
@@ -25,11 +25,10 @@ TEST(afl_finds_nothing_in_the_reference_stores)
 TEST(afl_finds_a_magic_constant_that_blind_generation_does_not)
 {
     expect_exit(0, "cachetest fuzz " FUZZERS "/hidden_faults_fuzz --target tombstone --seconds 2");
-    expect_exit(1, "cachetest fuzz " FUZZERS
-                   "/hidden_faults_fuzz --target tombstone --engine afl" UNTIL_FOUND);
-    /* The shrinker has two plain lifetimes, and the input that AFL++ found decides between them. */
-    const char *steps = saved_steps();
-    assert_string_equal(steps, strstr(steps, "T+1s") ? TOMBSTONE("1s") : TOMBSTONE("1m"));
+    /* The loss of a short-lived row passes for early expiry, which is another finding. */
+    expect_exit(1, "cachetest fuzz " FUZZERS "/hidden_faults_fuzz --target tombstone"
+                   " --allow early-expiry --engine afl" UNTIL_FOUND);
+    assert_string_equal(saved_steps(), TOMBSTONE);
 }
 
 TEST(a_target_is_not_mistaken_for_a_plug_in)
