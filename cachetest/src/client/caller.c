@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <time.h>
+#include <unistd.h>
 
 /* A caller's pages. Nothing is committed until it is touched, and each guard cannot be. */
 enum {
@@ -251,6 +252,10 @@ void ct_perform(ct_caller *caller, ct_call *call)
 
     call->progress = CT_STARTED;
     atomic_store_explicit(&slot->calling, index + 1, memory_order_relaxed);
+    while (caller->shared->halted) {
+        slot->calling = 0;
+        pause();
+    }
     ct_beat(slot);
     if (ct_is(call->step.op, CT_METHOD))
         call_method(caller, call, frame);

@@ -87,6 +87,7 @@ typedef struct ct_shared {
     bool keeps;                                      /* the files of each space, as it is dropped */
     bool narrates;        /* each call is written to standard output, after CT_NARRATION */
     bool tainted;         /* this process should run no other case */
+    _Atomic bool halted;  /* it is about to be killed, so no call is to begin */
     bool finished;        /* the case ran to its end, and cleared up after itself */
     bool peer_died;       /* a client's process ended unasked */
     bool watches_heap;    /* so each client evens out malloc after a batch */

@@ -74,8 +74,36 @@ bool session_drives_clock(const session *s)
     return s->drives_clock;
 }
 
+static bool any_calling(const session *s)
+{
+    EACH_SLOT (s, each) {
+        if (each->def && each->worker.pid && ct_call_under_way(each->worker.shared))
+            return true;
+    }
+    return false;
+}
+
+/* A server goes on with the request of a client that is killed, and would undo a drop with it. */
+static void let_calls_end(session *s)
+{
+    ct_medium medium = s->settings.medium;
+    if (!s->facts.has[CT_DROP] || medium == CT_IN_MEMORY || medium == CT_ON_FILES ||
+        !session_running(s))
+        return;
+    EACH_SLOT (s, each) {
+        if (each->def && each->worker.pid)
+            each->worker.shared->halted = true;
+    }
+    int interruptions = reaper_interruptions();
+    int64_t until = ct_elapsed_us() + PARTING_MS * 1000;
+    do
+        ct_sleep_us(1000);
+    while (any_calling(s) && ct_elapsed_us() < until && reaper_interruptions() == interruptions);
+}
+
 void session_cancel(session *s)
 {
+    let_calls_end(s);
     EACH_SLOT (s, each) {
         worker_kill(&each->worker, false);
         session_keep_leftovers(s, each->worker.shared);
@@ -158,6 +186,7 @@ session *session_open(const subject *store)
                      .shards = store->shards,
                      .partial = store->partial,
                      .out_of_process = store->exec},
+        .facts.has[CT_DROP] = true, /* until the store is met, which makes a space too */
         .signals = reaper_start(),
         .disrupter = -1,
         .secrets = g_ptr_array_new_with_free_func(g_free),
@@ -195,6 +224,8 @@ static bool any_alive(const session *s)
 /* An idle worker gets to exit by itself, and so to write out a store's coverage or logs. */
 static void end_workers(session *s)
 {
+    if (!session_interrupted(s))
+        let_calls_end(s);
     EACH_SLOT (s, each) {
         if (each->def) {
             worker_kill(&each->worker, false);

@@ -100,6 +100,31 @@ TEST(an_interruption_removes_the_spaces)
     interrupt("fuzz", "--seconds 600");
 }
 
+/* The Ctrl-C comes while the server is slow to make the nth table, which it goes on to commit. */
+static void interrupt_making_of_table(int nth)
+{
+    g_autofree char *before = what_the_server_holds();
+    console("CREATE SEQUENCE made; CREATE FUNCTION linger() RETURNS event_trigger AS $$ BEGIN"
+            " IF nextval('made') >= %d THEN PERFORM pg_sleep(0.6); END IF; END $$ LANGUAGE plpgsql;"
+            " CREATE EVENT TRIGGER linger ON ddl_command_end WHEN TAG IN ('CREATE TABLE')"
+            " EXECUTE FUNCTION linger()",
+            nth);
+    expect_exit(130,
+                "cachetest run postgres " TARGET "& "
+                "until %s <<<'SELECT wait_event FROM pg_stat_activity' | grep -q PgSleep; do "
+                "kill -0 $! || exit; done; kill -INT $!; wait $!",
+                the_server()->console);
+    await_console("SELECT count(*) FROM pg_stat_activity WHERE query LIKE 'CREATE TABLE%'", "0\n");
+    console("DROP FUNCTION linger CASCADE; DROP SEQUENCE made");
+    assert_string_equal(console("%s", counting_query()), before);
+}
+
+TEST(an_interruption_removes_a_space_that_is_being_made)
+{
+    interrupt_making_of_table(1);
+    interrupt_making_of_table(5);
+}
+
 static const char *disrupt(int status, const char *disruption)
 {
     return expect_exit(status,
@@ -135,8 +160,15 @@ int main(void)
         SHELL_TEST(each_broken_store_is_caught_and_cleared_away),
         SHELL_TEST(an_interruption_removes_the_spaces),
         SHELL_TEST(it_survives_what_its_server_does),
-        SHELL_TEST(the_redis_recipe_passes_by_its_own_clock), /* last, since it is for one server */
     };
-    return _cmocka_run_group_tests("kit", tests, G_N_ELEMENTS(tests) - !server_is("redis"), NULL,
-                                   NULL);
+    const struct CMUnitTest on_postgres[] = {
+        SHELL_TEST(an_interruption_removes_a_space_that_is_being_made),
+    };
+    const struct CMUnitTest on_redis[] = {SHELL_TEST(the_redis_recipe_passes_by_its_own_clock)};
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    if (server_is("postgres"))
+        failures += cmocka_run_group_tests(on_postgres, NULL, NULL);
+    if (server_is("redis"))
+        failures += cmocka_run_group_tests(on_redis, NULL, NULL);
+    return failures;
 }
