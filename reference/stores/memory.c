@@ -4,7 +4,7 @@
  * simple/memory.c keeps the same promises in one file, without the tuning.
  */
 #ifndef _GNU_SOURCE
-#define _GNU_SOURCE /* for an adaptive mutex */
+#define _GNU_SOURCE /* for an adaptive mutex, and sched_getcpu */
 #endif
 
 #include "memory/table.h"
@@ -20,14 +20,14 @@ static cache_result fail(cache_call *call, const char *why)
     return CACHE_ERROR;
 }
 
-static bool is_live(const row *r, cache_time now)
+static bool is_live(const slot *at, cache_time now)
 {
-    return r && now < r->expires;
+    return at->row && now < at->row->expires;
 }
 
-static bool holds(const row *r, cache_value value)
+static bool holds(const slot *at, cache_value value)
 {
-    return r && r->size == value.size && memcmp(r->value, value.data, value.size) == 0;
+    return at->row && at->size == value.size && memcmp(at->row->value, value.data, value.size) == 0;
 }
 
 static cache_result memory_open(cache_call *call, const cache_config *config, void **store)
@@ -51,10 +51,9 @@ static cache_result memory_get(void *store, cache_call *call, const cache_key *k
     table *t = store;
     note_now(&t->clock, now);
     spot at = begin_read(t, key);
-    const row *r = *at.slot;
-    bool live = is_live(r, now);
+    bool live = is_live(at.slot, now);
     if (live)
-        sink.take(sink.user, r->value, size_at(at.shard, at.slot));
+        sink.take(sink.user, at.slot->row->value, at.slot->size);
     end_read(at);
     return live ? CACHE_OK : CACHE_NO;
 }
@@ -79,7 +78,7 @@ static cache_result memory_add(void *store, cache_call *call, const cache_key *k
         return fail(call, "the value is larger than 16 MiB");
     spot at = begin_write(t, key);
     cache_result result =
-        is_live(*at.slot, now) ? CACHE_NO : put_row(t, at, key, value, expires, now);
+        is_live(at.slot, now) ? CACHE_NO : put_row(t, at, key, value, expires, now);
     end_write(t, at);
     return result == CACHE_ERROR ? fail(call, "out of memory") : result;
 }
@@ -88,7 +87,7 @@ static cache_result memory_delete(void *store, cache_call *call, const cache_key
 {
     (void)call;
     spot at = begin_write(store, key);
-    if (*at.slot)
+    if (at.slot->row)
         remove_row(store, at);
     end_write(store, at);
     return CACHE_OK;
@@ -99,7 +98,7 @@ static cache_result memory_delete_if(void *store, cache_call *call, const cache_
 {
     (void)call;
     spot at = begin_write(store, key);
-    bool matches = holds(*at.slot, value);
+    bool matches = holds(at.slot, value);
     if (matches)
         remove_row(store, at);
     end_write(store, at);
@@ -129,9 +128,9 @@ static cache_result renew(table *t, const cache_key *key, const cache_value *val
 {
     note_now(&t->clock, now);
     spot at = begin_write(t, key);
-    bool matches = is_live(*at.slot, now) && (!value || holds(*at.slot, *value));
+    bool matches = is_live(at.slot, now) && (!value || holds(at.slot, *value));
     if (matches)
-        set_expiry(t, at.shard, *at.slot, expires);
+        set_expiry(t, at.shard, at.slot->row, expires);
     end_write(t, at);
     return matches ? CACHE_OK : CACHE_NO;
 }
@@ -151,11 +150,11 @@ static cache_result memory_touch(void *store, cache_call *call, const cache_key 
 }
 
 /* A counter's value is its int64_t. */
-static bool add_to(const row *counter, int64_t by, int64_t *sum)
+static bool add_to(const slot *counter, int64_t by, int64_t *sum)
 {
     if (counter->size != sizeof *sum)
         return false;
-    memcpy(sum, counter->value, sizeof *sum);
+    memcpy(sum, counter->row->value, sizeof *sum);
     return !__builtin_add_overflow(*sum, by, sum);
 }
 
@@ -165,15 +164,14 @@ static cache_result memory_increment(void *store, cache_call *call, const cache_
     table *t = store;
     note_now(&t->clock, now);
     spot at = begin_write(t, key);
-    const row *r = *at.slot;
-    bool live = is_live(r, now);
+    bool live = is_live(at.slot, now);
     *total = by;
-    if (live && !add_to(r, by, total)) {
+    if (live && !add_to(at.slot, by, total)) {
         end_write(t, at);
         return fail(call, "the row is not a counter, or its total would overflow");
     }
     cache_value value = {(const uint8_t *)total, sizeof *total};
-    cache_result result = put_row(t, at, key, value, live ? r->expires : expires, now);
+    cache_result result = put_row(t, at, key, value, live ? at.slot->row->expires : expires, now);
     end_write(t, at);
     return result == CACHE_ERROR ? fail(call, "out of memory") : result;
 }

@@ -15,7 +15,7 @@ typedef struct expiry_heap {
 static void heap_put(expiry_heap *heap, size_t at, row *r)
 {
     heap->rows[at] = r;
-    r->heap_index = (uint32_t)at;
+    r->heap_index = at;
 }
 
 /* Puts the row where its expiry belongs, starting from a vacant place. */

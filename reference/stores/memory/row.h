@@ -7,8 +7,7 @@
 typedef struct row {
     cache_key key;
     cache_time expires;
-    uint32_t heap_index;
-    uint32_t size;
+    size_t heap_index;
     uint8_t value[];
 } row;
 

@@ -29,13 +29,15 @@ typedef struct table {
     /* Writers to a bounded table hold this lock, and take it before a shard's. Readers never do. */
     alignas(CACHE_LINE) pthread_mutex_t heap_lock;
     expiry_heap heap;
+    seat seats[SEATS];
     shard shards[SHARDS];
 } table;
 
 /* A key's place in a shard that is locked. */
 typedef struct spot {
     shard *shard;
-    row **slot; /* it holds NULL if the key has no row */
+    slot *slot; /* a free one if the key has no row */
+    seat *seat; /* of a reader that has one */
 } spot;
 
 static table *new_table(size_t max_size)
@@ -47,8 +49,7 @@ static table *new_table(size_t max_size)
                  .clock.opened = real_time(),
                  .heap_lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
     for (shard *s = t->shards; s < t->shards + SHARDS; s++)
-        *s = (shard){
-            .slots = &s->first_slot, .sweep_credit = MIN_SWEEP_CREDIT, .soonest = INT64_MAX};
+        *s = (shard){&s->first_slot, 1, .sweep_credit = MIN_SWEEP_CREDIT, .soonest = INT64_MAX};
     return t;
 }
 
@@ -85,29 +86,50 @@ static uint64_t hash_of(const cache_key *key)
     return XXH3_64bits(key, sizeof *key);
 }
 
-static inline spot begin_read(table *t, const cache_key *key)
+static inline void lock_shard(table *t, shard *s)
 {
-    uint64_t hash = hash_of(key);
-    shard *s = &t->shards[(hash >> 32) % SHARDS];
-    prefetch_slot(s, (uint32_t)hash);
-    lock_shard(s);
-    return (spot){s, find_slot(s, key, (uint32_t)hash)};
+    lock_to_write(&s->lock, t->seats);
 }
 
-static void end_read(spot at)
+static inline void unlock_shard(shard *s)
 {
-    unlock_shard(at.shard);
+    release(&s->lock);
+}
+
+/* A call overlaps its wait for memory with the last one's, if few instructions lie between them. */
+static inline __attribute__((always_inline)) spot lock_key(table *t, const cache_key *key,
+                                                           bool writes)
+{
+    uint64_t hash = hash_of(key);
+    spot at = {&t->shards[(hash >> 32) % SHARDS]};
+    prefetch_slot(at.shard, (uint32_t)hash);
+    if (writes)
+        lock_shard(t, at.shard);
+    else
+        at.seat = lock_to_read(&at.shard->lock, t->seats);
+    at.slot = find_slot(at.shard, key, (uint32_t)hash);
+    return at;
+}
+
+static inline spot begin_read(table *t, const cache_key *key)
+{
+    return lock_key(t, key, false);
+}
+
+static inline void end_read(spot at)
+{
+    release_reader(&at.shard->lock, at.seat);
 }
 
 static inline spot begin_write(table *t, const cache_key *key)
 {
     lock_heap(t);
-    return begin_read(t, key);
+    return lock_key(t, key, true);
 }
 
-static void end_write(table *t, spot at)
+static inline void end_write(table *t, spot at)
 {
-    end_read(at);
+    unlock_shard(at.shard);
     unlock_heap(t);
 }
 
@@ -115,17 +137,11 @@ static void end_write(table *t, spot at)
 
 static void remove_row(table *t, spot at)
 {
-    row *r = *at.slot;
+    row *r = at.slot->row;
     vacate(at.shard, at.slot);
     if (t->max_size)
         heap_remove(&t->heap, r);
     free(r);
-}
-
-static void shrink_if_sparse(shard *s)
-{
-    if (s->rows < s->mask / 8)
-        resize(s);
 }
 
 /* The next sweep waits until as many bytes are written as survive this one. */
@@ -135,16 +151,16 @@ static void sweep(table *t, shard *s, cache_time now)
         return;
     s->soonest = INT64_MAX;
     s->sweep_credit = MIN_SWEEP_CREDIT;
-    for (row **slot = s->slots; slot <= s->slots + s->mask; slot++) {
-        while (*slot && (*slot)->expires <= now) {
-            remove_row(t, (spot){s, slot});
+    for (slot *at = s->slots; at < s->slots + s->slot_count; at++) {
+        while (at->row && at->row->expires <= now) {
+            remove_row(t, (spot){s, at});
             s->reclaimed++;
         }
-        if (!*slot)
+        if (!at->row)
             continue;
-        if ((*slot)->expires < s->soonest)
-            s->soonest = (*slot)->expires;
-        s->sweep_credit += (int64_t)sizeof(row) + (*slot)->size;
+        if (at->row->expires < s->soonest)
+            s->soonest = at->row->expires;
+        s->sweep_credit += (int64_t)sizeof(row) + at->size;
     }
     shrink_if_sparse(s);
 }
@@ -161,10 +177,10 @@ static bool reclaim(table *t, cache_time now)
 {
     int freed = 0;
     for (; freed < RECLAIM_BATCH && heap_has_expired(&t->heap, now); freed++) {
-        spot at = begin_read(t, &t->heap.rows[0]->key);
+        spot at = lock_key(t, &t->heap.rows[0]->key, true);
         remove_row(t, at);
         at.shard->reclaimed++;
-        end_read(at);
+        unlock_shard(at.shard);
     }
     return freed == RECLAIM_BATCH;
 }
@@ -180,7 +196,7 @@ static void prune_table(table *t, cache_time now)
         return;
     }
     for (shard *s = t->shards; s < t->shards + SHARDS; s++) {
-        lock_shard(s);
+        lock_shard(t, s);
         sweep(t, s, now);
         unlock_shard(s);
     }
@@ -190,10 +206,10 @@ static void clear_table(table *t)
 {
     for (shard *s = t->shards; s < t->shards + SHARDS; s++) {
         lock_heap(t);
-        lock_shard(s);
-        for (row **slot = s->slots; slot <= s->slots + s->mask; slot++)
-            while (*slot)
-                remove_row(t, (spot){s, slot});
+        lock_shard(t, s);
+        for (slot *at = s->slots; at < s->slots + s->slot_count; at++)
+            while (at->row)
+                remove_row(t, (spot){s, at});
         shrink_if_sparse(s);
         unlock_shard(s);
         unlock_heap(t);
@@ -218,33 +234,33 @@ static bool make_room(table *t, shard *locked, cache_time now)
         return false;
     unlock_shard(locked);
     reclaim(t, now);
-    lock_shard(locked);
+    lock_shard(t, locked);
     return true;
 }
 
 /* Returns the slot of a new row with room for the value, or NULL if out of memory. */
-static row **insert_row(table *t, shard *s, const cache_key *key, size_t size)
+static slot *insert_row(table *t, shard *s, const cache_key *key, size_t size)
 {
     if (!reserve_slot(s) || (t->max_size && !heap_reserve(&t->heap)))
         return NULL;
     row *r = malloc(sizeof *r + size);
     if (!r)
         return NULL;
-    *r = (row){.key = *key, .heap_index = t->max_size ? (uint32_t)t->heap.size++ : 0};
+    *r = (row){.key = *key, .heap_index = t->max_size ? t->heap.size++ : 0};
     s->rows++;
-    return place(s, r, (label){.hash = (uint32_t)hash_of(key)});
+    return place(s, (slot){r, (uint32_t)hash_of(key), (uint32_t)size});
 }
 
 /* Returns the slot, or NULL if out of memory. */
-static inline row **refit_row(const shard *s, row **slot, size_t size)
+static inline slot *refit_row(slot *at, size_t size)
 {
-    if (size_at(s, slot) == size)
-        return slot;
-    row *r = realloc(*slot, sizeof *r + size);
+    if (at->size == size)
+        return at;
+    row *r = realloc(at->row, sizeof *r + size);
     if (!r)
         return NULL;
-    *slot = r;
-    return slot;
+    *at = (slot){r, at->hash, (uint32_t)size};
+    return at;
 }
 
 /*
@@ -255,16 +271,14 @@ static inline cache_result put_row(table *t, spot at, const cache_key *key, cach
                                    cache_time expires, cache_time now)
 {
     shard *s = at.shard;
-    bool is_new = !*at.slot;
+    bool is_new = !at.slot->row;
     if (is_new && is_full(t) && !make_room(t, s, time_to_make_room(&t->clock, expires, now)))
         return CACHE_FULL;
-    row **slot = is_new ? insert_row(t, s, key, value.size) : refit_row(s, at.slot, value.size);
-    if (!slot)
+    slot *kept = is_new ? insert_row(t, s, key, value.size) : refit_row(at.slot, value.size);
+    if (!kept)
         return CACHE_ERROR;
-    row *r = *slot;
-    set_size(s, slot, value.size);
-    memcpy(r->value, value.data, value.size);
-    set_expiry(t, s, r, expires);
+    memcpy(kept->row->value, value.data, value.size);
+    set_expiry(t, s, kept->row, expires);
 
     s->sweep_credit -= (int64_t)(sizeof(row) + value.size);
     if (may_need_a_sweep(t, s)) {
@@ -279,7 +293,7 @@ static cache_memory_usage count_rows(table *t)
     cache_memory_usage usage = {0};
     lock_heap(t);
     for (shard *s = t->shards; s < t->shards + SHARDS; s++) {
-        lock_shard(s);
+        lock_shard(t, s);
         usage.rows += s->rows;
         usage.reclaimed += s->reclaimed;
         unlock_shard(s);

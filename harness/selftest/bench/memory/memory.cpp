@@ -1,7 +1,8 @@
 // The memory store beside oneTBB's concurrent_hash_map and libcuckoo: the same random keys, hash,
 // 64-byte values, expiry check and copy out. The peers are presized, inlined and overwrite in
-// place; the store is called through its driver. Rounds are interleaved, and each figure is a
-// median.
+// place; the store is called through its driver. Processors differ in speed from moment to moment,
+// so all three run on the same ones, each round is led by another, and a ratio is the median of
+// the rounds' own.
 #include <cachetest/stores.h>
 
 #include <libcuckoo/cuckoohash_map.hh>
@@ -15,6 +16,8 @@
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
+#include <functional>
+#include <sched.h>
 #include <string>
 #include <thread>
 #include <unistd.h>
@@ -24,7 +27,7 @@ namespace
 {
 
 constexpr size_t value_size = 64;
-constexpr int rounds = 15, calls_per_round = 100000;
+constexpr int rounds = 45, calls_per_round = 100000;
 constexpr cache_time now = 4000000000000, expires = now + 3600000;
 
 struct row {
@@ -149,6 +152,24 @@ double resident_bytes()
     return pages * static_cast<double>(sysconf(_SC_PAGESIZE));
 }
 
+void run_on_nth_processor(int nth)
+{
+    cpu_set_t allowed;
+    sched_getaffinity(0, sizeof allowed, &allowed);
+    nth %= CPU_COUNT(&allowed);
+    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+        if (CPU_ISSET(cpu, &allowed) && nth-- != 0)
+            CPU_CLR(cpu, &allowed);
+    }
+    sched_setaffinity(0, sizeof allowed, &allowed);
+}
+
+double median(std::vector<double> figures)
+{
+    std::sort(figures.begin(), figures.end());
+    return figures[figures.size() / 2];
+}
+
 struct workload {
     size_t rows;
     unsigned read_percent;
@@ -159,7 +180,6 @@ template <class Table> struct contender {
     double bytes_before = resident_bytes();
     Table table;
     double overhead;
-    std::vector<double> rates;
 
     explicit contender(size_t rows) : table(rows)
     {
@@ -185,25 +205,21 @@ template <class Table> struct contender {
         }
     }
 
-    void run_round(const workload &load, int round)
+    // Returns millions of calls a second.
+    double run_round(const workload &load, int round)
     {
         auto start = std::chrono::steady_clock::now();
         std::vector<std::thread> threads;
         threads.reserve(load.threads);
         for (int t = 0; t < load.threads; t++)
-            threads.emplace_back([&, t] { work(load, round * 2 + t); });
+            threads.emplace_back([&, t] {
+                run_on_nth_processor(t);
+                work(load, round * 2 + t);
+            });
         for (auto &thread : threads)
             thread.join();
         std::chrono::duration<double, std::micro> took = std::chrono::steady_clock::now() - start;
-        rates.push_back(load.threads * calls_per_round / took.count());
-    }
-
-    double take_median()
-    {
-        std::sort(rates.begin(), rates.end());
-        double median = rates[rates.size() / 2];
-        rates.clear();
-        return median;
+        return load.threads * calls_per_round / took.count();
     }
 };
 
@@ -213,16 +229,20 @@ void compare(size_t rows, bool with_memory)
     contender<tbb_table> tbb(rows);
     contender<cuckoo_table> cuckoo(rows);
     for (workload load : {workload{rows, 90, 1}, {rows, 90, 2}, {rows, 50, 1}, {rows, 50, 2}}) {
+        const std::function<double(int)> turns[] = {
+            [&](int round) { return store.run_round(load, round); },
+            [&](int round) { return tbb.run_round(load, round); },
+            [&](int round) { return cuckoo.run_round(load, round); }};
+        std::vector<double> rates[3], ratios;
         for (int round = 0; round < rounds; round++) {
-            store.run_round(load, round);
-            tbb.run_round(load, round);
-            cuckoo.run_round(load, round);
+            for (int turn = round; turn < round + 3; turn++)
+                rates[turn % 3].push_back(turns[turn % 3](round));
+            ratios.push_back(rates[0].back() / std::max(rates[1].back(), rates[2].back()));
         }
-        double ours = store.take_median(), a = tbb.take_median(), b = cuckoo.take_median();
         printf("| %zu rows, %u%% reads, %d thread%s: million calls/s | %.1f | %.1f | %.1f "
                "| %.2fx | at least 1.2x |\n",
-               rows, load.read_percent, load.threads, load.threads > 1 ? "s" : "", ours, a, b,
-               ours / std::max(a, b));
+               rows, load.read_percent, load.threads, load.threads > 1 ? "s" : "", median(rates[0]),
+               median(rates[1]), median(rates[2]), median(ratios));
     }
     if (with_memory)
         printf("| %zu rows: bytes a row beyond key and value | %.0f | %.0f | %.0f "

@@ -1,7 +1,8 @@
 /*
  * The near cache, on the real clock with 64-byte raw values. A hit, on one of 1,000 names, includes
  * allocating and freeing its value; the bare get hashes the same name and copies to the stack. A
- * skip is a read from L2 into a full L1. Rounds are interleaved, and each figure is a median.
+ * skip is a read from L2 into a full L1. Rounds are interleaved, and a ratio is the median of the
+ * rounds' own. Two threads with a cache each show what the machine gives to a second thread.
  */
 #include "cache/near_state.h"
 
@@ -12,7 +13,7 @@
 
 enum {
     NAMES = 1000,
-    ROUNDS = 21,
+    ROUNDS = 61,
     CALLS = 50000,
     HOUR = 3600000
 };
@@ -121,20 +122,20 @@ static void *open_bare(void)
 
 typedef struct job {
     GThreadFunc run;
-    void *on;
-    int threads;
+    void *on[2]; /* for each thread */
     double ns[ROUNDS];
 } job;
 
 static double ns_a_call(const job *j)
 {
     GThread *threads[2];
+    int count = j->on[1] ? 2 : 1;
     gint64 start = g_get_monotonic_time();
-    for (int t = 0; t < j->threads; t++)
-        threads[t] = g_thread_new(NULL, j->run, j->on);
-    for (int t = 0; t < j->threads; t++)
+    for (int t = 0; t < count; t++)
+        threads[t] = g_thread_new(NULL, j->run, j->on[t]);
+    for (int t = 0; t < count; t++)
         g_thread_join(threads[t]);
-    return (double)(g_get_monotonic_time() - start) * 1000 / (j->threads * CALLS);
+    return (double)(g_get_monotonic_time() - start) * 1000 / (count * CALLS);
 }
 
 static int by_size(const void *a, const void *b)
@@ -142,16 +143,22 @@ static int by_size(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
+static double median(double figures[static ROUNDS])
+{
+    qsort(figures, ROUNDS, sizeof *figures, by_size);
+    return figures[ROUNDS / 2];
+}
+
 static void compare(const char *what, job first, job second, const char *target)
 {
+    double ratios[ROUNDS];
     for (int round = 0; round < ROUNDS; round++) {
         first.ns[round] = ns_a_call(&first);
         second.ns[round] = ns_a_call(&second);
+        ratios[round] = first.ns[round] / second.ns[round];
     }
-    qsort(first.ns, ROUNDS, sizeof(double), by_size);
-    qsort(second.ns, ROUNDS, sizeof(double), by_size);
-    double a = first.ns[ROUNDS / 2], b = second.ns[ROUNDS / 2];
-    printf("| %s | %.0f | %.0f | %.2fx | %s |\n", what, a, b, a / b, target);
+    printf("| %s | %.0f | %.0f | %.2fx | %s |\n", what, median(first.ns), median(second.ns),
+           median(ratios), target);
 }
 
 int main(void)
@@ -162,18 +169,21 @@ int main(void)
     cache_client *cache = cache_open(&request, NULL);
     require(cache, request.error);
     void *bare = open_bare();
-    cache_near *hot = open_full(cache, 0), *small = open_full(cache, 1000);
-    cache_near *large = open_full(cache, 1000000);
+    cache_near *hot = open_full(cache, 0), *twin = open_full(cache, 0);
+    cache_near *small = open_full(cache, 1000), *large = open_full(cache, 1000000);
 
     puts("| near cache | ns a call | against | ratio | target |\n|---|--:|--:|--:|---|");
-    compare("L1 hit, against a bare get and the hash", (job){get_hits, hot, .threads = 1},
-            (job){get_bare, bare, .threads = 1}, "at most 1.5x");
-    compare("L1 hit on one thread, against two", (job){get_hits, hot, .threads = 1},
-            (job){get_hits, hot, .threads = 2}, "at least 1.7x");
-    compare("skip at 1,000,000 rows, against 1,000", (job){get_skips, large, .threads = 1},
-            (job){get_skips, small, .threads = 1}, "about 1x");
+    compare("L1 hit, against a bare get and the hash", (job){get_hits, {hot}},
+            (job){get_bare, {bare}}, "at most 1.5x");
+    compare("L1 hit on one thread, against two", (job){get_hits, {hot}},
+            (job){get_hits, {hot, hot}}, "at least 1.7x");
+    compare("the same, against two with a cache each", (job){get_hits, {hot}},
+            (job){get_hits, {hot, twin}}, "");
+    compare("skip at 1,000,000 rows, against 1,000", (job){get_skips, {large}},
+            (job){get_skips, {small}}, "about 1x");
 
     cache_near_close(hot);
+    cache_near_close(twin);
     cache_near_close(small);
     cache_near_close(large);
     cache_close(cache);
