@@ -88,7 +88,7 @@ static cache_result memory_delete(void *store, cache_call *call, const cache_key
     (void)call;
     spot at = begin_write(store, key);
     if (at.slot->row)
-        remove_row(store, at);
+        remove_row(store, at.shard, at.slot);
     end_write(store, at);
     return CACHE_OK;
 }
@@ -100,7 +100,7 @@ static cache_result memory_delete_if(void *store, cache_call *call, const cache_
     spot at = begin_write(store, key);
     bool matches = holds(at.slot, value);
     if (matches)
-        remove_row(store, at);
+        remove_row(store, at.shard, at.slot);
     end_write(store, at);
     return matches ? CACHE_OK : CACHE_NO;
 }

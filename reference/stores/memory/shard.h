@@ -48,7 +48,7 @@ static inline void prefetch_slot(shard *s, uint32_t hash)
 {
     slot *home = __atomic_load_n(&s->slots, __ATOMIC_RELAXED) +
                  home_among(__atomic_load_n(&s->slot_count, __ATOMIC_RELAXED), hash);
-    __builtin_prefetch(&s->lock.is_taken);
+    __builtin_prefetch(&s->lock.sole);
     __builtin_prefetch(home);
     __builtin_prefetch(home + CACHE_LINE / sizeof *home - 1);
 }

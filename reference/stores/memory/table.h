@@ -37,7 +37,7 @@ typedef struct table {
 typedef struct spot {
     shard *shard;
     slot *slot; /* a free one if the key has no row */
-    seat *seat; /* of a reader that has one */
+    hold *hold;
 } spot;
 
 static table *new_table(size_t max_size)
@@ -86,48 +86,42 @@ static uint64_t hash_of(const cache_key *key)
     return XXH3_64bits(key, sizeof *key);
 }
 
-static inline void lock_shard(table *t, shard *s)
+static void lock_shard(table *t, shard *s)
 {
     lock_to_write(&s->lock, t->seats);
 }
 
-static inline void unlock_shard(shard *s)
+static void unlock_shard(shard *s)
 {
-    release(&s->lock);
+    release(&s->lock.sole);
 }
 
-/* A call overlaps its wait for memory with the last one's, if few instructions lie between them. */
-static inline __attribute__((always_inline)) spot lock_key(table *t, const cache_key *key,
-                                                           bool writes)
+static IN_LINE spot lock_key(table *t, const cache_key *key, bool writes)
 {
     uint64_t hash = hash_of(key);
-    spot at = {&t->shards[(hash >> 32) % SHARDS]};
-    prefetch_slot(at.shard, (uint32_t)hash);
-    if (writes)
-        lock_shard(t, at.shard);
-    else
-        at.seat = lock_to_read(&at.shard->lock, t->seats);
-    at.slot = find_slot(at.shard, key, (uint32_t)hash);
-    return at;
+    shard *s = &t->shards[(hash >> 32) % SHARDS];
+    prefetch_slot(s, (uint32_t)hash);
+    hold *h = writes ? lock_to_write(&s->lock, t->seats) : lock_to_read(&s->lock, t->seats);
+    return (spot){s, find_slot(s, key, (uint32_t)hash), h};
 }
 
-static inline spot begin_read(table *t, const cache_key *key)
+static IN_LINE spot begin_read(table *t, const cache_key *key)
 {
     return lock_key(t, key, false);
 }
 
-static inline void end_read(spot at)
+static void end_read(spot at)
 {
-    release_reader(&at.shard->lock, at.seat);
+    release(at.hold);
 }
 
-static inline spot begin_write(table *t, const cache_key *key)
+static IN_LINE spot begin_write(table *t, const cache_key *key)
 {
     lock_heap(t);
     return lock_key(t, key, true);
 }
 
-static inline void end_write(table *t, spot at)
+static void end_write(table *t, spot at)
 {
     unlock_shard(at.shard);
     unlock_heap(t);
@@ -135,17 +129,17 @@ static inline void end_write(table *t, spot at)
 
 /* Freeing rows */
 
-static void remove_row(table *t, spot at)
+static void remove_row(table *t, shard *s, slot *at)
 {
-    row *r = at.slot->row;
-    vacate(at.shard, at.slot);
+    row *r = at->row;
+    vacate(s, at);
     if (t->max_size)
         heap_remove(&t->heap, r);
     free(r);
 }
 
 /* The next sweep waits until as many bytes are written as survive this one. */
-static void sweep(table *t, shard *s, cache_time now)
+static APART void sweep(table *t, shard *s, cache_time now)
 {
     if (now < s->soonest)
         return;
@@ -153,7 +147,7 @@ static void sweep(table *t, shard *s, cache_time now)
     s->sweep_credit = MIN_SWEEP_CREDIT;
     for (slot *at = s->slots; at < s->slots + s->slot_count; at++) {
         while (at->row && at->row->expires <= now) {
-            remove_row(t, (spot){s, at});
+            remove_row(t, s, at);
             s->reclaimed++;
         }
         if (!at->row)
@@ -178,7 +172,7 @@ static bool reclaim(table *t, cache_time now)
     int freed = 0;
     for (; freed < RECLAIM_BATCH && heap_has_expired(&t->heap, now); freed++) {
         spot at = lock_key(t, &t->heap.rows[0]->key, true);
-        remove_row(t, at);
+        remove_row(t, at.shard, at.slot);
         at.shard->reclaimed++;
         unlock_shard(at.shard);
     }
@@ -209,7 +203,7 @@ static void clear_table(table *t)
         lock_shard(t, s);
         for (slot *at = s->slots; at < s->slots + s->slot_count; at++)
             while (at->row)
-                remove_row(t, (spot){s, at});
+                remove_row(t, s, at);
         shrink_if_sparse(s);
         unlock_shard(s);
         unlock_heap(t);
@@ -228,7 +222,7 @@ static inline void set_expiry(table *t, shard *s, row *r, cache_time expires)
 }
 
 /* False if every row is live. The locked shard is let go meanwhile, but no other writer runs. */
-static bool make_room(table *t, shard *locked, cache_time now)
+static APART bool make_room(table *t, shard *locked, cache_time now)
 {
     if (!heap_has_expired(&t->heap, now))
         return false;
@@ -239,7 +233,7 @@ static bool make_room(table *t, shard *locked, cache_time now)
 }
 
 /* Returns the slot of a new row with room for the value, or NULL if out of memory. */
-static slot *insert_row(table *t, shard *s, const cache_key *key, size_t size)
+static APART slot *insert_row(table *t, shard *s, const cache_key *key, size_t size)
 {
     if (!reserve_slot(s) || (t->max_size && !heap_reserve(&t->heap)))
         return NULL;
@@ -267,8 +261,8 @@ static inline slot *refit_row(slot *at, size_t size)
  * Writes the key's row, which spends the spot: only end_write may follow. If the table is full, or
  * memory is out (CACHE_ERROR), the old row is as it was. now may be NO_TIME.
  */
-static inline cache_result put_row(table *t, spot at, const cache_key *key, cache_value value,
-                                   cache_time expires, cache_time now)
+static IN_LINE cache_result put_row(table *t, spot at, const cache_key *key, cache_value value,
+                                    cache_time expires, cache_time now)
 {
     shard *s = at.shard;
     bool is_new = !at.slot->row;
