@@ -11,7 +11,8 @@ void cache_buffer_move(cache_buffer *from, cache_buffer *to)
     cache_buffer_init(from);
 }
 
-static bool grow(cache_buffer *buffer, size_t extra)
+/* Not inlined, which would have every append save registers. */
+static __attribute__((noinline)) bool grow(cache_buffer *buffer, size_t extra)
 {
     if (extra > SIZE_MAX / 2 - buffer->size)
         return false;
@@ -33,7 +34,7 @@ void cache_buffer_append(void *buffer, const void *data, size_t size)
     if (size > b->room - b->size && !grow(b, size)) {
         b->out_of_memory = true;
     } else if (size) {
-        memcpy(b->data + b->size, data, size);
         b->size += size;
+        memcpy(b->data + b->size - size, data, size);
     }
 }

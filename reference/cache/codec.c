@@ -1,15 +1,8 @@
 #include "codec.h"
 
-#include "request.h"
-
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-
-static bool accepted(const cache_codec *codec, const void *value)
-{
-    return !codec->accepts || codec->accepts(codec->user, value);
-}
 
 void cache_discard(const cache_codec *codec, void *value)
 {
@@ -22,27 +15,12 @@ cache_result cache_encode(cache_request *request, const cache_codec *codec, cons
 {
     errno = 0;
     bool encoded =
-        accepted(codec, value) && codec->encode(codec->user, value, cache_buffer_sink(bytes));
+        cache_accepts(codec, value) && codec->encode(codec->user, value, cache_buffer_sink(bytes));
     if (bytes->out_of_memory || (!encoded && errno == ENOMEM))
         return cache_out_of_memory(request);
     return encoded
                ? CACHE_OK
                : cache_fail(request, CACHE_CAUSE_INVALID, "the value does not encode as its type");
-}
-
-cache_result cache_decode(cache_request *request, const cache_codec *codec,
-                          const cache_buffer *bytes, size_t header_size, void *value)
-{
-    if (bytes->out_of_memory)
-        return cache_out_of_memory(request);
-    cache_result result = codec->decode(codec->user, cache_buffer_from(bytes, header_size), value);
-    if (result == CACHE_ERROR)
-        return cache_out_of_memory(request);
-    if (result == CACHE_OK && !accepted(codec, value)) {
-        cache_discard(codec, value);
-        return CACHE_NO;
-    }
-    return result;
 }
 
 static bool encode_raw(void *user, const void *value, cache_sink sink)

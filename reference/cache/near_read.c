@@ -22,6 +22,37 @@ static inline cache_result read_l1(cache_near *near, cache_request *request, con
     return cache_decode(request, codec, row, CACHE_ROW_HEADER_SIZE, value);
 }
 
+typedef struct raw_hit {
+    cache_bytes *value;
+    cache_result result;
+} raw_hit;
+
+static void take_raw(void *user, const void *data, size_t size)
+{
+    raw_hit *hit = user;
+    const uint8_t *row = data;
+    if (!(row[0] & CACHE_ROW_DOUBTED))
+        hit->result = cache_raw.decode(
+            NULL, (cache_value){row + CACHE_ROW_HEADER_SIZE, size - CACHE_ROW_HEADER_SIZE},
+            hit->value);
+}
+
+/* A caller's codec must not run under L1's lock, so it gets a copy of the row. Ours needs none. */
+static cache_result try_l1(cache_near *near, cache_request *request, const cache_key *key,
+                           const cache_codec *codec, void *value)
+{
+    if (codec == &cache_raw) {
+        raw_hit hit = {value, CACHE_NO};
+        cache_table_get(&near->l1, key, (cache_sink){take_raw, &hit});
+        return hit.result == CACHE_ERROR ? cache_out_of_memory(request) : hit.result;
+    }
+    cache_buffer row;
+    cache_buffer_init(&row);
+    cache_result result = read_l1(near, request, key, codec, value, &row);
+    cache_buffer_clear(&row);
+    return result;
+}
+
 static bool is_in_l1(cache_near *near, const cache_key *key, const cache_buffer *row)
 {
     cache_buffer held;
@@ -156,13 +187,10 @@ cache_result cache_near_get(cache_near *near, cache_request *request, const char
                             void *user, cache_source *source)
 {
     if (cache_check_ttl(request, ttl_ms) != CACHE_OK ||
-        cache_check(near->cache, request) != CACHE_OK)
+        cache_check_request(&near->cache->hooks, request) != CACHE_OK)
         return CACHE_ERROR;
     cache_key key = cache_near_key(name);
-    cache_buffer row;
-    cache_buffer_init(&row);
-    cache_result result = read_l1(near, request, &key, codec, value, &row);
-    cache_buffer_clear(&row);
+    cache_result result = try_l1(near, request, &key, codec, value);
 
     cache_source found_in = CACHE_FROM_L1;
     if (result == CACHE_OK) {

@@ -1,9 +1,5 @@
 #include "near_table.h"
 
-#include "request.h"
-
-#include <cachetest/stores.h>
-
 #include <stdio.h>
 
 static const cache_driver *const memory = &cache_memory_driver;
@@ -56,12 +52,6 @@ void cache_table_close(cache_table *table)
     cache_ticker_stop(&table->sweeper);
     cache_ledger_settle(&table->bytes, INT64_MAX);
     memory->close(table->store);
-}
-
-bool cache_table_get(cache_table *table, const cache_key *key, cache_sink sink)
-{
-    cache_call call; /* not zeroed, on the path of every hit: the memory store's get ignores it */
-    return memory->get(table->store, &call, key, cache_now(&table->cache->hooks), sink) == CACHE_OK;
 }
 
 /* Changes to the store. These need the lock held. */

@@ -35,21 +35,6 @@ cache_result cache_callback_failed(cache_request *request, const char *default_m
                              : cache_fail(request, CACHE_CAUSE_CALLBACK, default_message);
 }
 
-cache_result cache_check_ttl(cache_request *request, int64_t ttl_ms)
-{
-    return ttl_ms > 0 ? CACHE_OK
-                      : cache_fail(request, CACHE_CAUSE_INVALID, "the ttl must be above 0");
-}
-
-cache_result cache_check_request(const cache_hooks *hooks, cache_request *request)
-{
-    if (__atomic_load_n(&request->cancelled, __ATOMIC_ACQUIRE))
-        return cache_fail(request, CACHE_CAUSE_CANCELLED, "the request was cancelled");
-    if (request->deadline && cache_steady_now(hooks) >= request->deadline)
-        return cache_fail(request, CACHE_CAUSE_DEADLINE, "the deadline has passed");
-    return CACHE_OK;
-}
-
 int64_t cache_time_left(const cache_hooks *hooks, const cache_request *request)
 {
     if (!request->deadline)
@@ -69,23 +54,6 @@ cache_request cache_with_grace(const cache_hooks *hooks, const cache_request *re
         return (cache_request){0};
     int64_t soonest = cache_steady_now(hooks) + GRACE_MS;
     return (cache_request){.deadline = request->deadline > soonest ? request->deadline : soonest};
-}
-
-static int64_t read_ms(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
-cache_time cache_now(const cache_hooks *hooks)
-{
-    return hooks->now ? hooks->now(hooks->user) : read_ms(CLOCK_REALTIME);
-}
-
-int64_t cache_steady_now(const cache_hooks *hooks)
-{
-    return hooks->now ? hooks->now(hooks->user) : read_ms(CLOCK_MONOTONIC);
 }
 
 cache_time cache_after(cache_time time, int64_t ms)
@@ -125,7 +93,7 @@ cache_result cache_start_thread(cache_request *request, pthread_t *thread, void 
 
 void cache_wait_for(pthread_cond_t *signal, pthread_mutex_t *lock, int64_t ms)
 {
-    int64_t until = read_ms(CLOCK_MONOTONIC) + ms;
+    int64_t until = cache_read_ms(CLOCK_MONOTONIC) + ms;
     struct timespec time = {.tv_sec = until / 1000, .tv_nsec = until % 1000 * 1000000};
     pthread_cond_clockwait(signal, lock, CLOCK_MONOTONIC, &time);
 }

@@ -276,6 +276,39 @@ TEST(threads_fill_it_to_its_bound_and_no_further)
     assert_int_equal(rows(), 3000);
 }
 
+static void count_mixed_bytes(void *mixed, const void *data, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        *(size_t *)mixed += ((const uint8_t *)data)[i] != size;
+}
+
+/* So few writes that readers are seated between them. Each byte of a value is its size. */
+static void *mostly_read(void *mixed)
+{
+    cache_call call = {0};
+    cache_key key = key_of(0);
+    for (size_t size = 1; size < 200; size++) {
+        uint8_t bytes[200];
+        memset(bytes, (int)size, size);
+        h.driver->set(h.store, &call, &key, (cache_value){bytes, size}, T + 1);
+        for (int i = 0; i < 300; i++)
+            h.driver->get(h.store, &call, &key, T, (cache_sink){count_mixed_bytes, mixed});
+    }
+    return NULL;
+}
+
+TEST(a_row_that_is_mostly_read_is_read_whole)
+{
+    pthread_t threads[4];
+    size_t mixed[4] = {0};
+    open_with(NULL);
+    for (int i = 0; i < 4; i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, mostly_read, &mixed[i]), 0);
+    for (int i = 0; i < 4; i++)
+        pthread_join(threads[i], NULL);
+    assert_int_equal(mixed[0] + mixed[1] + mixed[2] + mixed[3], 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -295,6 +328,7 @@ int main(void)
         cmocka_unit_test(clear_gives_all_the_room_back_and_counts_no_row_as_expired),
         cmocka_unit_test(a_misused_counter_is_left_alone),
         cmocka_unit_test(threads_fill_it_to_its_bound_and_no_further),
+        cmocka_unit_test(a_row_that_is_mostly_read_is_read_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

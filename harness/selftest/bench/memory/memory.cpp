@@ -1,8 +1,9 @@
 // The memory store beside oneTBB's concurrent_hash_map and libcuckoo: the same random keys, hash,
 // 64-byte values, expiry check and copy out. The peers are presized, inlined and overwrite in
-// place; the store is called through its driver. Processors differ in speed from moment to moment,
-// so all three run on the same ones, each round is led by another, and a ratio is the median of
-// the rounds' own.
+// place; the store is called through its driver. Each round is led by another, and a ratio is the
+// median of the rounds' own.
+#include "../processors.h"
+
 #include <cachetest/stores.h>
 
 #include <libcuckoo/cuckoohash_map.hh>
@@ -17,7 +18,6 @@
 #include <cstring>
 #include <fstream>
 #include <functional>
-#include <sched.h>
 #include <string>
 #include <thread>
 #include <unistd.h>
@@ -152,18 +152,6 @@ double resident_bytes()
     return pages * static_cast<double>(sysconf(_SC_PAGESIZE));
 }
 
-void run_on_nth_processor(int nth)
-{
-    cpu_set_t allowed;
-    sched_getaffinity(0, sizeof allowed, &allowed);
-    nth %= CPU_COUNT(&allowed);
-    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
-        if (CPU_ISSET(cpu, &allowed) && nth-- != 0)
-            CPU_CLR(cpu, &allowed);
-    }
-    sched_setaffinity(0, sizeof allowed, &allowed);
-}
-
 double median(std::vector<double> figures)
 {
     std::sort(figures.begin(), figures.end());
@@ -213,7 +201,7 @@ template <class Table> struct contender {
         threads.reserve(load.threads);
         for (int t = 0; t < load.threads; t++)
             threads.emplace_back([&, t] {
-                run_on_nth_processor(t);
+                run_on_processor(t);
                 work(load, round * 2 + t);
             });
         for (auto &thread : threads)

@@ -4,6 +4,7 @@
  * skip is a read from L2 into a full L1. Rounds are interleaved, and a ratio is the median of the
  * rounds' own. Two threads with a cache each show what the machine gives to a second thread.
  */
+#include "../processors.h"
 #include "cache/near_state.h"
 
 #include <cachetest/stores.h>
@@ -126,13 +127,26 @@ typedef struct job {
     double ns[ROUNDS];
 } job;
 
+typedef struct part {
+    const job *of;
+    int nth;
+} part;
+
+static void *run_part(void *argument)
+{
+    const part *p = argument;
+    run_on_processor(p->nth);
+    return p->of->run(p->of->on[p->nth]);
+}
+
 static double ns_a_call(const job *j)
 {
     GThread *threads[2];
+    part parts[] = {{j, 0}, {j, 1}};
     int count = j->on[1] ? 2 : 1;
     gint64 start = g_get_monotonic_time();
     for (int t = 0; t < count; t++)
-        threads[t] = g_thread_new(NULL, j->run, j->on[t]);
+        threads[t] = g_thread_new(NULL, run_part, &parts[t]);
     for (int t = 0; t < count; t++)
         g_thread_join(threads[t]);
     return (double)(g_get_monotonic_time() - start) * 1000 / (count * CALLS);
