@@ -9,11 +9,13 @@ typedef struct ct_keys {
     cache_key *at;
     size_t count;
     size_t capacity;
-    uint32_t *slots; /* twice as many: 1 + a key's number, or 0 */
+    struct ct_key_slot *slots; /* twice as many */
 } ct_keys;
 
 /* From 0. A new key gets the next. */
 size_t ct_key_number(ct_keys *keys, const cache_key *key);
+
+/* Straight after the call that numbered it. */
 void ct_keys_forget_last(ct_keys *keys);
 void ct_keys_free(ct_keys *keys);
 

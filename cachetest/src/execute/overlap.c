@@ -20,7 +20,7 @@ typedef struct outlook {
     unsigned opening, leaving;
     bool leaver_writes;
     bool has_fault, has_kill, has_pause;
-    int32_t held_ms;
+    int32_t held_ms, sleepless_ms;
     const ct_step *cut;
 } outlook;
 
@@ -40,6 +40,7 @@ static outlook look_ahead(const ct_step *steps, size_t count)
         o.has_pause |= effect == CT_DELAYS;
         o.cut = ct_step_cuts(step) ? step : o.cut;
         o.held_ms += step->injection.hold_ms;
+        o.sleepless_ms = CT_MAX(o.sleepless_ms, step->sleepless_ms);
     }
     o.leaver_writes = writing & o.leaving;
     return o;
@@ -77,9 +78,10 @@ static void record(ct_case *t, const ct_step *step, const outlook *o)
     for (uint32_t nth = 0; nth <= step->again; nth++) {
         repeat.key = ct_step_key(step, nth);
         ct_call *call = ct_record(t, &repeat, nth > 0);
+        int32_t needed_ms = o->held_ms + o->sleepless_ms + CT_SURVIVOR_TIMEOUT_MS;
         if (call->timeout_ms && !step->hasty && !ct_is_disrupted(t) &&
-            (o->has_kill || o->held_ms + CT_SURVIVOR_TIMEOUT_MS > call->timeout_ms))
-            call->timeout_ms = o->held_ms + CT_SURVIVOR_TIMEOUT_MS;
+            (o->has_kill || needed_ms > call->timeout_ms))
+            call->timeout_ms = needed_ms;
         if (repeat.injection.action == CT_FAULT_STALL && repeat.injection.point.nth)
             call->timeout_ms = CT_STALLED_TIMEOUT_MS;
         call->may_fail |= o->has_fault;
@@ -95,6 +97,7 @@ static void aim(ct_case *t, ct_batch *batch, const ct_step *step)
     ct_point *point = &batch->injection.point;
     batch->injection = step->injection;
     batch->restless = step->restless;
+    batch->sleepless_ms = step->sleepless_ms;
     batch->watch = ct_actions[step->injection.action].fits ? CT_WATCH_SYSCALLS : CT_WATCH_POINTS;
     if (point->kind == CT_BEFORE_INSTRUCTION && point->nth) {
         if (ct_can_watch(t, step->client, CT_WATCH_INSTRUCTIONS))
@@ -208,7 +211,7 @@ static unsigned take_stock(ct_case *t, const ct_call *calls, size_t count, const
         bool failed = met_a_fault(call);
         if (step->op == CT_OPEN) {
             handle->open = ct_call_ended(call) && call->result == CACHE_OK;
-            handle->impaired = failed;
+            handle->impaired = failed && !step->binding;
         }
         handle->open &= step->op != CT_CLOSE || call->progress == CT_PLANNED;
         handle->open &= !ct_step_kills(step);

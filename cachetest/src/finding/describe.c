@@ -212,6 +212,9 @@ static void describe_call(ct_line *line, const ct_history *history, const ct_cal
     const char *comma = line->remark[0] ? ", " : "";
     if (step->hasty)
         CT_APPEND(line->remark, "%swith a timeout of %d ms", comma, call->timeout_ms);
+    else if (step->sleepless_ms)
+        CT_APPEND(line->remark, "%swith up to %d ms of its sleep skipped", comma,
+                  step->sleepless_ms);
     else if (step->newcomer)
         CT_APPEND(line->remark, "%s%son a new thread", comma, step->again ? "each " : "");
 }

@@ -38,6 +38,13 @@ void ct_history_make_room(ct_history *history)
     history->begin = CT_MIN(history->begin, kept);
 }
 
+void ct_history_forget_read(ct_history *history)
+{
+    const ct_call *latest = &history->calls[history->count - 1];
+    history->count -= latest->step.op == CT_GET && !latest->deferred;
+    history->scene = CT_MIN(history->scene, history->count);
+}
+
 ct_call *ct_history_add(ct_history *history, const ct_step *step, bool implied)
 {
     ct_call *call = &history->calls[history->count];

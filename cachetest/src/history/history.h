@@ -39,6 +39,9 @@ bool ct_history_has_room(const ct_history *history, size_t count);
 /* Forgets what a replay needs least: implied calls, then reads, then the oldest. */
 void ct_history_make_room(ct_history *history);
 
+/* Forgets the latest call, if it is a read that has been judged. */
+void ct_history_forget_read(ct_history *history);
+
 ct_call *ct_history_add(ct_history *history, const ct_step *step, bool implied);
 
 /* Numbers a call that nothing overlaps. */

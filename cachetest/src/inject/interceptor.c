@@ -102,12 +102,31 @@ static void inject(ct_interceptor *interceptor, const ct_syscall *call, ct_actio
     }
 }
 
+/* Shorter sleeps would take longer to skip than they add up to. */
+static bool skips_sleep(ct_mailbox *mailbox, const ct_syscall *call)
+{
+    const __u64 *args = call->request.data.args;
+    struct timespec length;
+    if (call->io != CT_IO_SLEEP || !atomic_load(&mailbox->watching) ||
+        !mailbox->batch.sleepless_ms || (pid_t)call->request.pid != mailbox->thread_id ||
+        args[1] & TIMER_ABSTIME || !ct_syscall_peek(call, args[2], &length, sizeof length))
+        return false;
+    int64_t ms = CT_MIN(length.tv_sec, CT_HOUR) * CT_SECOND + (length.tv_nsec + 500000) / 1000000;
+    if (ms < 1 || ms > mailbox->batch.sleepless_ms)
+        return false;
+    mailbox->batch.sleepless_ms -= (int32_t)ms;
+    ct_syscall_return(call, 0);
+    return true;
+}
+
 static void handle(ct_interceptor *interceptor, ct_syscall *call)
 {
     ct_mailbox *mailbox = interceptor->mailbox;
     if (mailbox && atomic_load(&mailbox->watching) == CT_SHAKE)
         ct_shake();
     ct_syscall_identify(call);
+    if (mailbox && skips_sleep(mailbox, call))
+        return;
     bool is_recorded = mailbox && mailbox->is_recorded;
     if (!mailbox || !ct_awaits_syscall(mailbox, ct_syscall_name(call)) ||
         !ct_syscall_classify(call) || !made_for_the_call(interceptor, call)) {

@@ -38,8 +38,9 @@ typedef struct ct_batch {
     bool dry_run;  /* write down every point */
     bool thorough; /* and step through any amount of a library's code to find them */
     bool restless;
-    uint32_t lockstep; /* if not 0: so many clients meet at the barrier before each call */
-    uint32_t cpu;      /* 1 + the processor to run on, or 0 for any */
+    int32_t sleepless_ms; /* what is left of it */
+    uint32_t lockstep;    /* if not 0: so many clients meet at the barrier before each call */
+    uint32_t cpu;         /* 1 + the processor to run on, or 0 for any */
 } ct_batch;
 
 typedef struct ct_mailbox {

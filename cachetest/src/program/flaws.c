@@ -53,6 +53,8 @@ static const char *flaw_of_step(const ct_step *step)
         return "only a process can be killed, fail in close, or have a clock or a zone of its own";
     if (step->injection.hold_ms > CT_LONGEST_HOLD_MS)
         return "a call is held for at most 6 s";
+    if (step->sleepless_ms > CT_MOST_SLEEPLESS_MS)
+        return "a call is sleepless for at most 15 s";
     if (step->op == CT_NAME_SPACES && !has_text(step, CT_NAMES_ALIKE) &&
         !has_text(step, CT_NAME_IS_PREFIX))
         return "names are \"" CT_NAMES_ALIKE "\" or \"" CT_NAME_IS_PREFIX "\"";

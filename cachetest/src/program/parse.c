@@ -179,6 +179,11 @@ static bool read_manner(ct_scanner *in, ct_step *step)
         step->newcomer = true;
     } else if (ct_scan_word(in, "restless")) {
         step->restless = true;
+    } else if (ct_scan_word(in, "binding")) {
+        step->binding = true;
+    } else if (ct_scan_word(in, "sleepless")) {
+        int64_t length_ms = ct_scan_length(in);
+        step->sleepless_ms = (uint16_t)CT_MIN(length_ms, UINT16_MAX);
     } else if (!step->joins && ct_scan_word(in, "schedule")) {
         ct_scan_letters(in, step->schedule, sizeof step->schedule, "ABCD");
     } else {

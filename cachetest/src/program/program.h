@@ -9,7 +9,8 @@ enum {
     CT_CALL_LIMIT = 1000 * 1000,
     CT_OVERLAP_LIMIT = 10 * 1000, /* calls in one */
     CT_BYTE_LIMIT = 64 * CT_MIB,  /* the most that the kit keeps live in a space */
-    CT_LONGEST_HOLD_MS = 6000
+    CT_LONGEST_HOLD_MS = 6000,
+    CT_MOST_SLEEPLESS_MS = 15000
 };
 
 /* It holds no pointers, and only the pages of the steps in use are ever touched. */

@@ -70,8 +70,10 @@ typedef struct ct_step {
     /* For client 0: each call is on a new thread, and any second handle is new too. They last until
      * a close. */
     bool newcomer;
-    uint8_t disruption; /* which --disrupt command, from 0 */
-    ct_loss loss;       /* to its power cut */
+    bool binding; /* an open that meets a fault and says ok has to leave a handle that recovers */
+    uint16_t sleepless_ms; /* so much of its sleep is skipped, to stand for a long wait */
+    uint8_t disruption;    /* which --disrupt command, from 0 */
+    ct_loss loss;          /* to its power cut */
 } ct_step;
 
 static inline bool ct_is_process(unsigned client)

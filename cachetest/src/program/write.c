@@ -69,10 +69,12 @@ static void write_manner(FILE *out, const ct_step *step)
 {
     char skew[48];
     ct_time_text(skew, sizeof skew, step->skew, 0);
-    fprintf(out, "%s%s%s%s%s%s%s", step->skew ? " skewed " : "", skew + strlen("T"),
+    fprintf(out, "%s%s%s%s%s%s%s%s", step->skew ? " skewed " : "", skew + strlen("T"),
             step->tight ? " tight" : "", step->patient ? " patient" : "",
             step->hasty ? " hasty" : "", step->newcomer ? " newcomer" : "",
-            step->restless ? " restless" : "");
+            step->restless ? " restless" : "", step->binding ? " binding" : "");
+    if (step->sleepless_ms)
+        fprintf(out, " sleepless %dms", step->sleepless_ms);
     if (step->schedule[0] && !step->joins)
         fprintf(out, " schedule %s", step->schedule);
 }

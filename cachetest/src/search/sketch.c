@@ -12,6 +12,13 @@ enum {
     TOLERABLE_GRAIN_MS = 4
 };
 
+/* The plain key that each crowd of rows begins with. */
+enum {
+    LIVE_SERIES = 1,
+    MOVE_SERIES,
+    EXPIRING_SERIES
+};
+
 typedef struct draft {
     const ct_case *t;
     const ct_sketch *sketch;
@@ -66,7 +73,7 @@ static size_t keys_of(const ct_sketch *sketch)
 static bool has_room_for(const ct_case *t, const ct_setup *setup, size_t keys)
 {
     bool large = setup->sizing == CT_LARGE && ct_max_value(t) > CT_SMALL_VALUE;
-    size_t rows = setup->rows + keys;
+    size_t rows = setup->rows + setup->expiring + keys;
     return large ? rows == 1 || ct_capacity(t) == UINT64_MAX : rows <= ct_capacity(t);
 }
 
@@ -191,18 +198,29 @@ static void add_for_each_key(draft *d, ct_step by, ct_operation op, char letter)
         add_plain(d, by, op, NEW_KEY, letter);
 }
 
+/* On a series of keys that are not the sketch's. */
+static void add_crowd(draft *d, ct_step by, ct_operation op, uint64_t series, uint32_t count,
+                      int64_t expires)
+{
+    if (!count)
+        return;
+    ct_step *step = add(d, by, op, 0, ct_sketch_value(d->t, d->sketch->setup.sizing, 'r'), expires);
+    step->key = ct_plain_key(series);
+    step->again = count - 1;
+    step->spread = step->again;
+}
+
 static void set_up(draft *d, ct_step writer)
 {
     const ct_case *t = d->t;
     const ct_setup *setup = &d->sketch->setup;
     if (setup->cleared)
         add_plain(d, writer, CT_CLEAR, 0, 'n');
-    if (setup->rows) {
-        ct_step *step = add(d, writer, CT_SET, 0, ct_sketch_value(t, setup->sizing, 'r'), CT_DAY);
-        step->key = ct_plain_key(1);
-        step->again = setup->rows - 1;
-        step->spread = step->again;
-    }
+    int64_t outlived = ct_time_to_outlive(t, ct_short_life(t));
+    add_crowd(d, writer, CT_SET, LIVE_SERIES, setup->rows, CT_DAY);
+    add_crowd(d, writer, CT_SET, EXPIRING_SERIES, setup->expiring, ct_short_life(t));
+    if (setup->expiring && !own_clock(t)) /* the first, at the very moment of the moves */
+        add_crowd(d, writer, CT_SET, EXPIRING_SERIES, 1, outlived);
     if (d->has_neighbour)
         add_plain(d, writer, CT_SET, NEIGHBOUR, 'n');
     if (setup->reopened)
@@ -216,8 +234,10 @@ static void set_up(draft *d, ct_step writer)
         add(d, writer, CT_SET, key, ct_sketch_value(t, setup->sizing, key ? 'n' : CT_OLD_VALUE),
             start == CT_EXPIRED ? ct_short_life(t) : nth_expiry(d, 0));
     }
-    if (setup->start == CT_EXPIRED || setup->spares)
-        d->now = d->began = ct_time_to_outlive(t, ct_short_life(t));
+    if (setup->reads)
+        add_plain(d, writer, CT_GET, 0, 'a')->again = setup->reads - 1;
+    if (setup->start == CT_EXPIRED || setup->spares || setup->expiring)
+        d->now = d->began = outlived;
 }
 
 static void wear_in(draft *d, ct_step writer)
@@ -274,11 +294,16 @@ static ct_step *add_move(draft *d, const ct_move *move, size_t nth, ct_step by)
         first->expires = d->next_to_wear.expires;
     }
     if (move->crowd || move->target == CT_EVERY_ROW) {
-        first->key = ct_plain_key(move->crowd ? 2 : 1);
+        first->key = ct_plain_key(move->crowd ? MOVE_SERIES : LIVE_SERIES);
         first->again = (move->crowd ? move->crowd : d->sketch->setup.rows) - 1U;
         first->spread = first->again;
     }
     first->hasty = move->hasty;
+    /* SQLite falls back to read-only under any store, so only a deep search holds that against it.
+     */
+    first->binding = move->opens && ct_actions[move->action].effect == CT_FAILS_IT &&
+                     ct_depth_of(d->t) == CT_DEEP;
+    first->sleepless_ms = move->sleepless_ms;
     if (move->closes)
         add_plain(d, by, CT_CLOSE, 0, letter);
     first->injection.action = (uint8_t)move->action;
@@ -314,6 +339,7 @@ static void look_back(draft *d, ct_step reader)
         return;
     d->now = d->began - ct_clearance(d->t) - 1;
     add_for_each_key(d, reader, CT_GET, 'a');
+    add_crowd(d, reader, CT_GET, EXPIRING_SERIES, d->sketch->setup.expiring, 0);
     d->now = d->began;
 }
 
@@ -356,6 +382,18 @@ static void read_the_crowd(draft *d, ct_step reader)
         read->spread = write->spread;
         read->again = write->spread ? write->again : 0;
     }
+}
+
+/* A row that an index of deadlines has lost is never pruned. */
+static void audit(draft *d, ct_step reader)
+{
+    if (!ct_has(d->t, CT_PRUNE) || own_clock(d->t))
+        return;
+    d->now = 2 * CT_DAY;
+    add_plain(d, reader, CT_PRUNE, 0, 'a');
+    d->now = d->began;
+    add_for_each_key(d, reader, CT_GET, 'a');
+    read_the_crowd(d, reader);
 }
 
 static void read_back(draft *d)
@@ -402,6 +440,8 @@ static void read_back(draft *d)
     for (size_t key = 0; key < sketch->setup.spares; key++)
         add_plain(d, reader, CT_SET, key, 'z');
     read_the_crowd(d, reader);
+    if (sketch->setup.audited)
+        audit(d, reader);
     add_for_each_key(d, reader, CT_DELETE, 'a');
 }
 

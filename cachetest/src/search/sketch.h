@@ -30,12 +30,15 @@ typedef struct ct_setup {
     ct_start start; /* of each key that a move is on */
     ct_sizing sizing;
     bool new_space;
-    bool alone;      /* the first move's client writes it all, and no other handle stands by */
-    uint32_t rows;   /* so many live rows are written first, */
-    uint32_t spares; /* and so many on the other keys, which expire, in place of start */
-    bool cleared;    /* before anything is written */
-    bool reopened;   /* by that client if it is alone, or else by the last move's */
-    ct_wear wear;    /* in place of the rows that the others call for */
+    bool alone;        /* the first move's client writes it all, and no other handle stands by */
+    uint32_t rows;     /* so many live rows are written first, */
+    uint32_t spares;   /* and so many on the other keys, which expire, in place of start */
+    uint32_t expiring; /* and so many on keys of their own, which expire too */
+    uint32_t reads;    /* of the key, once it is written */
+    bool audited;      /* in the end a prune has to find every row, as a look back shows */
+    bool cleared;      /* before anything is written */
+    bool reopened;     /* by that client if it is alone, or else by the last move's */
+    ct_wear wear;      /* in place of the rows that the others call for */
 } ct_setup;
 
 typedef enum ct_target {
@@ -60,6 +63,7 @@ typedef struct ct_move {
     uint8_t again;
     uint16_t crowd; /* it is made on so many new keys, in place of its target */
     bool hasty;
+    uint16_t sleepless_ms;
     bool past;        /* its expiry has passed */
     bool endless;     /* its expiry is CACHE_NEVER */
     bool late;        /* it is made when the old row expires, so it needs an injected clock */

@@ -285,7 +285,7 @@ static ct_overlap_end sweep(ct_case *t, ct_program *program, const ct_aim *aim, 
     ct_find_choices(t, program, step, aim, &choices);
     for (size_t left = choices.count; left > 0 && ct_in_time(t);) {
         step->injection = choices.at[left - 1];
-        ct_overlap_end end = sweep(t, program, aim, executions);
+        ct_overlap_end end = sweep(t, program, aim->next ? aim->next : aim, executions);
         left = aim->exhaustive ? left - 1 : ct_choices_left(&choices, left - 1, end);
     }
     step->injection = unaimed;

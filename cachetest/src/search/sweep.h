@@ -10,13 +10,14 @@ enum {
 
 /* Which points to try. */
 typedef struct ct_aim {
-    ct_watch watch;   /* a fault is aimed at system calls, whatever this says */
-    size_t most;      /* of each injection */
-    unsigned actions; /* those of the same effect stand in for an injection's own; or 0 */
-    unsigned io;      /* kinds of system call, as by CT_ON; or 0 for any point */
-    const char *name; /* or NULL for any */
-    bool at_random;   /* or else the first and last of each sort are kept longest */
-    bool exhaustive;  /* go on within a lock, though the others are seen to wait for it */
+    ct_watch watch;            /* a fault is aimed at system calls, whatever this says */
+    size_t most;               /* of each injection */
+    unsigned actions;          /* those of the same effect stand in for an injection's own; or 0 */
+    unsigned io;               /* kinds of system call, as by CT_ON; or 0 for any point */
+    const char *name;          /* or NULL for any */
+    bool at_random;            /* or else the first and last of each sort are kept longest */
+    bool exhaustive;           /* go on within a lock, though the others are seen to wait for it */
+    const struct ct_aim *next; /* for the injections after the first; or NULL for the same */
 } ct_aim;
 
 /* In the order of their points. */

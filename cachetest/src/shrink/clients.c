@@ -9,6 +9,7 @@ static void drop_injection(ct_step *step)
 static void run_alone(ct_step *step)
 {
     step->joins = step->restless = false;
+    step->sleepless_ms = 0;
     memset(step->schedule, 0, sizeof step->schedule);
     if (step->injection.action == CT_PAUSE)
         step->injection = (ct_injection){0};
@@ -28,7 +29,7 @@ static void drop_schedule(ct_step *step)
 static void soften(ct_step *step)
 {
     step->restless = false;
-    step->injection.hold_ms = 0;
+    step->sleepless_ms = step->injection.hold_ms = 0;
     if (step->injection.action == CT_TEAR)
         step->injection.action = CT_KILL;
 }

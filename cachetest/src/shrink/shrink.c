@@ -192,7 +192,7 @@ static void remove_runs(ct_shrinker *s)
 
 static void make_ordinary(ct_step *step)
 {
-    step->tight = step->patient = step->hasty = step->newcomer = false;
+    step->tight = step->patient = step->hasty = step->newcomer = step->binding = false;
     step->skew = 0;
 }
 

@@ -252,6 +252,11 @@ static void a_long_wait_is_waited_out(ct_case *t)
     size_t count = list_for_its_extras(t, sketches, CT_COUNT(sketches));
     EACH_PROGRAM (t, i, ct_depth_of(t) == CT_QUICK ? 1 : count) {
         sketches[i].moves[0].action = CT_PAUSE;
+        /* A waiter that has no sleep keeps a processor busy, so a standard run has few. */
+        for (size_t nth = 1; nth < sketches[i].count; nth++)
+            sketches[i].moves[nth].sleepless_ms = ct_depth_of(t) == CT_DEEP ? CT_MOST_SLEEPLESS_MS
+                                                  : ct_depth_of(t) == CT_STANDARD && i == 0 ? 2500
+                                                                                            : 0;
         make_them_wait(t, &last, sketches[i], holds_ms[ct_depth_of(t)]);
     }
 }

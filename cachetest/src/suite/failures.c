@@ -116,6 +116,25 @@ static void nor_with_a_large_value(ct_case *t)
     work_through(&list, NO_IO);
 }
 
+/* It may go on in another way, such as in smaller steps, once a large one has failed. */
+static void nor_amid_many_rows(ct_case *t)
+{
+    ct_need(t, !ct_is_in_memory(t), NO_IO);
+    ct_need(t, ct_has(t, CT_PRUNE) || ct_has(t, CT_CLEAR), "the store has no prune or clear");
+    ct_sketch sketch = {{CT_LIVE, CT_UNEVEN, .new_space = true, .alone = true,
+                         .expiring = (uint32_t)ct_calls(t, 10, 200, 200),
+                         .reopened = ct_claims(t, CACHE_DURABLE)},
+                        .moves = {{CT_PRUNE}}};
+    work_list list = new_list(t, false, CT_ONLY(CT_FAULT_ENOSPC), 4);
+    add(&list, sketch);
+    list.aim.actions = PLAIN_FAULTS;
+    list.aim.at_random = true;
+    add(&list, sketch);
+    sketch.moves[0].op = CT_CLEAR;
+    add(&list, sketch);
+    work_through(&list, NO_IO);
+}
+
 /* A store with its own clock may write a row in one command, and its expiry in the next. */
 static void a_failed_add_leaves_no_endless_lock(ct_case *t)
 {
@@ -269,6 +288,9 @@ const ct_case_def ct_failures_cases[] = {
     FAILING("honest/failing-large-value", nor_with_a_large_value,
             "when I/O fails, a large value is whole or an error",
             "a read or write that moves fewer bytes than asked is not carried on", 0),
+    FAILING("honest/failing-amid-many-rows", nor_amid_many_rows,
+            "when I/O fails, a prune or a clear of many rows is right or an error",
+            "a later batch goes unchecked, or what is done on a full disk takes the wrong rows", 0),
     FAILING("honest/failing-lock-expires", a_failed_add_leaves_no_endless_lock,
             "a lock or a counter whose making failed is absent, or expires",
             "the row and its expiry are two commands", 0),

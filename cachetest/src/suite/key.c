@@ -2,6 +2,10 @@
 
 #include <string.h>
 
+enum {
+    STRANGERS_KEPT = 13000 /* in the history. Forgetting the rest at once is faster than later */
+};
+
 static cache_key filled_with(uint8_t byte)
 {
     cache_key key;
@@ -207,16 +211,21 @@ static void keys_that_add_up_alike_differ(ct_case *t)
     expect_apart(t, keys, CT_COUNT(keys));
 }
 
-/* Enough pairs of a row and a stranger to meet in a 32-bit hash, on a store in memory. */
+/* In memory, enough pairs of a row and a stranger to meet in a 32-bit hash, or if deep in 40. */
 static void a_short_hash_is_not_the_key(ct_case *t)
 {
     uint64_t next = ct_random_next(&t->random);
+    bool is_deep = ct_depth_of(t) == CT_DEEP;
+    size_t most = ct_rows_up_to(t, ct_calls(t, 50, 3200, is_deep ? 500000 : 80000));
     size_t rows = 0;
-    for (; rows < ct_rows_up_to(t, ct_calls(t, 50, 3200, 80000)) && ct_in_time(t); rows++)
+    for (; rows < most && ct_in_time(t); rows++)
         expect_set(t, ct_hashed_key(next++), ct_numbered_value(rows), later(t));
-    for (size_t i = 0; i < 4 * rows && ct_in_time(t); i++) {
+    size_t strangers = (is_deep && ct_is_in_memory(t) ? 20 : 4) * rows;
+    for (size_t i = 0; i < strangers && ct_in_time(t); i++) {
         ct_scene(t);
         expect_miss(t, ct_hashed_key(next++));
+        if (i > STRANGERS_KEPT)
+            ct_history_forget_read(t->history);
     }
 }
 

@@ -2,14 +2,30 @@
 #include "search/housekeeping.h"
 #include "suite/races.h"
 
+/* A lock that only an open takes may be waited for in a way of its own. */
+static void keep_an_open_waiting(ct_case *t, ct_sketch sketch)
+{
+    sketch.moves[1].sleepless_ms = CT_MOST_SLEEPLESS_MS;
+    ct_program *program = ct_draft_race(t, sketch);
+    ct_step *held = ct_unaimed_step(program);
+    held->injection.hold_ms = 100;
+    ct_choices choices;
+    ct_find_choices(t, program, held,
+                    &(ct_aim){CT_WATCH_SYSCALLS, CT_CHOICE_LIMIT, .exhaustive = true}, &choices);
+    for (size_t i = 1; i < choices.count && ct_in_time(t); i++) {
+        held->injection = choices.at[i];
+        if (choices.at[i - 1].point.acquires)
+            ct_try(t, program);
+    }
+}
+
 static void first_opens_race(ct_case *t)
 {
     ct_need_pauses(t);
     const ct_move opener = {a_write(t), .opens = true};
     ct_sketch sketch = {{.new_space = true}, 2, {opener, opener}};
-    EACH_PROGRAM (
-        t, i,
-        ct_races(t, 1, ct_is_in_memory(t) || arrangement_of(t) != CT_IN_PROCESSES ? 1 : 3, 3)) {
+    size_t usual = ct_is_in_memory(t) || arrangement_of(t) != CT_IN_PROCESSES ? 1 : 3;
+    EACH_PROGRAM (t, i, ct_races(t, 1, usual, ct_depth_of(t) == CT_DEEP ? 4 : 3)) {
         /* An open passes thousands of locks that are nothing to another handle. */
         if (i == 0 && !ct_race(t, &sketch, CT_WATCH_SYSCALLS, ct_races(t, 4, 48, CT_CHOICE_LIMIT)))
             ct_race(t, &sketch, CT_WATCH_POINTS, ct_points_to_try(t, CT_WATCH_POINTS));
@@ -17,10 +33,13 @@ static void first_opens_race(ct_case *t)
             ct_race(t, &sketch, CT_WATCH_INSTRUCTIONS,
                     ct_races(t, 4, ct_is_in_memory(t) ? 32 : 4, CT_CHOICE_LIMIT));
         if (i == 2) {
-            sketch.moves[1].action = CT_PAUSE;
-            ct_sweep(t, ct_draft_race(t, sketch),
+            ct_sketch both = sketch;
+            both.moves[1].action = CT_PAUSE;
+            ct_sweep(t, ct_draft_race(t, both),
                      &(ct_aim){CT_WATCH_SYSCALLS, ct_races(t, 2, 3, 24), .at_random = true});
         }
+        if (i == 3)
+            keep_an_open_waiting(t, sketch);
     }
 }
 

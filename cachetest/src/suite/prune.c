@@ -1,3 +1,4 @@
+#include "execute/calls.h"
 #include "suite/cases.h"
 
 /* Only a look back in time can tell a pruned row from one that has merely expired. */
@@ -24,16 +25,27 @@ static void prune_spares_a_row_at_its_last_moment(ct_case *t)
     expect_until(t, KEY, "a", expires);
 }
 
+/* One that works in steps may stop at its timeout, and then has to say so. */
+static void hurry_a_prune(ct_case *t)
+{
+    const ct_step prune = {CT_PRUNE, CT_FIRST_THREAD, .at = ct_now(t), .hasty = true};
+    ct_run_together(t, &prune, 1, NULL, CT_UNWATCHED);
+    try_get(t, KEY);
+    t->handles[0].retries = 0; /* it has recovered, so the next prune gets its full time */
+}
+
+/* Wherever in the table it begins, it has more than one batch of 10,000 ahead or behind. */
 static void prune_sorts_many_rows(ct_case *t)
 {
     ct_need_method(t, CT_PRUNE);
     cache_time start = after(t, 0);
     cache_time last = start;
     size_t rows = 0;
-    for (; rows < ct_rows_up_to(t, ct_calls(t, 50, 8000, 16000)) && ct_in_time(t); rows++) {
+    for (; rows < ct_rows_up_to(t, ct_calls(t, 50, 20500, 20500)) && ct_in_time(t); rows++) {
         last = soon(t);
-        expect_set(t, ct_plain_key(rows), "a", rows % 4 == 1 ? later(t) : last - (int)(rows % 50));
+        expect_set(t, ct_plain_key(rows), "a", rows % 16 == 1 ? later(t) : last - (int)(rows % 50));
     }
+    hurry_a_prune(t);
     outlive(t, last);
     expect_prune(t);
     ct_move_to(t, start);

@@ -8,9 +8,9 @@
 #define EACH_GROUP(X) \
     X(add) X(set) X(delete) X(owner) X(expiry) X(prune) X(space) X(shared) \
     X(stories) X(renewal) X(counter) X(clear) X(forever) \
-    X(opening) X(capacity) X(overtake) X(value) \
-    X(key) X(name) X(honest) X(durable) X(own_clock) X(machine_clock) X(contention) X(sweeper) \
-    X(retain) X(tidy) X(kills) X(power) X(failures) X(composed) X(scale) X(stress) X(survive)
+    X(opening) X(capacity) X(overtake) X(contention) X(bookkeeping) X(value) \
+    X(key) X(name) X(honest) X(durable) X(own_clock) X(machine_clock) X(sweeper) X(scale) \
+    X(retain) X(tidy) X(kills) X(power) X(failures) X(composed) X(stress) X(survive)
 /* clang-format on */
 
 #define DECLARE(name) extern const ct_case_def ct_##name##_cases[];

@@ -98,11 +98,12 @@ static char *options_to_catch(char **promises, const char *needs)
 }
 
 /* Where the machine decides how calls interleave, a busy one needs more tries. */
-static char *options_for_one_case(const char *id)
+static char *options_for_one_case(const char *id, char **store)
 {
     bool by_chance = g_regex_match_simple(
         "(stress|workload|one-winner|one-takeover|crowd-opens|at-random)$", id, 0, 0);
-    return g_strdup_printf("--only %s --depth %s", id, by_chance ? "deep" : "standard");
+    bool is_deep = by_chance || strcmp(store[NEEDS], "depth") == 0;
+    return g_strdup_printf("--only %s --depth %s", id, is_deep ? "deep" : "standard");
 }
 
 static void expect_a_catch(char **store, const char *options)
@@ -139,7 +140,7 @@ static void is_caught(void **state)
         expect_nothing_but_its_deviation(store);
     const GPtrArray *cases = g_hash_table_lookup(cases_by_store, store[NAME]);
     for (guint i = 0; cases && i < cases->len; i++) {
-        g_autofree char *options = options_for_one_case(cases->pdata[i]);
+        g_autofree char *options = options_for_one_case(cases->pdata[i], store);
         expect_a_catch(store, options);
     }
     if (cases) /* a case plans the same programs alone as among others */
@@ -159,7 +160,7 @@ static void passes(void **state)
 
 TEST(each_case_has_a_broken_store)
 {
-    expect_exit(0, "cut -d ' ' -f 1 \"" CATCHES "\" | grep / | sort > named && "
+    expect_exit(0, "cut -d ' ' -f 1 \"" CATCHES "\" | grep / | sort -u > named && "
                    "cachetest list | grep -Eo '^ *[a-z]+/[^ ]+' | tr -d ' ' | sort | diff - named");
     expect_exit(0, "\"$BUILD/zoo/list\" | grep -v ^lawful/ | cut -f 1 > broken && "
                    "! awk '!/^#/ { print $2 }' \"" CATCHES "\" | grep -Fxvf broken");

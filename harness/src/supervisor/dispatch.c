@@ -3,9 +3,11 @@
 
 #include <errno.h>
 
-enum {
-    USUAL_WORKERS = 2
-};
+/* A race leaves its processor idle at each handover, and in memory there is little else to it. */
+static size_t usual_workers(const session *s)
+{
+    return s->settings.medium == CT_IN_MEMORY ? 3 : 2;
+}
 
 static bool wants_fake_clock(const session *s, const ct_case_def *def)
 {
@@ -43,8 +45,8 @@ bool session_has_room(const session *s, const ct_case_def *def)
         return running < s->store->workers;
     /* Cases that wait for a real clock mostly sleep, so many can overlap. */
     bool waits = s->facts.traits.flags & CACHE_OWN_CLOCK && !s->drives_clock;
-    return running < SESSION_WORKER_LIMIT && (waits || awake < USUAL_WORKERS) &&
-           (searching < USUAL_WORKERS || !(def->needs & CT_BUSY_WORK));
+    return running < SESSION_WORKER_LIMIT && (waits || awake < usual_workers(s)) &&
+           (searching < usual_workers(s) || !(def->needs & CT_BUSY_WORK));
 }
 
 static slot *best_slot(session *s, bool faked)

@@ -24,8 +24,8 @@ typedef struct shard {
     size_t slot_count;
     slot first_slot; /* so that an empty shard allocates nothing */
     shard_lock lock;
-    int64_t sweep_credit; /* bytes that may be written before the next sweep */
-    cache_time soonest;   /* no row expires before this */
+    int64_t sweep_credit;       /* bytes that may be written before the next sweep */
+    _Atomic cache_time soonest; /* no row expires before this */
     size_t rows;
     uint64_t reclaimed;
 } shard;

@@ -143,7 +143,7 @@ static APART void sweep(table *t, shard *s, cache_time now)
 {
     if (now < s->soonest)
         return;
-    s->soonest = INT64_MAX;
+    cache_time soonest = INT64_MAX;
     s->sweep_credit = MIN_SWEEP_CREDIT;
     for (slot *at = s->slots; at < s->slots + s->slot_count; at++) {
         while (at->row && at->row->expires <= now) {
@@ -152,10 +152,11 @@ static APART void sweep(table *t, shard *s, cache_time now)
         }
         if (!at->row)
             continue;
-        if (at->row->expires < s->soonest)
-            s->soonest = at->row->expires;
+        if (at->row->expires < soonest)
+            soonest = at->row->expires;
         s->sweep_credit += (int64_t)sizeof(row) + at->size;
     }
+    s->soonest = soonest;
     shrink_if_sparse(s);
 }
 
@@ -190,6 +191,8 @@ static void prune_table(table *t, cache_time now)
         return;
     }
     for (shard *s = t->shards; s < t->shards + SHARDS; s++) {
+        if (now < s->soonest) /* so its readers keep their seats */
+            continue;
         lock_shard(t, s);
         sweep(t, s, now);
         unlock_shard(s);

@@ -86,7 +86,8 @@ static cache_result store_open(cache_call *call, const cache_config *config, voi
             return CACHE_OK;
         }
         sqlite3_close(db);
-        if (status != SQLITE_BUSY || (call->timeout_ms && waited_ms >= call->timeout_ms))
+        bool is_busy = status == SQLITE_BUSY || status == SQLITE_PROTOCOL;
+        if (!is_busy || (call->timeout_ms && waited_ms >= call->timeout_ms))
             return fail(call, sqlite3_errstr(status));
     }
 }

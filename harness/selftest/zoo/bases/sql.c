@@ -37,6 +37,8 @@ static START(sql_attach)
     if (!flock_enter(store, call, WRITING))
         return CACHE_ERROR;
     cache_result result = sql_connect(store, call);
+    if (result == CACHE_OK) /* a fault may have left it read-only */
+        result = sql_execute(store, call, "DELETE FROM t WHERE 0");
     close_lock_file(store);
     return result;
 }

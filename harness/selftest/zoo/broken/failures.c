@@ -1,5 +1,6 @@
 /* Failures: what a store makes of a file that fails it. */
 #include "bases/journal.h"
+#include "bases/sql.h"
 
 #define FAULT(name, ...) BROKEN("io/" name, "honest", "io", __VA_ARGS__)
 #define FILES(name, ...) FAULT(name, .base = &file_store, __VA_ARGS__)
@@ -228,3 +229,19 @@ static START(attach_even_if_unreadable)
     return journal_of(store)->fd >= 0 ? CACHE_OK : result;
 }
 LOG("unreadable-log-is-empty", .attach = attach_even_if_unreadable);
+
+/* An error in a later batch is taken for the end of the rows. */
+static PRUNE(sweep_in_batches)
+{
+    char sql[128];
+    snprintf(sql, sizeof sql,
+             "DELETE FROM t WHERE key IN (SELECT key FROM t WHERE expires <= %lld LIMIT 50)",
+             (long long)now);
+    cache_result first = sql_execute(store, call, sql);
+    for (cache_result latest = first;
+         latest == CACHE_OK && sqlite3_changes(database_of(store)) == 50;)
+        latest = sql_execute(store, call, sql);
+    return first;
+}
+BROKEN("io/later-batch-of-a-prune-unchecked", "honest", "io", .base = &sql_store,
+       .sweep = sweep_in_batches);

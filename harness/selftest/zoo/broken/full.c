@@ -1,4 +1,5 @@
 /* Full: what a bounded store answers, reclaims and evicts. */
+#include "bases/extras.h"
 #include "bases/memory.h"
 
 #define FAULT(name, ...) \
@@ -268,3 +269,25 @@ static PRUNE(prune_then_free_the_places)
 }
 RACE("prune-frees-places-late", .prune = prune_then_free_the_places,
      .save = save_beside_the_booked_places, .state_size = sizeof(size_t));
+
+/* Its prune is skipped while no row is known of, and clear says so once it has let go. */
+static SET(save_noting_a_row)
+{
+    *(atomic_bool *)state_of(store) = true;
+    return bounded_save(store, call, key, value, expires);
+}
+
+static CLEAR(clear_and_then_note_it)
+{
+    cache_result result = plain_clear(store, call);
+    *(atomic_bool *)state_of(store) = false;
+    return result;
+}
+
+static PRUNE(prune_if_it_knows_of_a_row)
+{
+    return *(atomic_bool *)state_of(store) ? plain_prune(store, call, now) : CACHE_OK;
+}
+RACE("clear-forgets-a-new-row", .save = save_noting_a_row, .clear = clear_and_then_note_it,
+     .prune = prune_if_it_knows_of_a_row, .offers = OFFERS(DO_CLEAR),
+     .state_size = sizeof(atomic_bool));

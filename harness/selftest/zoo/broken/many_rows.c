@@ -132,10 +132,19 @@ PRUNE_FAULT("spares-a-row-at-its-expiry", .sweep = sweep_a_moment_ago);
 static PRUNE(sweep_one_batch)
 {
     size_t taken = 0;
-    REMOVE_WHERE(rows_of(store), each->expires <= now && taken++ < 1000);
+    REMOVE_WHERE(rows_of(store), each->expires <= now && taken++ < *(const size_t *)self.detail);
     return CACHE_OK;
 }
-PRUNE_FAULT("stops-after-1000", .sweep = sweep_one_batch);
+PRUNE_FAULT("stops-after-1000", .sweep = sweep_one_batch, .detail = &(const size_t){1000});
+PRUNE_FAULT("stops-after-16384", .sweep = sweep_one_batch, .detail = &(const size_t){16384});
+
+static PRUNE(sweep_if_there_is_time)
+{
+    bool is_too_long =
+        call->timeout_ms && rows_of(store)->count > 1000 * (uint64_t)call->timeout_ms;
+    return is_too_long ? CACHE_ERROR : memory_sweep(store, call, now);
+}
+PRUNE_FAULT("times-out-in-silence", .sweep = sweep_if_there_is_time);
 
 static PRUNE(sweep_stepping_over_a_row)
 {

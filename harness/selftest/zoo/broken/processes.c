@@ -135,12 +135,14 @@ static ENTER(flock_for_a_while)
 {
     if (!open_lock_file(store, call))
         return false;
-    for (int tries = 0; tries < 20; tries++, usleep(1000))
+    for (int tries = 0; tries < 20; tries++, usleep(*(const useconds_t *)self.detail))
         if (flock(lock_fd, LOCK_EX | LOCK_NB) == 0)
             return true;
     return abandon_lock_file(store, call);
 }
-FILES("gives-up-after-20-tries", .lock = &(const lock_kind){flock_for_a_while, close_lock_file});
+static const lock_kind counting_lock = {flock_for_a_while, close_lock_file};
+FILES("gives-up-after-20-tries", .lock = &counting_lock, .detail = &(const useconds_t){1000});
+FILES("gives-up-after-2-seconds", .lock = &counting_lock, .detail = &(const useconds_t){100000});
 
 #define SQLITE(name, ...) FAULT("sqlite-" name, .base = &sql_store, __VA_ARGS__)
 

@@ -51,3 +51,18 @@ static AROUND(take_a_readers_place)
 }
 BROKEN("kill/readers-places-run-out", "shared", "kill", .base = &mapped_store,
        .around = take_a_readers_place);
+
+/* A row that is read often is taken to be one that is seldom written. */
+static GET(get_hot_rows_unlocked)
+{
+    cache_value seen;
+    {
+        LOCKED(WRITING);
+        row *live = find_live(store, key, now);
+        if (!live || ++live->mark < 100)
+            return live ? deliver(sink, live->value) : CACHE_NO;
+        seen = live->value;
+    }
+    return deliver(sink, seen);
+}
+BROKEN("race/hot-row-read-unlocked", "atomic", "race", .get = get_hot_rows_unlocked);
