@@ -291,3 +291,27 @@ static PRUNE(prune_if_it_knows_of_a_row)
 RACE("clear-forgets-a-new-row", .save = save_noting_a_row, .clear = clear_and_then_note_it,
      .prune = prune_if_it_knows_of_a_row, .offers = OFFERS(DO_CLEAR),
      .state_size = sizeof(atomic_bool));
+
+/* It lets go of the lock to make room, and goes on as if it had it again. */
+static ADD(add_making_room_unlocked)
+{
+    LOCKED(WRITING);
+    if (rows_of(store)->count < self.traits.capacity || find(store, key))
+        return find_live(store, key, now) ? CACHE_NO : keep(store, call, key, value, expires);
+    observe_horizon(store, now);
+    table_sweep(rows_of(store), now);
+    self.lock->leave(store);
+    return keep(store, call, key, value, expires);
+}
+
+static SET(save_in_place)
+{
+    row *old = find(store, key);
+    if (!old || old->value.size != value.size)
+        return bounded_save(store, call, key, value, expires);
+    memcpy(old->bytes, value.data, value.size);
+    old->expires = expires;
+    return CACHE_OK;
+}
+RACE("lock-lost-in-making-room", .add = add_making_room_unlocked, .save = save_in_place,
+     .lock = &handmade_lock);
