@@ -28,11 +28,14 @@ static int open_environment(void *store)
     return status ? status : mdb_env_open(env, handle_of(store)->dir, flags, 0600);
 }
 
-/* LMDB leaves two things to its caller: syncing the folder, and removing a file that is half made.
- */
+/* LMDB leaves it to its caller to sync the folder, and to remove a file that is half made. */
 static START(lmdb_attach)
 {
     int status = open_environment(store);
+    if (status == MDB_INVALID) { /* as it also says after a short read of a sound file */
+        lmdb_detach(store);
+        status = open_environment(store);
+    }
     if (status == MDB_INVALID) {
         lmdb_detach(store);
         status = unlink(path_in(store, "data.mdb").text) == 0 ? open_environment(store) : errno;
