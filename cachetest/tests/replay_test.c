@@ -41,7 +41,7 @@ TEST(so_is_every_client_event_and_point)
                                "clock T-1d process 3\n"
                                "open process 1 schedule ABCBA kill \"instruction\" 70\n"
                                "& get k1 at T process 1\n"
-                               "& prune at T thread 10 apart restless pause \"sink\" for 1500ms\n"
+                               "& prune at T thread 10 apart restless sleepless 2500ms pause \"sink\" for 1500ms\n"
                                "& get k1 at T thread 2 handle 2 skewed -1h eintr 1\n"
                                "kill process 2\n"
                                "close process 3 eio \"fsync\" 2\n"
