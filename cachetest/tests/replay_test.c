@@ -35,17 +35,18 @@ TEST(every_word_of_the_format_is_read_and_written)
 
 TEST(so_is_every_client_event_and_point)
 {
-    const char *text = HEADING "origin 2147483000000\n"
-                               "names \"prefix\"\n"
-                               "zone \"EAST-9:30\" process 2\n"
-                               "clock T-1d process 3\n"
-                               "open process 1 schedule ABCBA kill \"instruction\" 70\n"
-                               "& get k1 at T process 1\n"
-                               "& prune at T thread 10 apart restless sleepless 2500ms pause \"sink\" for 1500ms\n"
-                               "& get k1 at T thread 2 handle 2 skewed -1h eintr 1\n"
-                               "kill process 2\n"
-                               "close process 3 eio \"fsync\" 2\n"
-                               "drop space 2\n";
+    const char *text =
+        HEADING "origin 2147483000000\n"
+                "names \"prefix\"\n"
+                "zone \"EAST-9:30\" process 2\n"
+                "clock T-1d process 3\n"
+                "open process 1 binding schedule ABCBA kill \"instruction\" 70\n"
+                "& get k1 at T process 1\n"
+                "& prune at T thread 10 apart restless sleepless 2500ms pause \"sink\" for 1500ms\n"
+                "& get k1 at T thread 2 handle 2 skewed -1h eintr 1\n"
+                "kill process 2\n"
+                "close process 3 eio \"fsync\" 2\n"
+                "drop space 2\n";
     const ct_program *program = parsed(text);
     const ct_step *steps = program->steps;
     assert_int_equal(program->origin, 2147483000000);
@@ -175,6 +176,7 @@ TEST(a_mistake_is_named_with_its_line)
         {HEADING "get k1 pause \"1234567890123456789012345678\"",
          "line 2: this string has at most 27"},
         {HEADING "get k1 pause for 6001ms", "line 2: a call is held for at most 6 s"},
+        {HEADING "get k1 sleepless 16s", "line 2: a call is sleepless for at most 15 s"},
         {HEADING "get k1 pause for 1d", "line 2: a call is held for at most 6 s"},
         {HEADING "get k1 pause 1 pause 2", "line 2: a step has one injection"},
         {"cachetest replay 1\nget k1 eio", "line 2: eio needs the heading \"cachetest replay 2\""},

@@ -6,7 +6,7 @@
 #include "suite/races.h"
 
 enum {
-    SKETCHES_TO_A_PROGRAM = 4
+    MOST_SKETCHES_TO_A_PROGRAM = 4
 };
 
 _Static_assert(sizeof(fuzz_task) + sizeof(ct_program) <= sizeof((ct_shared *)NULL)->payload,
@@ -58,6 +58,12 @@ static void try_sketch(ct_case *t, const fuzz_terms *terms)
                  &(ct_aim){watch, most_points[sketch.count - 1], actions, .at_random = true});
 }
 
+/* One takes as long as thousands of plain calls, which the first programs do not have. */
+static uint64_t sketches_after(uint64_t program)
+{
+    return CT_MIN(program / 200 + (program % 3 == 0), MOST_SKETCHES_TO_A_PROGRAM);
+}
+
 static void search(ct_case *t)
 {
     fuzz_task *task = (fuzz_task *)t->shared->payload;
@@ -68,7 +74,7 @@ static void search(ct_case *t)
         try_program(t, terms, task->number, task->deadline_us);
         task->programs++;
         ct_seed_program(t, task->number);
-        for (int i = 0; terms.processes && i < SKETCHES_TO_A_PROGRAM && ct_in_time(t);
+        for (uint64_t i = 0; terms.processes && i < sketches_after(task->number) && ct_in_time(t);
              i++, task->programs++)
             try_sketch(t, &terms);
         task->number += task->stride;
