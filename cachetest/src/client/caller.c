@@ -14,7 +14,8 @@ enum {
     VALUE_END = CT_VALUE_LIMIT + BLOCK,
     KEY_END = VALUE_END + 2 * BLOCK,
     TAKEN_AT = KEY_END + BLOCK,
-    PAGES_SIZE = TAKEN_AT + CT_VALUE_LIMIT
+    TAKEN_ROOM = 2 * CT_MIB, /* a larger value is taken where values are lent */
+    PAGES_SIZE = TAKEN_AT + TAKEN_ROOM
 };
 
 enum {
@@ -54,10 +55,8 @@ void ct_caller_destroy(ct_caller *caller)
 
 void ct_caller_trim(ct_caller *caller)
 {
-    if (caller->largest > CT_MIB) {
+    if (caller->largest > CT_MIB)
         madvise(caller->pages + CT_MIB, VALUE_END - CT_MIB, MADV_REMOVE);
-        madvise(caller->pages + TAKEN_AT + CT_MIB, CT_VALUE_LIMIT - CT_MIB, MADV_REMOVE);
-    }
     caller->largest = 0;
 }
 
@@ -110,13 +109,14 @@ static void take(void *user, const void *data, size_t size)
     if (!caller->taken_size)
         return;
 
-    uint8_t *copy = caller->pages + TAKEN_AT;
+    uint8_t *copy = caller->taken = caller->pages + (size > TAKEN_ROOM ? 0 : TAKEN_AT);
+    caller->largest = CT_MAX(caller->largest, size);
     size_t half = caller->watched ? size / 2 : 0;
     if (caller->watched) {
-        memcpy(copy, data, half);
+        memmove(copy, data, half);
         ct_watch_sink(&caller->slot->mailbox);
     }
-    memcpy(copy + half, (const uint8_t *)data + half, size - half);
+    memmove(copy + half, (const uint8_t *)data + half, size - half);
 }
 
 static void enter(const ct_caller *caller)

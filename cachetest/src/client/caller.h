@@ -19,7 +19,7 @@ typedef struct ct_caller {
     bool watched;
     cache_call frame;
     uint8_t *pages;
-    const uint8_t *taken; /* what the latest get handed back */
+    uint8_t *taken; /* what the latest get handed back */
     size_t taken_size;
     size_t largest; /* of the values lent since the last trim */
     unsigned takes;

@@ -9,7 +9,6 @@
 #include "finding/verdict.h"
 #include "inject/background.h"
 
-#include <malloc.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -168,7 +167,6 @@ void ct_run_case(ct_host *host, const ct_case_def *def)
         shared->outcome.programs = (ct_coverage){.cut_short = shared->outcome.programs.cut_short};
     ct_pool_stop_special(&host->pool);
     ct_caller_trim(&host->caller);
-    malloc_trim(0);
     ct_folders_clear(&t.folders);
     shared->outcome.status = status;
     shared->finished = true;

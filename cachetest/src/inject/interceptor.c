@@ -111,10 +111,11 @@ static bool skips_sleep(ct_mailbox *mailbox, const ct_syscall *call)
         !mailbox->batch.sleepless_ms || (pid_t)call->request.pid != mailbox->thread_id ||
         args[1] & TIMER_ABSTIME || !ct_syscall_peek(call, args[2], &length, sizeof length))
         return false;
-    int64_t ms = CT_MIN(length.tv_sec, CT_HOUR) * CT_SECOND + (length.tv_nsec + 500000) / 1000000;
-    if (ms < 1 || ms > mailbox->batch.sleepless_ms)
+    int64_t ms = CT_MIN(length.tv_sec, CT_HOUR) * CT_SECOND + length.tv_nsec / 1000000;
+    int64_t rounded_up = ms + (length.tv_nsec % 1000000 > 0);
+    if (ms < 1 || rounded_up > mailbox->batch.sleepless_ms)
         return false;
-    mailbox->batch.sleepless_ms -= (int32_t)ms;
+    mailbox->batch.sleepless_ms -= (int32_t)rounded_up;
     ct_syscall_return(call, 0);
     return true;
 }

@@ -389,11 +389,13 @@ static void audit(draft *d, ct_step reader)
 {
     if (!ct_has(d->t, CT_PRUNE) || own_clock(d->t))
         return;
-    d->now = 2 * CT_DAY;
+    const int64_t past_every_expiry = 2 * CT_DAY;
+    d->now = past_every_expiry;
     add_plain(d, reader, CT_PRUNE, 0, 'a');
     d->now = d->began;
     add_for_each_key(d, reader, CT_GET, 'a');
     read_the_crowd(d, reader);
+    d->now = past_every_expiry; /* or the next program's rows would have lapsed from the start */
 }
 
 static void read_back(draft *d)

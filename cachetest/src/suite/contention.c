@@ -237,6 +237,7 @@ static void a_long_wait_is_waited_out(ct_case *t)
 {
     static const uint16_t holds_ms[] = {
         [CT_QUICK] = 2, [CT_STANDARD] = 150, [CT_DEEP] = CT_LONGEST_HOLD_MS};
+    static const uint16_t sleepless_ms[] = {[CT_STANDARD] = 2500, [CT_DEEP] = CT_MOST_SLEEPLESS_MS};
     /* In each, no order of the others explains the answer of a waiter that gave up. */
     ct_sketch sketches[] = {
         {{CT_LIVE}, 4, {{CT_SET}, {CT_GET}, {CT_SET}, {CT_ADD}}},
@@ -252,11 +253,10 @@ static void a_long_wait_is_waited_out(ct_case *t)
     size_t count = list_for_its_extras(t, sketches, CT_COUNT(sketches));
     EACH_PROGRAM (t, i, ct_depth_of(t) == CT_QUICK ? 1 : count) {
         sketches[i].moves[0].action = CT_PAUSE;
-        /* A waiter that has no sleep keeps a processor busy, so a standard run has few. */
-        for (size_t nth = 1; nth < sketches[i].count; nth++)
-            sketches[i].moves[nth].sleepless_ms = ct_depth_of(t) == CT_DEEP ? CT_MOST_SLEEPLESS_MS
-                                                  : ct_depth_of(t) == CT_STANDARD && i == 0 ? 2500
-                                                                                            : 0;
+        /* A waiter that gets no sleep keeps a processor busy, so a standard run has few. */
+        for (size_t nth = 1; nth < sketches[i].count && (i == 0 || ct_depth_of(t) == CT_DEEP);
+             nth++)
+            sketches[i].moves[nth].sleepless_ms = sleepless_ms[ct_depth_of(t)];
         make_them_wait(t, &last, sketches[i], holds_ms[ct_depth_of(t)]);
     }
 }
