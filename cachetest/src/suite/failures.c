@@ -125,10 +125,11 @@ static void nor_amid_many_rows(ct_case *t)
                          .expiring = (uint32_t)ct_calls(t, 10, 200, 200),
                          .reopened = ct_claims(t, CACHE_DURABLE)},
                         .moves = {{CT_PRUNE}}};
-    work_list list = new_list(t, false, CT_ONLY(CT_FAULT_ENOSPC), 4);
+    work_list list = new_list(t, false, CT_ONLY(CT_FAULT_ENOSPC), 8);
+    list.aim.at_random = true; /* the first and last points are like those of a small prune */
     add(&list, sketch);
     list.aim.actions = PLAIN_FAULTS;
-    list.aim.at_random = true;
+    list.aim.most /= 2;
     add(&list, sketch);
     sketch.moves[0].op = CT_CLEAR;
     add(&list, sketch);

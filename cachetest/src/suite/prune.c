@@ -34,10 +34,9 @@ static void hurry_a_prune(ct_case *t)
     t->handles[0].retries = 0; /* it has recovered, so the next prune gets its full time */
 }
 
-/* Wherever in the table it begins, it has more than one batch of 10,000 ahead or behind. */
-static void prune_sorts_many_rows(ct_case *t)
+/* Wherever in the table a prune begins, it has more than a batch of 10,000 ahead or behind. */
+static void sort_many_rows(ct_case *t, void (*prune)(ct_case *t))
 {
-    ct_need_method(t, CT_PRUNE);
     cache_time start = after(t, 0);
     cache_time last = start;
     size_t rows = 0;
@@ -46,11 +45,22 @@ static void prune_sorts_many_rows(ct_case *t)
         expect_set(t, ct_plain_key(rows), "a", rows % 16 == 1 ? later(t) : last - (int)(rows % 50));
     }
     hurry_a_prune(t);
-    outlive(t, last);
     expect_prune(t);
+    outlive(t, last);
+    prune(t);
     ct_move_to(t, start);
     for (size_t i = 0; i < rows; i++)
         try_get(t, ct_plain_key(i));
+}
+
+static void prune_sorts_many_rows(ct_case *t)
+{
+    ct_need_method(t, CT_PRUNE);
+    sort_many_rows(t, expect_prune);
+    for (int round = 0; ct_depth_of(t) == CT_DEEP && round < 8 && ct_in_time(t); round++) {
+        ct_start_afresh(t, 0);
+        sort_many_rows(t, hurry_a_prune);
+    }
 }
 
 static void prune_goes_by_the_current_expiry(ct_case *t)
