@@ -16,7 +16,8 @@
 #include <unistd.h>
 
 enum {
-    KEPT_OUTPUT = 32 * CT_KIB
+    KEPT_OUTPUT = 32 * CT_KIB,
+    ROOM_TO_SHRINK = 5 * sizeof(ct_program)
 };
 
 static char **command_for(const subject *store)
@@ -71,7 +72,12 @@ static bool map_shared(worker *w, int fd)
 {
     if (fd < 0 || ftruncate(fd, sizeof *w->shared) != 0)
         return false;
+    /* Under a limit on address space, workers must leave the command room to shrink a finding. */
+    void *room = mmap(NULL, ROOM_TO_SHRINK, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (room == MAP_FAILED)
+        return false;
     void *pages = mmap(NULL, sizeof *w->shared, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    munmap(room, ROOM_TO_SHRINK);
     w->shared = pages == MAP_FAILED ? NULL : pages;
     return w->shared;
 }

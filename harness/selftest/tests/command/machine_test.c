@@ -16,9 +16,15 @@ TEST(too_few_descriptors_are_no_broken_promise)
 TEST(too_little_memory_is_no_skip_and_no_crash)
 {
     expect_exit(3,
-                LIMITED("--as=500000000", "race/add-mutex") "--only add/present "
+                LIMITED("--as=300000000", "race/add-mutex") "--only add/present "
                                                             "--only atomic/stress --format json");
     assert_string_equal(text_at(reported_case("atomic/stress"), "status"), "undecided");
+}
+
+TEST(many_workers_leave_the_command_room_to_shrink)
+{
+    expect_exit(1, LIMITED("--as=500000000", "add/loser-renews") "--only add --jobs 8");
+    assert_no_scratch_is_left();
 }
 
 TEST(a_limit_on_file_size_is_told)
@@ -75,6 +81,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SHELL_TEST(too_few_descriptors_are_no_broken_promise),
         SHELL_TEST(too_little_memory_is_no_skip_and_no_crash),
+        SHELL_TEST(many_workers_leave_the_command_room_to_shrink),
         SHELL_TEST(a_limit_on_file_size_is_told),
         SHELL_TEST(a_full_disk_is_no_broken_promise),
         SHELL_TEST(a_leak_is_still_the_stores_under_a_limit),
