@@ -127,10 +127,12 @@ static bool goes_by_findings(const run *r)
     return r->new_known_path || names_any_finding(r->known);
 }
 
-static int with_the_last_last(const void *left, const void *right)
+/* Those that run alone come after the rest, so that the workers run dry only once. */
+static int by_turn(const void *left, const void *right)
 {
     const ct_case_def *const *first = left, *const *second = right;
-    return (int)((*first)->needs & CT_LAST) - (int)((*second)->needs & CT_LAST);
+    const unsigned late = CT_LAST | CT_ALONE;
+    return (int)((*first)->needs & late) - (int)((*second)->needs & late);
 }
 
 static bool choose_cases(run *r)
@@ -150,7 +152,7 @@ static bool choose_cases(run *r)
             !any_pattern_matches(r->skip, def->id))
             g_ptr_array_add(r->queue, (void *)def);
     }
-    g_ptr_array_sort(r->queue, with_the_last_last); /* which is stable */
+    g_ptr_array_sort(r->queue, by_turn); /* which is stable */
     return r->queue->len || cli_reject("--skip leaves no case to run");
 }
 
