@@ -49,6 +49,16 @@ const specimen memory_store = {
     .sweep = memory_sweep,
 };
 
+bool overwrite_in_place(void *store, const cache_key *key, cache_value value, cache_time expires)
+{
+    row *old = find(store, key);
+    if (!old || old->value.size != value.size)
+        return false;
+    memcpy(old->bytes, value.data, value.size);
+    old->expires = expires;
+    return true;
+}
+
 void observe_horizon(void *store, cache_time now)
 {
     raise_to(&handle_of(store)->horizon, now);

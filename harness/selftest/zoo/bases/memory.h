@@ -15,6 +15,9 @@ PRUNE(memory_sweep);
 SET(bounded_save);
 SET(evicting_save);
 
+/* Writes over the key's row where it lies, if it has one of that size. */
+bool overwrite_in_place(void *store, const cache_key *key, cache_value value, cache_time expires);
+
 void observe_horizon(void *store, cache_time now);
 
 /* Whether a row fits under the key, once expired rows are reclaimed. */

@@ -11,6 +11,13 @@ static void fingerprint_of_38_bits(cache_key *key)
 }
 BROKEN("deep/fingerprint-is-the-key", "key", "depth", .key = fingerprint_of_38_bits);
 
+static START(connect_and_unlock)
+{
+    cache_result result = sql_connect(store, call);
+    close_lock_file(store);
+    return result;
+}
+
 /* Its other calls wait for as long as it takes. */
 static START(attach_if_free_within_ten_seconds)
 {
@@ -22,9 +29,7 @@ static START(attach_if_free_within_ten_seconds)
             return CACHE_ERROR;
         }
     }
-    cache_result result = sql_connect(store, call);
-    close_lock_file(store);
-    return result;
+    return connect_and_unlock(store, call);
 }
 BROKEN("deep/open-gives-up", "shared", "depth", .base = &sql_store,
        .attach = attach_if_free_within_ten_seconds);
@@ -32,11 +37,7 @@ BROKEN("deep/open-gives-up", "shared", "depth", .base = &sql_store,
 /* If SQLite cannot open a file for writing, it opens it for reading and says nothing. */
 static START(attach_however_it_opens)
 {
-    if (!flock_enter(store, call, WRITING))
-        return CACHE_ERROR;
-    cache_result result = sql_connect(store, call);
-    close_lock_file(store);
-    return result;
+    return flock_enter(store, call, WRITING) ? connect_and_unlock(store, call) : CACHE_ERROR;
 }
 BROKEN("deep/read-only-for-good", "honest", "depth", .base = &sql_store,
        .attach = attach_however_it_opens);

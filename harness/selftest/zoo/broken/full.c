@@ -306,12 +306,9 @@ static ADD(add_making_room_unlocked)
 
 static SET(save_in_place)
 {
-    row *old = find(store, key);
-    if (!old || old->value.size != value.size)
-        return bounded_save(store, call, key, value, expires);
-    memcpy(old->bytes, value.data, value.size);
-    old->expires = expires;
-    return CACHE_OK;
+    if (overwrite_in_place(store, key, value, expires))
+        return CACHE_OK;
+    return bounded_save(store, call, key, value, expires);
 }
 RACE("lock-lost-in-making-room", .add = add_making_room_unlocked, .save = save_in_place,
      .lock = &handmade_lock);

@@ -30,12 +30,9 @@ BROKEN("race/spaces-share-a-buffer", "space", "race", .save = save_through_a_sta
 
 static SET(save_in_place)
 {
-    row *old = find(store, key);
-    if (!old || old->value.size != value.size)
-        return memory_save(store, call, key, value, expires);
-    memcpy(old->bytes, value.data, value.size);
-    old->expires = expires;
-    return CACHE_OK;
+    if (overwrite_in_place(store, key, value, expires))
+        return CACHE_OK;
+    return memory_save(store, call, key, value, expires);
 }
 FAULT("torn-read", .get = deliver_after_unlocking, .save = save_in_place);
 
