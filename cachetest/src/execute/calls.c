@@ -150,6 +150,8 @@ void ct_prepare_step(ct_case *t, const ct_step *step)
 
 ct_call *ct_record(ct_case *t, const ct_step *step, bool implied)
 {
+    if (step->value.size >= 256 * CT_KIB) /* so that the two peaks of memory do not add up */
+        ct_history_trim(t->history);
     ct_call *call = ct_history_add(t->history, step, implied);
     const ct_handle *handle = &t->handles[step->handle];
     call->may_fail =

@@ -12,11 +12,6 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-
-enum {
-    USUAL_HISTORY = 16000 /* calls */
-};
 
 struct ct_block {
     struct ct_block *next;
@@ -128,14 +123,6 @@ static void run_body(ct_case *t, void *unused)
         t->def->run(t);
 }
 
-/* Few cases need a long history, and it would otherwise stay in memory for all that follow. */
-static void give_back_history(ct_history *history)
-{
-    char *first = (char *)&history->calls[USUAL_HISTORY];
-    first -= (uintptr_t)first % CT_MIB;
-    madvise(first, (size_t)((char *)(history + 1) - first) / CT_MIB * CT_MIB, MADV_REMOVE);
-}
-
 void ct_run_case(ct_host *host, const ct_case_def *def)
 {
     ct_shared *shared = host->site.shared;
@@ -151,7 +138,6 @@ void ct_run_case(ct_host *host, const ct_case_def *def)
     memset(&shared->outcome, 0, sizeof shared->outcome);
     shared->outcome.failure.tolerated = t.oracle.tolerance.tolerated;
     shared->finished = shared->peer_died = shared->watches_heap = false;
-    give_back_history(&shared->history);
     ct_plan_begin(&t);
     ct_status status = ct_attempt(&t, run_body, NULL);
     if (status == CT_PASS)

@@ -12,38 +12,45 @@ bool ct_calls_overlap(const ct_call *a, const ct_call *b)
            began_before_end_of(b, a);
 }
 
-static void go_by_its_own_clock(ct_op *op, const ct_call *call)
+/* A write that failed may still be on its way, so there is no telling how long it took. */
+static int64_t grace_of(const ct_call *call, const cache_traits *traits, cache_result result)
 {
-    op->now = ct_is(op->method, CT_TAKES_NOW) ? call->clock : 0;
-    op->drift = call->drift;
-    op->lapsed_through = CT_MAX(op->lapsed_through, call->clock + call->drift);
+    if (!(traits->flags & CACHE_OWN_CLOCK) || !ct_is(call->step.op, CT_TAKES_EXPIRY) ||
+        call->step.expires == CACHE_NEVER)
+        return 0;
+    return result == CACHE_ERROR ? CT_LAST_TIME : traits->clock_grain_ms + call->drift;
 }
 
 ct_op ct_call_op(const ct_call *call, const cache_traits *traits)
 {
-    return ct_deviant_op(call, traits, 0);
+    ct_operation method = call->step.op;
+    cache_result result = ct_call_ended(call) ? call->result : CACHE_ERROR;
+    bool has_total = ct_is(method, CT_COUNTS) && result == CACHE_OK;
+    ct_op op = {
+        .method = method,
+        .result = result,
+        .value = has_total ? ct_counter(call->total) : call->seen.id,
+        .expires = call->step.expires,
+        .now = call->now,
+        .lapsed_through = call->lapsed_through,
+        .grace = grace_of(call, traits, result),
+        .by = call->step.by,
+    };
+    if (traits->flags & CACHE_OWN_CLOCK) {
+        op.now = ct_is(method, CT_TAKES_NOW) ? call->clock : 0;
+        op.drift = call->drift;
+        op.lapsed_through = CT_MAX(op.lapsed_through, call->clock + call->drift);
+    }
+    return op;
 }
 
 ct_op ct_deviant_op(const ct_call *call, const cache_traits *traits, ct_deviations granted)
 {
-    ct_op op = {
-        .method = call->step.op,
-        .result = ct_call_ended(call) ? call->result : CACHE_ERROR,
-        .value = call->seen.id,
-        .expires = call->step.expires,
-        .now = call->now,
-        .lapsed_through = call->lapsed_through,
-        .by = call->step.by,
-    };
-    if (ct_is(op.method, CT_COUNTS) && op.result == CACHE_OK)
-        op.value = ct_counter(call->total);
-    bool has_own_clock = traits->flags & CACHE_OWN_CLOCK;
-    if (has_own_clock)
-        go_by_its_own_clock(&op, call);
-    if (granted)
-        ct_deviate(&op, granted, call->occasions, has_own_clock ? traits->clock_grain_ms : 0);
-    /* A write that failed may still be on its way, so there is no telling how long it took. */
-    if (has_own_clock && ct_is(op.method, CT_TAKES_EXPIRY) && op.expires != CACHE_NEVER)
-        op.grace = op.result == CACHE_ERROR ? CT_LAST_TIME : traits->clock_grain_ms + call->drift;
+    if (!granted)
+        return ct_call_op(call, traits);
+    ct_op op = ct_call_op(call, traits);
+    ct_deviate(&op, granted, call->occasions,
+               traits->flags & CACHE_OWN_CLOCK ? traits->clock_grain_ms : 0);
+    op.grace = grace_of(call, traits, op.result);
     return op;
 }

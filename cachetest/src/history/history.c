@@ -1,5 +1,7 @@
 #include "history/history.h"
 
+#include <sys/mman.h>
+
 enum {
     KEPT_FOR_CLEARING_UP = 8 * CT_HANDLES,
     LEAST_FREED = 12 * 1000
@@ -36,6 +38,14 @@ void ct_history_make_room(ct_history *history)
     }
     history->count = history->scene = kept;
     history->begin = CT_MIN(history->begin, kept);
+}
+
+void ct_history_trim(ct_history *history)
+{
+    char *unused = (char *)&history->calls[history->count], *end = (char *)(history + 1);
+    unused += -(uintptr_t)unused % CT_MIB;
+    if (unused < end)
+        madvise(unused, (size_t)(end - unused) / CT_MIB * CT_MIB, MADV_REMOVE);
 }
 
 void ct_history_forget_read(ct_history *history)

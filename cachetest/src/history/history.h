@@ -39,6 +39,9 @@ bool ct_history_has_room(const ct_history *history, size_t count);
 /* Forgets what a replay needs least: implied calls, then reads, then the oldest. */
 void ct_history_make_room(ct_history *history);
 
+/* Gives back the memory that longer histories have left past its end. */
+void ct_history_trim(ct_history *history);
+
 /* Forgets the latest call, if it is a read that has been judged. */
 void ct_history_forget_read(ct_history *history);
 

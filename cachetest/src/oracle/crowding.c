@@ -35,7 +35,7 @@ ct_crowding ct_crowding_of(const ct_space *space, const cache_traits *traits, co
 
     cache_time late_now = now - ct_lateness(CT_ALL_DEVIATIONS);
     tally live = {0, is_large}, late = live, any = live;
-    for (size_t i = 0; i < space->rows.keys.count; i++) {
+    for (size_t i = 0; i < space->rows.keys.count && !fills(live, capacity); i++) {
         const ct_entry *entry = &space->rows.entries[i];
         cache_time until = holds_its_place_until(entry);
         if (entry == own || !until)

@@ -52,8 +52,12 @@ typedef struct hearing {
 static hearing hear(ct_oracle *o, const ct_call *call, const ct_entry *entry, cache_time now,
                     bool is_known)
 {
-    return (hearing){o, call, is_known ? entry : NULL,
-                     ct_crowding_of(space_of(o, call), o->traits, &call->step, entry, now)};
+    hearing h = {o, call, is_known ? entry : NULL};
+    /* It takes a count of every row, and excuses only an eviction or a refusal. */
+    if (o->traits->flags & CACHE_EVICTS || call->result == CACHE_FULL ||
+        call->result == CACHE_ERROR)
+        h.crowding = ct_crowding_of(space_of(o, call), o->traits, &call->step, entry, now);
+    return h;
 }
 
 static ct_leeway leeway_under(const hearing *h, ct_deviations granted)

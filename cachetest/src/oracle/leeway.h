@@ -4,12 +4,15 @@
 
 #include "history/call.h"
 
+/* In bits, since bytes would be stored one by one and then loaded together, which stalls. */
 typedef struct ct_leeway {
-    bool may_fail;
-    bool failure_is_clean; /* it leaves the row alone; any other may take effect, now or later */
-    bool may_be_full;
-    bool may_do_less;     /* its yes promises nothing */
-    bool may_clear_later; /* so any row may go at any time, even one that is yet to be written */
+    bool may_fail : 1;
+    bool
+        failure_is_clean : 1; /* it leaves the row alone; any other may take effect, now or later */
+    bool may_be_full : 1;
+    bool may_do_less : 1; /* its yes promises nothing */
+    bool
+        may_clear_later : 1; /* so any row may go at any time, even one that is yet to be written */
 } ct_leeway;
 
 /* at_capacity says that a write may find no room; has_live_row, that its key is sure to have one.
