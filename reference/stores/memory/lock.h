@@ -18,6 +18,8 @@
 
 enum {
     SPINS = 1000,
+    FIRST_NAP_NS = 1000,
+    LONG_NAP_NS = 500000,
     SEATS = 32,
     READS_TO_SEAT = 64,
 };
@@ -35,11 +37,16 @@ typedef struct seat {
     alignas(CACHE_LINE) hold shared;
 } seat;
 
+/* A holder that outlasts the spins has lost its processor, or has a large value to copy. */
 static SELDOM void await_release(hold *h, const shard_lock *lock)
 {
-    for (unsigned spins = 1; *h == lock; spins++) {
-        if (spins % SPINS == 0)
-            nanosleep(&(struct timespec){.tv_nsec = 1000}, NULL);
+    struct timespec nap = {.tv_nsec = FIRST_NAP_NS};
+    for (unsigned spins = 0; *h == lock; spins++) {
+        if (spins < SPINS)
+            continue;
+        nanosleep(&nap, NULL);
+        if (nap.tv_nsec < LONG_NAP_NS)
+            nap.tv_nsec *= 2;
     }
 }
 
