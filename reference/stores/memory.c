@@ -44,18 +44,35 @@ static void memory_close(void *store)
     free_table(store);
 }
 
+/* Get and set are each in two parts, for the reason in memory/tuning.h. */
+static APART cache_result get_row(table *t, uint64_t hash, const cache_key *key, cache_time now,
+                                  cache_sink sink)
+{
+    note_now(&t->clock, now);
+    spot at = begin_read(t, key, hash);
+    if (!USUALLY(is_live(at.slot, now))) {
+        end_read(at);
+        return CACHE_NO;
+    }
+    sink.take(sink.user, at.slot->row->value, at.slot->size);
+    end_read(at);
+    return CACHE_OK;
+}
+
 static cache_result memory_get(void *store, cache_call *call, const cache_key *key, cache_time now,
                                cache_sink sink)
 {
     (void)call;
-    table *t = store;
-    note_now(&t->clock, now);
-    spot at = begin_read(t, key);
-    bool live = is_live(at.slot, now);
-    if (live)
-        sink.take(sink.user, at.slot->row->value, at.slot->size);
-    end_read(at);
-    return live ? CACHE_OK : CACHE_NO;
+    return get_row(store, approach(store, key), key, now, sink);
+}
+
+static APART cache_result set_row(table *t, uint64_t hash, const cache_key *key, cache_value value,
+                                  cache_time expires)
+{
+    spot at = begin_write(t, key, hash);
+    cache_result result = put_row(t, at, key, value, expires, NO_TIME);
+    end_write(t, at);
+    return result;
 }
 
 static cache_result memory_set(void *store, cache_call *call, const cache_key *key,
@@ -63,9 +80,7 @@ static cache_result memory_set(void *store, cache_call *call, const cache_key *k
 {
     if (value.size > MAX_VALUE_SIZE)
         return fail(call, "the value is larger than 16 MiB");
-    spot at = begin_write(store, key);
-    cache_result result = put_row(store, at, key, value, expires, NO_TIME);
-    end_write(store, at);
+    cache_result result = set_row(store, approach(store, key), key, value, expires);
     return result == CACHE_ERROR ? fail(call, "out of memory") : result;
 }
 
@@ -76,7 +91,7 @@ static cache_result memory_add(void *store, cache_call *call, const cache_key *k
     note_now(&t->clock, now);
     if (value.size > MAX_VALUE_SIZE)
         return fail(call, "the value is larger than 16 MiB");
-    spot at = begin_write(t, key);
+    spot at = begin_write(t, key, approach(t, key));
     cache_result result =
         is_live(at.slot, now) ? CACHE_NO : put_row(t, at, key, value, expires, now);
     end_write(t, at);
@@ -86,7 +101,7 @@ static cache_result memory_add(void *store, cache_call *call, const cache_key *k
 static cache_result memory_delete(void *store, cache_call *call, const cache_key *key)
 {
     (void)call;
-    spot at = begin_write(store, key);
+    spot at = begin_write(store, key, approach(store, key));
     if (at.slot->row)
         remove_row(store, at.shard, at.slot);
     end_write(store, at);
@@ -97,7 +112,7 @@ static cache_result memory_delete_if(void *store, cache_call *call, const cache_
                                      cache_value value)
 {
     (void)call;
-    spot at = begin_write(store, key);
+    spot at = begin_write(store, key, approach(store, key));
     bool matches = holds(at.slot, value);
     if (matches)
         remove_row(store, at.shard, at.slot);
@@ -127,7 +142,7 @@ static cache_result renew(table *t, const cache_key *key, const cache_value *val
                           cache_time expires, cache_time now)
 {
     note_now(&t->clock, now);
-    spot at = begin_write(t, key);
+    spot at = begin_write(t, key, approach(t, key));
     bool matches = is_live(at.slot, now) && (!value || holds(at.slot, *value));
     if (matches)
         set_expiry(t, at.shard, at.slot->row, expires);
@@ -163,7 +178,7 @@ static cache_result memory_increment(void *store, cache_call *call, const cache_
 {
     table *t = store;
     note_now(&t->clock, now);
-    spot at = begin_write(t, key);
+    spot at = begin_write(t, key, approach(t, key));
     bool live = is_live(at.slot, now);
     *total = by;
     if (live && !add_to(at.slot, by, total)) {

@@ -15,7 +15,7 @@ typedef struct expiry_heap {
 static void heap_put(expiry_heap *heap, size_t at, row *r)
 {
     heap->rows[at] = r;
-    r->heap_index = at;
+    *heap_index_of(r) = at;
 }
 
 /* Puts the row where its expiry belongs, starting from a vacant place. */
@@ -46,10 +46,10 @@ static bool heap_reserve(expiry_heap *heap)
     return true;
 }
 
-static void heap_remove(expiry_heap *heap, const row *r)
+static void heap_remove(expiry_heap *heap, row *r)
 {
-    if (r->heap_index != --heap->size)
-        heap_settle(heap, r->heap_index, heap->rows[heap->size]);
+    if (*heap_index_of(r) != --heap->size)
+        heap_settle(heap, *heap_index_of(r), heap->rows[heap->size]);
 }
 
 static bool heap_has_expired(const expiry_heap *heap, cache_time now)

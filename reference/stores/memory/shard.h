@@ -20,8 +20,8 @@ typedef struct slot {
 } slot;
 
 typedef struct shard {
-    slot *slots; /* at most three quarters are taken */
-    size_t slot_count;
+    slot *slots;     /* at most three quarters are taken */
+    size_t mask;     /* one less than their number */
     slot first_slot; /* so that an empty shard allocates nothing */
     shard_lock lock;
     int64_t sweep_credit;       /* bytes that may be written before the next sweep */
@@ -30,79 +30,82 @@ typedef struct shard {
     uint64_t reclaimed;
 } shard;
 
-static inline size_t home_among(size_t slot_count, uint32_t hash)
+static inline slot *slot_at(const shard *s, size_t index)
 {
-    return (size_t)((uint64_t)hash * slot_count >> 32);
+    return &s->slots[index & s->mask];
 }
 
-static inline slot *slot_after(const shard *s, slot *at)
+/* It needs no lock: if the shard is being resized, it only fetches the wrong place. */
+static inline void prefetch_slot(shard *s, uint64_t hash)
 {
-    return __builtin_expect(at + 1 < s->slots + s->slot_count, true) ? at + 1 : s->slots;
+    __builtin_prefetch(__atomic_load_n(&s->slots, __ATOMIC_RELAXED) +
+                       (hash & __atomic_load_n(&s->mask, __ATOMIC_RELAXED)));
 }
 
-/*
- * For a call that is about to take the lock, which waits for all earlier loads. Begun first, the
- * fetches run meanwhile. If the shard is being resized, they only fetch the wrong place.
- */
-static inline void prefetch_slot(shard *s, uint32_t hash)
+static inline uint64_t word_of(const cache_key *key, size_t nth)
 {
-    slot *home = __atomic_load_n(&s->slots, __ATOMIC_RELAXED) +
-                 home_among(__atomic_load_n(&s->slot_count, __ATOMIC_RELAXED), hash);
-    __builtin_prefetch(&s->lock.sole);
-    __builtin_prefetch(home);
-    __builtin_prefetch(home + CACHE_LINE / sizeof *home - 1);
+    uint64_t word;
+    memcpy(&word, key->bytes + nth * sizeof word, sizeof word);
+    return word;
 }
 
 /* It also starts to fetch the value, so that the two wait for memory together. */
-static inline bool has_key(const row *r, const cache_key *key)
+static inline bool has_key(const row *r, const uint64_t words[static 4])
 {
     __builtin_prefetch(r->value);
     __builtin_prefetch(r->value + CACHE_LINE - 1);
-    return memcmp(&r->key, key, sizeof *key) == 0;
+    return USUALLY(word_of(&r->key, 0) == words[0]) && USUALLY(word_of(&r->key, 1) == words[1]) &&
+           USUALLY(word_of(&r->key, 2) == words[2]) && USUALLY(word_of(&r->key, 3) == words[3]);
 }
 
 /* The slot of the key's row, or a free one if it has none. */
-static inline slot *find_slot(const shard *s, const cache_key *key, uint32_t hash)
+static IN_LINE slot *find_slot(const shard *s, const cache_key *key, uint32_t hash)
 {
-    slot *at = &s->slots[home_among(s->slot_count, hash)];
-    while (at->row && (at->hash != hash || !has_key(at->row, key)))
-        at = slot_after(s, at);
-    return at;
+    const uint64_t words[] = {word_of(key, 0), word_of(key, 1), word_of(key, 2), word_of(key, 3)};
+    for (size_t index = hash;; index++) {
+        slot *at = slot_at(s, index);
+        if (!at->row || (at->hash == hash && has_key(at->row, words)))
+            return at;
+    }
 }
 
 /* Puts a row that is not in the shard into the first free slot from its home on. */
 static slot *place(shard *s, slot taken)
 {
-    slot *at = &s->slots[home_among(s->slot_count, taken.hash)];
-    while (at->row)
-        at = slot_after(s, at);
-    *at = taken;
-    return at;
+    size_t index = taken.hash;
+    while (slot_at(s, index)->row)
+        index++;
+    *slot_at(s, index) = taken;
+    return slot_at(s, index);
 }
 
+/* A probe stops at a free slot, so a row that is only reached past the gap moves back into it. */
 static void vacate(shard *s, slot *at)
 {
-    at->row = NULL;
-    s->rows--;
-
-    /* A probe stops at a free slot, so the rows that follow this one are placed again. */
-    while ((at = slot_after(s, at))->row) {
-        slot follower = *at;
-        at->row = NULL;
-        place(s, follower);
+    size_t gap = (size_t)(at - s->slots);
+    for (size_t next = gap + 1; slot_at(s, next)->row; next++) {
+        size_t steps_from_home = (next - slot_at(s, next)->hash) & s->mask;
+        if (steps_from_home >= next - gap) {
+            *slot_at(s, gap) = *slot_at(s, next);
+            gap = next;
+        }
     }
+    slot_at(s, gap)->row = NULL;
+    s->rows--;
 }
 
 /* Leaves the shard at most half full. Without the memory, it keeps the slots that it has. */
 static bool resize(shard *s)
 {
-    size_t count = 2 * s->rows + FEWEST_SLOTS, old_count = s->slot_count;
+    size_t count = FEWEST_SLOTS, old_mask = s->mask;
+    while (count < 2 * s->rows)
+        count *= 2;
     slot *old = s->slots, *slots = calloc(count, sizeof *slots);
     if (!slots)
         return false;
     __atomic_store_n(&s->slots, slots, __ATOMIC_RELAXED);
-    __atomic_store_n(&s->slot_count, count, __ATOMIC_RELAXED);
-    for (size_t i = 0; i < old_count; i++)
+    __atomic_store_n(&s->mask, count - 1, __ATOMIC_RELAXED);
+    for (size_t i = 0; i <= old_mask; i++)
         if (old[i].row)
             place(s, old[i]);
     if (old != &s->first_slot)
@@ -112,19 +115,19 @@ static bool resize(shard *s)
 
 static bool reserve_slot(shard *s)
 {
-    return 4 * (s->rows + 1) <= 3 * s->slot_count || resize(s);
+    return 4 * (s->rows + 1) <= 3 * (s->mask + 1) || resize(s);
 }
 
 static void shrink_if_sparse(shard *s)
 {
-    if (8 * s->rows + FEWEST_SLOTS < s->slot_count)
+    if (8 * s->rows + FEWEST_SLOTS < s->mask)
         resize(s);
 }
 
-static void free_shard(shard *s)
+static void free_shard(shard *s, bool bounded)
 {
-    for (size_t i = 0; i < s->slot_count; i++)
-        free(s->slots[i].row);
+    for (size_t i = 0; i <= s->mask; i++)
+        free(allocation_of(s->slots[i].row, bounded));
     if (s->slots != &s->first_slot)
         free(s->slots);
 }

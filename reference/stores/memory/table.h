@@ -17,7 +17,8 @@
 #include <xxhash.h>
 
 enum {
-    SHARDS = 64,
+    SHARD_BITS = 6,
+    SHARDS = 1 << SHARD_BITS,
     MIN_SWEEP_CREDIT = 4096,
     RECLAIM_BATCH = 256,
 };
@@ -49,14 +50,14 @@ static table *new_table(size_t max_size)
                  .clock.opened = real_time(),
                  .heap_lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
     for (shard *s = t->shards; s < t->shards + SHARDS; s++)
-        *s = (shard){&s->first_slot, 1, .sweep_credit = MIN_SWEEP_CREDIT, .soonest = INT64_MAX};
+        *s = (shard){&s->first_slot, .sweep_credit = MIN_SWEEP_CREDIT, .soonest = INT64_MAX};
     return t;
 }
 
 static void free_table(table *t)
 {
     for (shard *s = t->shards; s < t->shards + SHARDS; s++)
-        free_shard(s);
+        free_shard(s, t->max_size);
     free(t->heap.rows);
     free(t);
 }
@@ -96,18 +97,30 @@ static void unlock_shard(shard *s)
     release(&s->lock.sole);
 }
 
-static IN_LINE spot lock_key(table *t, const cache_key *key, bool writes)
+static inline shard *shard_of(table *t, uint64_t hash)
+{
+    return &t->shards[hash >> (64 - SHARD_BITS)];
+}
+
+/* Starts to fetch the key's slot, which goes on while the lock is taken. Returns its hash. */
+static IN_LINE uint64_t approach(table *t, const cache_key *key)
 {
     uint64_t hash = hash_of(key);
-    shard *s = &t->shards[(hash >> 32) % SHARDS];
-    prefetch_slot(s, (uint32_t)hash);
+    prefetch_slot(shard_of(t, hash), hash);
+    return hash;
+}
+
+static IN_LINE spot lock_key(table *t, const cache_key *key, uint64_t hash, bool writes)
+{
+    shard *s = shard_of(t, hash);
+    __builtin_prefetch(&s->lock.sole);
     hold *h = writes ? lock_to_write(&s->lock, t->seats) : lock_to_read(&s->lock, t->seats);
     return (spot){s, find_slot(s, key, (uint32_t)hash), h};
 }
 
-static IN_LINE spot begin_read(table *t, const cache_key *key)
+static IN_LINE spot begin_read(table *t, const cache_key *key, uint64_t hash)
 {
-    return lock_key(t, key, false);
+    return lock_key(t, key, hash, false);
 }
 
 static void end_read(spot at)
@@ -115,10 +128,10 @@ static void end_read(spot at)
     release(at.hold);
 }
 
-static IN_LINE spot begin_write(table *t, const cache_key *key)
+static IN_LINE spot begin_write(table *t, const cache_key *key, uint64_t hash)
 {
     lock_heap(t);
-    return lock_key(t, key, true);
+    return lock_key(t, key, hash, true);
 }
 
 static void end_write(table *t, spot at)
@@ -135,7 +148,7 @@ static void remove_row(table *t, shard *s, slot *at)
     vacate(s, at);
     if (t->max_size)
         heap_remove(&t->heap, r);
-    free(r);
+    free(allocation_of(r, t->max_size));
 }
 
 /* The next sweep waits until as many bytes are written as survive this one. */
@@ -145,7 +158,7 @@ static APART void sweep(table *t, shard *s, cache_time now)
         return;
     cache_time soonest = INT64_MAX;
     s->sweep_credit = MIN_SWEEP_CREDIT;
-    for (slot *at = s->slots; at < s->slots + s->slot_count; at++) {
+    for (slot *at = s->slots; at <= s->slots + s->mask; at++) {
         while (at->row && at->row->expires <= now) {
             remove_row(t, s, at);
             s->reclaimed++;
@@ -172,7 +185,8 @@ static bool reclaim(table *t, cache_time now)
 {
     int freed = 0;
     for (; freed < RECLAIM_BATCH && heap_has_expired(&t->heap, now); freed++) {
-        spot at = lock_key(t, &t->heap.rows[0]->key, true);
+        const cache_key *key = &t->heap.rows[0]->key;
+        spot at = lock_key(t, key, hash_of(key), true);
         remove_row(t, at.shard, at.slot);
         at.shard->reclaimed++;
         unlock_shard(at.shard);
@@ -204,7 +218,7 @@ static void clear_table(table *t)
     for (shard *s = t->shards; s < t->shards + SHARDS; s++) {
         lock_heap(t);
         lock_shard(t, s);
-        for (slot *at = s->slots; at < s->slots + s->slot_count; at++)
+        for (slot *at = s->slots; at <= s->slots + s->mask; at++)
             while (at->row)
                 remove_row(t, s, at);
         shrink_if_sparse(s);
@@ -219,7 +233,7 @@ static inline void set_expiry(table *t, shard *s, row *r, cache_time expires)
 {
     r->expires = expires;
     if (t->max_size)
-        heap_settle(&t->heap, r->heap_index, r);
+        heap_settle(&t->heap, *heap_index_of(r), r);
     if (expires < s->soonest)
         s->soonest = expires;
 }
@@ -240,20 +254,22 @@ static APART slot *insert_row(table *t, shard *s, const cache_key *key, size_t s
 {
     if (!reserve_slot(s) || (t->max_size && !heap_reserve(&t->heap)))
         return NULL;
-    row *r = malloc(sizeof *r + size);
+    row *r = reallocate_row(NULL, size, t->max_size);
     if (!r)
         return NULL;
-    *r = (row){.key = *key, .heap_index = t->max_size ? t->heap.size++ : 0};
+    r->key = *key;
+    if (t->max_size)
+        *heap_index_of(r) = t->heap.size++;
     s->rows++;
     return place(s, (slot){r, (uint32_t)hash_of(key), (uint32_t)size});
 }
 
 /* Returns the slot, or NULL if out of memory. */
-static inline slot *refit_row(slot *at, size_t size)
+static inline slot *refit_row(const table *t, slot *at, size_t size)
 {
     if (at->size == size)
         return at;
-    row *r = realloc(at->row, sizeof *r + size);
+    row *r = reallocate_row(at->row, size, t->max_size);
     if (!r)
         return NULL;
     *at = (slot){r, at->hash, (uint32_t)size};
@@ -271,7 +287,7 @@ static IN_LINE cache_result put_row(table *t, spot at, const cache_key *key, cac
     bool is_new = !at.slot->row;
     if (is_new && is_full(t) && !make_room(t, s, time_to_make_room(&t->clock, expires, now)))
         return CACHE_FULL;
-    slot *kept = is_new ? insert_row(t, s, key, value.size) : refit_row(at.slot, value.size);
+    slot *kept = is_new ? insert_row(t, s, key, value.size) : refit_row(t, at.slot, value.size);
     if (!kept)
         return CACHE_ERROR;
     memcpy(kept->row->value, value.data, value.size);
