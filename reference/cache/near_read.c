@@ -17,7 +17,8 @@ static void count_hit(cache_near *near)
 static inline cache_result read_l1(cache_near *near, cache_request *request, const cache_key *key,
                                    const cache_codec *codec, void *value, cache_buffer *row)
 {
-    if (!cache_table_get(&near->l1, key, cache_buffer_sink(row)) || cache_row_is_doubted(row))
+    if (!cache_table_get(&near->l1, key, cache_buffer_sink(row)) ||
+        cache_row_is_doubted(row->data, row->size))
         return CACHE_NO;
     return cache_decode(request, codec, row, CACHE_ROW_HEADER_SIZE, value);
 }
@@ -31,7 +32,7 @@ static void take_raw(void *user, const void *data, size_t size)
 {
     raw_hit *hit = user;
     const uint8_t *row = data;
-    if (!(row[0] & CACHE_ROW_DOUBTED))
+    if (!cache_row_is_doubted(row, size))
         hit->result = cache_raw.decode(
             NULL, (cache_value){row + CACHE_ROW_HEADER_SIZE, size - CACHE_ROW_HEADER_SIZE},
             hit->value);
@@ -167,7 +168,7 @@ static cache_result lead(cache_read *read, cache_activity *activity)
     if (result != CACHE_NO)
         return result;
 
-    bool in_doubt = cache_row_is_doubted(&flight->bytes);
+    bool in_doubt = cache_row_is_doubted(flight->bytes.data, flight->bytes.size);
     cache_buffer_clear(&flight->bytes);
     bool in_l2 =
         cache_store_look(near->cache, read->request, &read->key, &flight->bytes) == CACHE_OK;

@@ -34,9 +34,9 @@ static inline void cache_row_doubt(cache_buffer *row)
     row->data[0] |= CACHE_ROW_DOUBTED;
 }
 
-static inline bool cache_row_is_doubted(const cache_buffer *row)
+static inline bool cache_row_is_doubted(const void *row, size_t size)
 {
-    return row->size && row->data[0] & CACHE_ROW_DOUBTED;
+    return size && *(const uint8_t *)row & CACHE_ROW_DOUBTED;
 }
 
 /* What get can learn of a row without copying its value, so without running out of memory. */

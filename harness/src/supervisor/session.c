@@ -101,14 +101,18 @@ static void let_calls_end(session *s)
     while (any_calling(s) && ct_elapsed_us() < until && reaper_interruptions() == interruptions);
 }
 
+static void abandon(session *s, slot *place)
+{
+    worker_kill(&place->worker, false);
+    session_keep_leftovers(s, place->worker.shared);
+    place->def = NULL;
+}
+
 void session_cancel(session *s)
 {
     let_calls_end(s);
-    EACH_SLOT (s, each) {
-        worker_kill(&each->worker, false);
-        session_keep_leftovers(s, each->worker.shared);
-        each->def = NULL;
-    }
+    EACH_SLOT (s, each)
+        abandon(s, each);
     disrupter_settle(s);
 }
 
@@ -227,11 +231,8 @@ static void end_workers(session *s)
     if (!session_interrupted(s))
         let_calls_end(s);
     EACH_SLOT (s, each) {
-        if (each->def) {
-            worker_kill(&each->worker, false);
-            session_keep_leftovers(s, each->worker.shared);
-        }
-        each->def = NULL;
+        if (each->def)
+            abandon(s, each);
         worker_dismiss(&each->worker);
     }
     int64_t until = ct_elapsed_us() + PARTING_MS * 1000;
