@@ -151,7 +151,13 @@ ct_overlap_end ct_execute(ct_case *t, const ct_program *program, const ct_execut
         }
     }
     ct_settle(t);
-    for (unsigned handle = 0; r.has_overlapped && handle < CT_HANDLES; handle++)
-        t->handles[handle].retries = 0;
+    if (r.has_overlapped)
+        ct_expect_recovery(t);
     return last;
+}
+
+void ct_expect_recovery(ct_case *t)
+{
+    for (unsigned handle = 0; handle < CT_HANDLES; handle++)
+        t->handles[handle].retries = 0;
 }

@@ -32,4 +32,7 @@ const ct_call *ct_run_step(ct_case *t, const ct_step *step);
 ct_overlap_end ct_run_together(ct_case *t, const ct_step *steps, size_t count,
                                const ct_step *dry_step, ct_watch watch);
 
+/* From here on, a call that fails is no longer put down to an earlier fault or timeout. */
+void ct_expect_recovery(ct_case *t);
+
 #endif

@@ -31,7 +31,7 @@ static void hurry_a_prune(ct_case *t)
     const ct_step prune = {CT_PRUNE, CT_FIRST_THREAD, .at = ct_now(t), .hasty = true};
     ct_run_together(t, &prune, 1, NULL, CT_UNWATCHED);
     try_get(t, KEY);
-    t->handles[0].retries = 0; /* it has recovered, so the next prune gets its full time */
+    ct_expect_recovery(t); /* so the next prune gets its full time */
 }
 
 /* Wherever in the table a prune begins, it has more than a batch of 10,000 ahead or behind. */

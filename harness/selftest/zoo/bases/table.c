@@ -23,6 +23,13 @@ uint64_t hash_bytes(const void *data, size_t size)
     return stir(hash, 0);
 }
 
+void reduce_to_fingerprint(cache_key *key, unsigned bits)
+{
+    uint64_t fingerprint = hash_bytes(key, sizeof *key) >> (64 - bits);
+    *key = (cache_key){0};
+    memcpy(key, &fingerprint, sizeof fingerprint);
+}
+
 bool same_key(const cache_key *a, const cache_key *b)
 {
     return memcmp(a, b, sizeof *a) == 0;

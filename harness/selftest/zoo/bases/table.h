@@ -20,6 +20,9 @@ typedef struct table {
 } table;
 
 uint64_t hash_bytes(const void *data, size_t size);
+
+/* Leaves only so many bits of the key's hash in its place. */
+void reduce_to_fingerprint(cache_key *key, unsigned bits);
 bool same_key(const cache_key *a, const cache_key *b);
 
 /* The link that points to the key's row, or the NULL that ends its chain. */

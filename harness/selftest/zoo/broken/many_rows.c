@@ -36,9 +36,7 @@ FAULT("ring-overwrites-old-rows", "retain", .save = save_among_the_last_5000_wri
 
 static void fingerprint_of_20_bits(cache_key *key)
 {
-    uint64_t fingerprint = hash_bytes(key, sizeof *key) >> 44;
-    *key = (cache_key){0};
-    memcpy(key, &fingerprint, sizeof fingerprint);
+    reduce_to_fingerprint(key, 20);
 }
 FAULT("collision-overwrites", "retain,key", .key = fingerprint_of_20_bits);
 
