@@ -44,6 +44,21 @@ int64_t ct_proc_status(pid_t pid, const char *field)
     return (int64_t)status_field(pid, field, 10);
 }
 
+int64_t ct_proc_memory_kills(void)
+{
+    static const char label[] = "\noom_kill ";
+    char text[4 * TEXT_SIZE] = "";
+    int fd = open("/proc/vmstat", O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return -1;
+    ssize_t more;
+    for (size_t size = 0; (more = read(fd, text + size, sizeof text - 1 - size)) > 0;)
+        size += (size_t)more;
+    close(fd);
+    const char *line = strstr(text, label);
+    return line ? strtoll(line + strlen(label), NULL, 10) : -1;
+}
+
 bool ct_thread_catches(pid_t thread, int signal)
 {
     uint64_t caught = status_field(thread, "SigCgt", 16) & ~status_field(thread, "SigBlk", 16);

@@ -13,6 +13,9 @@ enum {
 /* The number on a line of /proc/PID/status, such as "Threads"; -1 if there is none. */
 int64_t ct_proc_status(pid_t pid, const char *field);
 
+/* How many processes the kernel has killed for lack of memory, on the whole machine; or -1. */
+int64_t ct_proc_memory_kills(void);
+
 /* Whether the thread waits for something other than a processor or a disk, or is gone. */
 bool ct_thread_asleep(pid_t thread);
 

@@ -51,6 +51,8 @@ typedef struct ct_settings {
     int64_t recover_ms;
     int64_t recover_by_us; /* from the latest disruption before this worker; or 0 */
 
+    int64_t memory_kills; /* the kernel's count, as the command began */
+
     bool traits_known;
     cache_traits traits;
     ct_medium medium;

@@ -126,6 +126,8 @@ static const char *shortage_of_disk(const ct_shared *shared)
         ((disk.f_blocks && disk.f_bavail * disk.f_frsize < SPARE_BYTES) ||
          (disk.f_files && disk.f_favail < SPARE_FILES)))
         return "the disk of $TMPDIR is nearly full";
+    if (mentions(shared, "Disk quota exceeded")) /* which the kit never injects */
+        return "a disk quota is used up";
     int64_t size = limit_on(RLIMIT_FSIZE);
     bool met_it = mentions(shared, "SIGXFSZ") || mentions(shared, "File too large");
     if (size < INT64_MAX && (met_it || (has_files && size < SPARE_BYTES)))
@@ -141,6 +143,8 @@ const char *ct_shortage_behind(const ct_shared *shared)
     const char *disk = shortage_of_disk(shared);
     if (disk)
         return disk;
+    if (mentions(shared, "SIGKILL") && ct_proc_memory_kills() > shared->settings.memory_kills)
+        return "the kernel has killed a process for lack of memory";
     /* Another process cannot be measured, least of all a dead one, but it had these limits. */
     if (limit_on(RLIMIT_NOFILE) < FEW_DESCRIPTORS &&
         (mentions(shared, "Too many open files") || mentions(shared, "unable to open")))

@@ -2,6 +2,7 @@
 #include "supervisor/session.h"
 
 #include "base/folders.h"
+#include "base/proc.h"
 #include "search/budget.h"
 #include "supervisor/disrupter.h"
 #include "supervisor/faketime.h"
@@ -189,7 +190,8 @@ session *session_open(const subject *store)
                      .shard = store->shard,
                      .shards = store->shards,
                      .partial = store->partial,
-                     .out_of_process = store->exec},
+                     .out_of_process = store->exec,
+                     .memory_kills = ct_proc_memory_kills()},
         .facts.has[CT_DROP] = true, /* until the store is met, which makes a space too */
         .signals = reaper_start(),
         .disrupter = -1,

@@ -1,6 +1,7 @@
 /* The memory store, but for the bad habit that $HABIT names, and any in $OTHER_HABIT. */
 #include <cachetest/stores.h>
 
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -106,11 +107,27 @@ static bool may_misbehave(void)
     return !path || close(open(path, O_CREAT | O_EXCL | O_WRONLY, 0600)) == 0;
 }
 
+/* In a file that the test has put in the place of /proc/vmstat. */
+static void count_a_kill(void)
+{
+    int fd = open("vmstat", O_WRONLY);
+    dprintf(fd, "pgfault 1\noom_kill 4\n");
+    close(fd);
+}
+
 static cache_result delete_key(void *store, cache_call *call, const cache_key *key)
 {
     if (has_habit("crashes")) {
         printf("about to fall \033[2J over %s\n", target);
         raise(SIGSEGV);
+    }
+    if (has_habit("is-killed-for-memory"))
+        count_a_kill();
+    if (has_habit("is-killed") || has_habit("is-killed-for-memory"))
+        raise(SIGKILL);
+    if (has_habit("is-over-quota")) {
+        snprintf(call->error, sizeof call->error, "write: %s", strerror(EDQUOT));
+        return CACHE_ERROR;
     }
     if (has_habit("exits"))
         exit(0);

@@ -42,6 +42,24 @@ TEST(a_full_disk_is_no_broken_promise)
         "nearly full");
 }
 
+TEST(a_used_up_quota_is_no_broken_promise)
+{
+    assert_contains(expect_exit(3, RUN_WITH("is-over-quota") "--only delete")->out,
+                    "a disk quota is used up");
+}
+
+TEST(a_kill_is_the_stores_unless_the_kernel_counts_one_for_memory)
+{
+#define WITH_OUR_COUNT "unshare -Urm sh -c 'mount --bind vmstat /proc/vmstat && "
+    write_file("vmstat", "pgfault 1\noom_kill 3\n");
+    if (shell(WITH_OUR_COUNT "true'")->status != 0)
+        skip();
+    expect_exit(1, WITH_OUR_COUNT RUN_WITH("is-killed") "--only delete'");
+    assert_contains(
+        expect_exit(3, WITH_OUR_COUNT RUN_WITH("is-killed-for-memory") "--only delete'")->out,
+        "for lack of memory");
+}
+
 TEST(a_leak_is_still_the_stores_under_a_limit)
 {
     expect_exit(
@@ -84,6 +102,8 @@ int main(void)
         SHELL_TEST(many_workers_leave_the_command_room_to_shrink),
         SHELL_TEST(a_limit_on_file_size_is_told),
         SHELL_TEST(a_full_disk_is_no_broken_promise),
+        SHELL_TEST(a_used_up_quota_is_no_broken_promise),
+        SHELL_TEST(a_kill_is_the_stores_unless_the_kernel_counts_one_for_memory),
         SHELL_TEST(a_leak_is_still_the_stores_under_a_limit),
         SHELL_TEST(a_wrong_answer_is_still_the_stores_under_a_limit),
         SHELL_TEST(a_server_that_dies_is_no_broken_promise),
