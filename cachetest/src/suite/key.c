@@ -212,20 +212,37 @@ static void keys_that_add_up_alike_differ(ct_case *t)
 }
 
 /* In memory, enough pairs of a row and a stranger to meet in a 32-bit hash, or if deep in 40. */
-static void a_short_hash_is_not_the_key(ct_case *t)
+static void meet_strangers(ct_case *t, cache_key (*key_of)(uint64_t number))
 {
     uint64_t next = ct_random_next(&t->random);
     bool is_deep = ct_depth_of(t) == CT_DEEP;
     size_t most = ct_rows_up_to(t, ct_calls(t, 50, 3200, is_deep ? 500000 : 80000));
     size_t rows = 0;
     for (; rows < most && ct_in_time(t); rows++)
-        expect_set(t, ct_hashed_key(next++), ct_numbered_value(rows), later(t));
+        expect_set(t, key_of(next++), ct_numbered_value(rows), later(t));
     size_t strangers = (is_deep && ct_is_in_memory(t) ? 20 : 4) * rows;
     for (size_t i = 0; i < strangers && ct_in_time(t); i++) {
         ct_scene(t);
-        expect_miss(t, ct_hashed_key(next++));
+        expect_miss(t, key_of(next++));
         if (i > STRANGERS_KEPT)
             ct_history_forget_read(t->history);
+    }
+}
+
+static cache_key key_with_one_start(uint64_t number)
+{
+    cache_key key = ct_hashed_key(number);
+    memset(key.bytes, 'k', CACHE_KEY_SIZE - sizeof number);
+    return key;
+}
+
+static void a_short_hash_is_not_the_key(ct_case *t)
+{
+    meet_strangers(t, ct_hashed_key);
+    /* Behind such a hash, comparing only the start of a key is as bad. */
+    if (ct_depth_of(t) == CT_DEEP && ct_is_in_memory(t) && ct_in_time(t)) {
+        ct_start_afresh(t, 0);
+        meet_strangers(t, key_with_one_start);
     }
 }
 
@@ -245,6 +262,6 @@ const ct_case_def ct_key_cases[] = {
     {"key/checksums", keys_with_one_checksum_differ, "keys with one checksum are different keys",
      "a CRC or a simple hash stands in for the key, in the table or in a memo of the latest row"},
     {"key/strangers", a_short_hash_is_not_the_key, "a key that was never written misses",
-     "a short hash of the key stands in for the key"},
+     "a short hash of the key, alone or with the start of the key, stands in for the key"},
     {0},
 };

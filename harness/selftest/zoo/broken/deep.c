@@ -9,6 +9,15 @@ static void fingerprint_of_38_bits(cache_key *key)
 }
 BROKEN("deep/fingerprint-is-the-key", "key", "depth", .key = fingerprint_of_38_bits);
 
+/* As memcmp does when it is given the size of a pointer. */
+static void fingerprint_and_first_word(cache_key *key)
+{
+    const cache_key whole = *key;
+    reduce_to_fingerprint(key, 32);
+    memcpy(key->bytes + CACHE_KEY_SIZE / 2, whole.bytes, sizeof(void *));
+}
+BROKEN("deep/start-compared-behind-a-hash", "key", "depth", .key = fingerprint_and_first_word);
+
 static PRUNE(sweep_while_there_is_time)
 {
     uint64_t left = call->timeout_ms ? 1000 * (uint64_t)call->timeout_ms : UINT64_MAX;
