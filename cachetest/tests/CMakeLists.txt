@@ -9,6 +9,7 @@ cachetest_test(checker_random SOURCES checker_random_test.c support/histories.c
                LIBS cachetest_internal SANITIZE ONE_THREAD)
 cachetest_test(checker SOURCES checker_test.c LIBS cachetest_internal SANITIZE ONE_THREAD)
 cachetest_test(model SOURCES model_test.c LIBS cachetest_internal)
+cachetest_test(proc SOURCES proc_test.c LIBS cachetest_internal)
 foreach(name name oracle plan)
   cachetest_test(${name} SOURCES ${name}_test.c LIBS cachetest_internal SANITIZE ONE_THREAD)
 endforeach()

@@ -119,6 +119,25 @@ bool ct_process_asleep(pid_t pid)
     return count_entries(open_entry(pid, ".."), is_awake) == 0;
 }
 
+static bool is_lasting(pid_t thread)
+{
+    enum {
+        FIELDS_TO_FLAGS = 7,
+        EXITING = 4 /* the kernel's PF_EXITING */
+    };
+    char text[TEXT_SIZE];
+    read_entry(thread, "stat", text);
+    const char *field = strrchr(text, ')');
+    for (int i = 0; field && i < FIELDS_TO_FLAGS; i++)
+        field = strchr(field + 1, ' ');
+    return field && !(strtoul(field, NULL, 10) & EXITING) && !strstr(text, "(" CT_HELPER_NAME ")");
+}
+
+int64_t ct_proc_lasting_threads(pid_t pid)
+{
+    return count_entries(open_entry(pid, ".."), is_lasting);
+}
+
 int64_t ct_proc_descriptors(pid_t pid)
 {
     return count_entries(open_entry(pid, "fd"), NULL);

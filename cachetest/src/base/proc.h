@@ -28,6 +28,12 @@ bool ct_thread_catches(pid_t thread, int signal);
 /* Writes how a process ended, from its wait status: "crashed with SIGSEGV", "called exit(0)". */
 void ct_ending_text(char *text, size_t capacity, int wait_status);
 
+/* A thread of the kit's that nobody waits for has this name, as do those that it starts. */
+#define CT_HELPER_NAME "cachetest-help"
+
+/* How many threads the process has, but for such helpers and those that are exiting. */
+int64_t ct_proc_lasting_threads(pid_t pid);
+
 /* How many descriptors the process has open. */
 int64_t ct_proc_descriptors(pid_t pid);
 

@@ -30,9 +30,15 @@ bool ct_pool_restart(ct_pool *pool, unsigned client, char *const *variables)
 bool ct_pool_has_background_threads(const ct_pool *pool, unsigned client)
 {
     int64_t known = 1 + (pool->site->shared->clients[client].mailbox.lender != 0);
-    for (unsigned other = 0; !ct_is_process(client) && other < CT_CLIENTS; other++)
-        known += (pool->clients[other].site != NULL) + (pool->clients[other].interceptor != NULL);
-    return ct_proc_status(pool->clients[client].pid, "Threads") != known;
+    int64_t interceptors = 0;
+    for (unsigned other = 0; !ct_is_process(client) && other < CT_CLIENTS; other++) {
+        known += pool->clients[other].site != NULL;
+        interceptors += pool->clients[other].interceptor != NULL;
+    }
+    /* The quick count may include the threads of clients that have stopped. */
+    pid_t pid = pool->clients[client].pid;
+    return ct_proc_status(pid, "Threads") != known + interceptors &&
+           ct_proc_lasting_threads(pid) != known;
 }
 
 void ct_pool_linger(ct_pool *pool, int64_t length)

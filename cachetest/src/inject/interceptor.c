@@ -194,6 +194,7 @@ ct_interceptor *ct_interceptor_install(ct_mailbox *mailbox, bool out_of_process,
         *obstacle = CT_NO_THREAD;
         return NULL;
     }
+    pthread_setname_np(thread, CT_HELPER_NAME);
     pthread_detach(thread);
     int listener = ct_syscalls_listen();
     ct_futex_set(&interceptor->listener, (uint32_t)listener);

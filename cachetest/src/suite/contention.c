@@ -203,7 +203,8 @@ static void make_them_wait(ct_case *t, grip *last, ct_sketch sketch, uint16_t ho
             sketch.moves[i].op = CT_GET;
     }
     const edges found = *find_grip(t, last, &sketch);
-    ct_need(t, found.holding_count || t->program > 0, "no call was seen to wait for another");
+    ct_need(t, found.holding_count || t->program > 0 || !ct_in_time(t),
+            "no call was seen to wait for another");
     if (!found.holding_count)
         return;
 

@@ -16,23 +16,34 @@ static void add_plan(json_t *counts)
     }
 }
 
-static char *plan_of(const char *command, int shards)
+static json_t *plan_of(const char *command, int shards)
 {
     json_t *counts = json_object();
     for (int shard = 1; shard <= shards; shard++) {
         expect_exit(0, "%s " QUICKLY "--shard %d/%d", command, shard, shards);
         add_plan(counts);
     }
-    char *text = json_dumps(counts, JSON_SORT_KEYS);
-    json_decref(counts);
-    return text;
+    return counts;
+}
+
+/* Frees both. */
+static void assert_same_plan(json_t *plan, json_t *expected)
+{
+    const char *id;
+    json_t *count;
+    json_object_foreach (expected, id, count) {
+        if (!json_equal(json_object_get(plan, id), count))
+            fail_msg("%s plans %lld programs, not %lld", id,
+                     json_integer_value(json_object_get(plan, id)), json_integer_value(count));
+    }
+    assert_int_equal(json_object_size(plan), json_object_size(expected));
+    json_decref(plan);
+    json_decref(expected);
 }
 
 static void assert_shards_add_up(const char *command)
 {
-    g_autofree char *whole = plan_of(command, 1);
-    g_autofree char *in_parts = plan_of(command, 3);
-    assert_string_equal(in_parts, whole);
+    assert_same_plan(plan_of(command, 3), plan_of(command, 1));
 }
 
 TEST(the_shards_of_a_plan_add_up_to_it)
@@ -44,11 +55,11 @@ TEST(the_shards_of_a_plan_add_up_to_it)
 
 TEST(the_same_seed_plans_the_same_on_one_core)
 {
-    g_autofree char *plan = plan_of("cachetest run memory", 1);
+    json_t *plan = plan_of("cachetest run memory", 1);
     assert_true(number_at(reported_case("atomic/overtake-add"), "programs", "planned") > 1);
-    g_autofree char *again =
+    json_t *again =
         plan_of("taskset -c \"$(taskset -cp $$ | grep -oE '[0-9]+$')\" cachetest run memory", 1);
-    assert_string_equal(again, plan);
+    assert_same_plan(again, plan);
 }
 
 TEST(a_shard_says_that_it_is_one_and_gives_no_fitness)
