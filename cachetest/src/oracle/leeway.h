@@ -7,12 +7,10 @@
 /* In bits, since bytes would be stored one by one and then loaded together, which stalls. */
 typedef struct ct_leeway {
     bool may_fail : 1;
-    bool
-        failure_is_clean : 1; /* it leaves the row alone; any other may take effect, now or later */
+    bool failure_is_clean : 1; /* it leaves the row alone; any other may take effect at any time */
     bool may_be_full : 1;
-    bool may_do_less : 1; /* its yes promises nothing */
-    bool
-        may_clear_later : 1; /* so any row may go at any time, even one that is yet to be written */
+    bool may_do_less : 1;     /* its yes promises nothing */
+    bool may_clear_later : 1; /* so any row may go at any time, even one not yet written */
 } ct_leeway;
 
 /* at_capacity says that a write may find no room; has_live_row, that its key is sure to have one.
