@@ -1,4 +1,7 @@
-/* A row is one allocation, with its value at the end. In a bounded table, a number precedes it. */
+/*
+ * A row is one allocation, with its value at the end. In a bounded table its index in the heap
+ * comes before it, so that the rows of other tables do not pay for one.
+ */
 #ifndef CACHE_MEMORY_ROW_H
 #define CACHE_MEMORY_ROW_H
 

@@ -49,7 +49,10 @@ static inline uint64_t word_of(const cache_key *key, size_t nth)
     return word;
 }
 
-/* It also starts to fetch the value, so that the two wait for memory together. */
+/*
+ * It also starts to fetch the value, so that the two wait for memory together. Words that are
+ * already loaded take fewer instructions to compare than memcmp does; see tuning.h.
+ */
 static inline bool has_key(const row *r, const uint64_t words[static 4])
 {
     __builtin_prefetch(r->value);
